@@ -13,7 +13,7 @@ _TROUBLES_SHOWN = 10
 
 
 def board_statuses(names: Collection[str] = ()) -> list[dict[str, Any]]:
-    records, stored = outbox.counts(), jobs.job_counts()
+    records, stored, stopped = outbox.counts(), jobs.job_counts(), job_progress.stopped_sweeps()
 
     def tally(board: str, kind: Kind) -> dict[str, int]:
         count = {state: records.get((board, kind, state), 0) for state in State}
@@ -26,6 +26,7 @@ def board_statuses(names: Collection[str] = ()) -> list[dict[str, Any]]:
             **{status: stored.get((board, status), 0) for status in (OPEN, CLOSED)},
             **{name: tally(board, kind) for kind, name in KIND_NAMES.items()},
             "unfinished": [row.search for row in job_progress.searches_of(board) if row.state == RUNNING],
+            "sweep_stopped": stopped.get(board),
             "troubles": [
                 {name: getattr(record, name) for name in ("file_name", "state", "reason", "reply")}
                 for record in outbox.troubles(board, _TROUBLES_SHOWN)
@@ -40,6 +41,8 @@ def describe(status: dict[str, Any]) -> str:
     for name in KIND_NAMES.values():
         lines.append(f"  {name:<10}" + "".join(f"{count:>7} {state}" for state, count in status[name].items()))
     lines += [f"  unfinished search: {' '.join(search.values())}" for search in status["unfinished"]]
+    if status["sweep_stopped"]:
+        lines.append(f"  the last sweep stopped: {status['sweep_stopped']}")
     for trouble in status["troubles"]:
         reply = f" {trouble['reply'][:200]}" if trouble["reply"] else ""
         lines.append(f"  {trouble['file_name']}: {trouble['reason']}{reply}")

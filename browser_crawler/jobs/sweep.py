@@ -13,13 +13,12 @@ from browser_crawler.errors import CrawlerError, Outcome, UsageError
 from browser_crawler.jobs.answers import NoAnswer, links_of
 from browser_crawler.jobs.backend import Backend
 from browser_crawler.jobs.collecting import rest_after_challenge, why_resting
-from browser_crawler.jobs.pages import WALLS, read_job_page
+from browser_crawler.jobs.pages import WALLS, all_details, read_job_page, readers_for
 from browser_crawler.jobs.posting import CLOSED, job_of
 from browser_crawler.jobs.settings import SweepSettings
 from browser_crawler.replies import PageFailure
 from browser_crawler.sources.diagnosis import Unreadable, is_challenge
-from browser_crawler.sources.format import Detail, Route, Rule, Source
-from browser_crawler.sources.placeholders import BUILT_IN, names_in
+from browser_crawler.sources.format import Source
 from browser_crawler.store import job_progress, jobs
 from browser_crawler.store.database import call, writing
 from browser_crawler.store.job_models import StoredJob
@@ -39,9 +38,14 @@ _REST_WAITED_OUT = timedelta(seconds=15)
 class Swept:
     source: str
     verdicts: Counter[str] = field(default_factory=Counter)
+    causes: Counter[str] = field(default_factory=Counter)  # Why verdicts are unknown.
     finished: bool = False
     stopped: str | None = None  # Why it had to stop.
     busy: bool = False
+
+    @property
+    def main_causes(self) -> str:
+        return "; ".join(cause for cause, _ in self.causes.most_common(3))
 
     def to_json(self) -> dict[str, Any]:
         counts = {verdict: self.verdicts[verdict] for verdict in (LIVE, CLOSED, UNKNOWN)}
@@ -51,6 +55,8 @@ class Swept:
         if self.busy:
             return f"{self.source}: skipped: another run is at work on it"
         counts = ", ".join(f"{self.verdicts[verdict]} {verdict}" for verdict in (LIVE, CLOSED, UNKNOWN))
+        if self.verdicts[UNKNOWN] and self.causes:
+            counts += f" ({self.main_causes})"
         return f"{self.source}: {counts}{'' if self.finished else '; the next sweep goes on from here'}"
 
 
@@ -88,6 +94,7 @@ class _Sweep:
         # From the first closed job on, verdicts wait until there are enough of them to be believed.
         self._waiting: list[_Check] = []
         self._in_a_row: Counter[Outcome] = Counter()
+        self._reached = False
 
     async def run(self, limit: int | None) -> Swept:
         swept, settings = self._swept, self._settings
@@ -97,6 +104,8 @@ class _Sweep:
             if reason := await why_resting(self._visit):
                 raise _Stop(reason)
             swept.finished = await self._walk(limit)
+            if swept.causes and not self._reached:
+                raise _Stop(f"no job's page could be reached: {swept.main_causes}")
         except _Stop as stop:
             swept.stopped = self._visit.redact(str(stop))
         if doubt := self._doubt():
@@ -133,13 +142,19 @@ class _Sweep:
             if check.url:
                 fields = check.job.fields if check.job else {}
                 record = {**fields.get("extra", {}), **fields, "url": check.url}
-                page = await read_job_page(self._visit, *_readers(self._source, record), record)
+                page = await read_job_page(self._visit, *readers_for(self._source, record), record)
         except PageFailure as failure:
+            self._reached |= failure.outcome is Outcome.BROKEN
+            self._swept.causes[self._visit.redact(failure.message)] += 1
             # A host that rests was not asked, so the cursor stays before this job.
             if failure.outcome is not Outcome.LIMITED or isinstance(failure, Unreadable):
                 self._waiting.append(check)
             await self._react(failure)
             return
+        if page is None:
+            self._swept.causes["robots.txt forbids it" if check.url else "the back end gave no address"] += 1
+        else:
+            self._reached = True
         if page:
             check.verdict = CLOSED if job_of(self._source, page).status == CLOSED else LIVE
             self._in_a_row.clear()
@@ -148,7 +163,7 @@ class _Sweep:
     async def _react(self, failure: PageFailure) -> None:
         outcome, visit = failure.outcome, self._visit
         self._in_a_row[outcome] += 1
-        signs = sum((detail.signs for detail in _details(self._source)), self._source.signs)
+        signs = sum((detail.signs for detail in all_details(self._source)), self._source.signs)
         challenged = (
             outcome is Outcome.BLOCKED and isinstance(failure, Unreadable) and is_challenge(failure.reply, signs)
         )
@@ -186,8 +201,10 @@ class _Sweep:
                 jobs.close_job(source.name, source.channel_number, check.job, check.remote_id, now)
                 name = check.remote_id or (check.job.file_name if check.job else "")
                 job_progress.save_closure(source.name, suffix, name, check.url or "", now)
-            finished = self._swept.finished
-            job_progress.save_cursor(source.name, suffix, self._settings.backend, self._cursor, now, finished=finished)
+            swept, remote = self._swept, self._settings.backend
+            job_progress.save_cursor(
+                source.name, suffix, remote, self._cursor, now, finished=swept.finished, stopped=swept.stopped
+            )
 
     async def _ours(self) -> AsyncGenerator[_Check, None]:
         last = int(self._cursor)
@@ -215,21 +232,3 @@ class _Sweep:
                 return
             last = page.last_id or last
         raise _Stop("the back end's jobLinks says hasNext, but its lastId does not move on")
-
-
-def _details(source: Source) -> list[Detail]:
-    return [*source.detail, *(route.detail for route in source.routes if route.detail)]
-
-
-def _readers(source: Source, record: dict[str, Any]) -> tuple[Route, list[Detail]]:
-    """The first route's that can be addressed by what is known of the job, or else a plain look at its link."""
-    for route in source.routes:
-        known = {*record, *source.vars, *BUILT_IN}
-        if usable := [detail for detail in source.details_of(route) if names_in(detail.url) <= known]:
-            return route, usable
-    route = source.routes[0]
-    via: Any = "page" if any(each.in_tab for each in source.routes) else "request"
-    signs = sum((detail.signs for detail in _details(source)), route.signs)
-    if route.format == "jobposting":
-        return route, [Detail(via=via, format="jobposting", signs=signs)]
-    return route, [Detail(via=via, fields={"title": (Rule(select="h1"),)}, signs=signs)]

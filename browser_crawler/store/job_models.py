@@ -35,6 +35,7 @@ class StoredJob(Row):
     last_seen = MomentField()
     done = MomentField(null=True)  # When it was last read whole; null while its own page is owed.
     closed = MomentField(null=True)
+    listed = JsonField(null=True)  # Its row in the list, when it was last read. Null if an earlier release read it.
 
     class Meta:
         table_name = "job"
@@ -86,6 +87,7 @@ class JobSweep(Row):
     remote = BooleanField()  # Whether the ids are the back end's.
     last_id = TextField()
     finished = BooleanField()
+    stopped = TextField(null=True)  # Why the last sweep had to stop.
     updated = MomentField()
 
     class Meta:

@@ -43,9 +43,17 @@ def cursors_of(source: str) -> list[JobSweep]:
     return list(JobSweep.select().where(JobSweep.source == source).order_by(JobSweep.updated))
 
 
-def save_cursor(source: str, suffix: str, remote: bool, last_id: str, now: datetime, *, finished: bool) -> None:
+def stopped_sweeps() -> dict[str, str]:
+    """The boards whose latest sweep had to stop, and why."""
+    latest = {sweep.source: sweep.stopped for sweep in JobSweep.select().order_by(JobSweep.updated)}
+    return {source: reason for source, reason in latest.items() if reason}
+
+
+def save_cursor(
+    source: str, suffix: str, remote: bool, last_id: str, now: datetime, *, finished: bool, stopped: str | None = None
+) -> None:
     key = {"source": source, "suffix": suffix, "remote": remote}
-    _upsert(JobSweep, key, {"last_id": last_id, "finished": finished, "updated": now})
+    _upsert(JobSweep, key, {"last_id": last_id, "finished": finished, "stopped": stopped, "updated": now})
 
 
 def save_closure(source: str, suffix: str, job: str, url: str, now: datetime) -> None:

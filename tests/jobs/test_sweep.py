@@ -3,8 +3,10 @@ from datetime import timedelta
 from browser_crawler.clock import utc_now
 from browser_crawler.jobs import chore
 from browser_crawler.jobs.settings import SweepSettings
+from browser_crawler.jobs.status import board_statuses, describe
 from browser_crawler.jobs.sweep import sweep_board
 from browser_crawler.jobs.upkeep import keep_up
+from browser_crawler.store import job_progress
 from examples import jobs_backend
 from tests.crawling import write_source
 from tests.jobs.board import configure, job, job_page, stored_jobs, tree
@@ -109,3 +111,36 @@ async def test_a_back_end_whose_pages_never_end_is_left(crawler, workspace, boar
     mock["/jobLinks"] = {"list": [{"id": 1, "url": board.site.url("/job/1")}], "hasNext": True}
     configure(workspace, mock.origin)
     assert "does not move on" in (await sweep_board(crawler.engine, source, SweepSettings(backend=True))).stopped
+
+
+async def test_a_sweep_that_reaches_nothing_says_why_until_one_does(crawler, workspace, board):
+    source = board.stock(workspace, [1, 2])
+    board.site["/job/1"] = board.site["/job/2"] = Answer("", 503)
+    swept = await sweep_board(crawler.engine, source, SweepSettings())
+    assert "HTTP 503" in swept.stopped
+    assert [cursor.stopped for cursor in job_progress.cursors_of("board")] == [swept.stopped]
+    assert swept.stopped in describe(board_statuses()[0])
+
+    board.show([2])
+    swept = await sweep_board(crawler.engine, source, SweepSettings())
+    assert not swept.stopped and "HTTP 503" in str(swept)
+    assert [cursor.stopped for cursor in job_progress.cursors_of("board")] == [None]
+
+
+async def test_a_redirect_to_a_list_is_no_live_job_but_one_to_its_new_address_is(crawler, workspace, board):
+    lists = {
+        "/acme/jobs/1": "/acme?error=true",
+        "/company/42/job/2": "/company/42",
+        "/job/3": "/companies/acme/jobs?from=/job/3",
+        "/view?id=4": "/view/all",
+        "/acme/engineer-five": "/acme/",
+        "/job/6": "/jobs/page/66",
+    }
+    moved = {"/job/7": "/job/7-engineer", "/job/8": "/ats/f00d", "/job/9/apply": "/job/9/", "/old?id=10": "/new/10"}
+    ways = lists | moved
+    source = board.stock(workspace, [job(n, url=url) for n, url in enumerate(ways, 1)])
+    for old, new in ways.items():
+        board.site[old.partition("?")[0]] = redirect(new)
+        board.site[new.partition("?")[0]] = "<h1>Jobs at Acme</h1>" if old in lists else "<h1>Engineer 8</h1>"
+    swept = await sweep_board(crawler.engine, source, SweepSettings())
+    assert swept.verdicts == {"unknown": len(lists), "live": len(moved)} and "redirects" in str(swept)
