@@ -6,6 +6,7 @@ import pytest
 from browser_crawler.store.database import close_database, open_database
 from browser_crawler.workspace import Workspace
 from tests.postgres import Cluster, programs
+from tests.skips import SHARED_IS_ABSENT
 from tests.website import Website
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -48,7 +49,7 @@ def clean_environment(monkeypatch):
 def shared():
     """Real recordings and labels. They are other people's data, so they live outside the project."""
     if not (SHARED / "captures").is_dir():
-        pytest.skip("../shared is absent")
+        pytest.skip(SHARED_IS_ABSENT)
     return SHARED
 
 

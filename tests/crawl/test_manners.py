@@ -68,7 +68,7 @@ async def test_the_pause_holds_across_sources_and_concurrent_pages(crawler, site
 async def test_a_late_start_does_not_bunch_requests(crawler, site):
     site["/"] = lambda hit: listing([hit.query["p"]])
     await crawler("delay = 1\nconcurrency = 3\n" + route(site.url("/?p={page}"), "pages = 3"))
-    assert all(b.at - a.at > 0.5 for a, b in pairwise(site.hits_on("/")))
+    assert [b.at - a.at > 0.5 for a, b in pairwise(site.hits_on("/"))] == [True, True]
 
 
 @pytest.mark.parametrize(("given", "asked"), [("ETag", "If-None-Match"), ("Last-Modified", "If-Modified-Since")])
