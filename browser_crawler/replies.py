@@ -36,6 +36,10 @@ class Reply:
         """Text that the browser has decoded. The mark keeps a stale `<meta charset>` from decoding it again."""
         return cls(url, text.encode("utf-8-sig", errors="replace"), status, headers)
 
+    @property
+    def is_download(self) -> bool:
+        return b"\0" in self.body[:1000] or self.headers.get("content-disposition", "").startswith("attach")
+
     @cached_property
     def text(self) -> str:
         return html_to_unicode(self.headers.get("content-type"), self.body)[1]

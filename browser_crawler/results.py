@@ -1,9 +1,19 @@
 """How one crawl of one source went."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any
 
 from browser_crawler.errors import Outcome
+
+
+class Step(StrEnum):
+    """What the user can do about a failure or a warning."""
+
+    REPAIR = "repair"  # New selectors may help.
+    LOGIN = "login"
+    SECRET = "secret"  # A value in .env is missing or refused.
+    LOOK = "look"  # No command mends it: the user has to look at the address or the page.
 
 
 @dataclass(frozen=True)
@@ -12,16 +22,35 @@ class Shape:
 
     rows: int
     filled: dict[str, int]
+    total: int = 0  # The rows of all the list's pages; 0 if unknown.
 
-    def falls_short_of(self, usual: "Shape") -> str | None:
+    def falls_short_of(self, usual: "Shape", *, lasting: bool = False) -> str | None:
         """Why this page looks like a half-broken version of the usual one."""
-        if usual.rows >= 8 and self.rows * 4 <= usual.rows:
-            return f"the count collapsed: {self.rows} items where there are usually {usual.rows}"
-        # A field that few rows ever have, or a very short list, may be empty by chance.
-        common = [name for name, count in usual.filled.items() if count * 2 >= usual.rows and count >= 3]
-        if self.rows >= 3 and (empty := sorted(name for name in common if self.filled.get(name) == 0)):
-            return f"field {', '.join(empty)} went empty in all {self.rows} items"
-        return None
+        return collapse(self.rows, usual.rows) or self.lost_fields(usual, lasting=lasting)
+
+    def lost_fields(self, usual: "Shape", *, lasting: bool = False, share: float = 0.5) -> str | None:
+        """Names the fields that went empty, of those that at least `share` of the rows usually have.
+
+        A very short list may lack one by chance. That starts no warning, but ends no `lasting` one either.
+        """
+        if self.rows < (1 if lasting else 3):
+            return None
+        lost = {}
+        for name, count in sorted(usual.filled.items()):
+            # A pinned row or an advertisement may keep the old markup.
+            remnant = self.rows // 10 if count >= usual.rows * 0.9 else 0
+            if count >= max(3, usual.rows * share) and name in self.filled and self.filled[name] <= remnant:
+                lost[name] = self.filled[name]
+        if not lost:
+            return None
+        left = max(lost.values())
+        return f"field {', '.join(lost)} went empty in {f'{self.rows - left} of' if left else 'all'} {self.rows} items"
+
+
+def collapse(count: int, usual: int) -> str | None:
+    if usual >= 8 and count * 4 <= usual:
+        return f"the count collapsed: {count} items where there are usually {usual}"
+    return None
 
 
 @dataclass
@@ -34,7 +63,9 @@ class Result:
     message: str = ""
     evidence: str | None = None
     warning: str | None = None
-    shape: Shape | None = None
+    drift: str | None = None  # The end of `warning` and of `message` that `bc accept` takes away.
+    step: Step | None = None
+    failed_route: int | None = None  # The first that failed, also if a later one served.
 
     def to_json(self) -> dict[str, Any]:
         names = ("source", "outcome", "route", "found", "new", "message", "evidence", "warning")

@@ -83,6 +83,9 @@ class Workspace:
     def last_good_screenshot(self, source: str) -> Path:
         return self.data / "good" / f"{source}.png"
 
+    def last_good_report(self, source: str, route: int) -> Path:
+        return self.data / "good" / f"{source}.{route}.json"
+
 
 def _owned(path: Path) -> bool:
     """A workspace can run Python, so somebody else's bc.toml in a shared folder must not be picked up."""

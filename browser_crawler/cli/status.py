@@ -57,3 +57,20 @@ def status(
     # With no desktop, `webbrowser` would start a text browser in this terminal.
     if not (has_display() and webbrowser.open(page.as_uri())):
         say("There is no desktop to open it on. To read it elsewhere, copy data/status, data/failures and data/good.")
+
+
+@commands.command()
+def accept(
+    context: typer.Context, names: Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Sources that warn.")]
+) -> None:
+    """End a warning about a collapsed count or an empty field: what the source gives now becomes its usual."""
+    from browser_crawler.clock import utc_now
+    from browser_crawler.status.health import health_of
+    from browser_crawler.store import baselines
+
+    for health in health_of(opened(context), names, utc_now()):
+        reasons = [": ".join(filter(None, [row.part, row.reason])) for row in baselines.accept(health.source)]
+        for reason in reasons:
+            print(f"{health.source}: accepted: {reason}")
+        if not reasons:
+            print(f"{health.source}: there is no collapsed count or empty field to accept")

@@ -12,6 +12,7 @@ from browser_crawler.browser.for_crawls import crawl_browser
 from browser_crawler.browser.logins import UnreadableLogin
 from browser_crawler.browser.pool import Pool
 from browser_crawler.clock import Clock, utc_now
+from browser_crawler.crawl.drift import DriftWatch
 from browser_crawler.crawl.intake import Intake
 from browser_crawler.crawl.manners import host_key
 from browser_crawler.crawl.mirrors import Mirrors
@@ -20,7 +21,7 @@ from browser_crawler.crawl.observer import Observer
 from browser_crawler.crawl.visit import Visit, visiting
 from browser_crawler.errors import CrawlerError, Outcome
 from browser_crawler.network.gateway import Fault
-from browser_crawler.results import Result
+from browser_crawler.results import Result, Step
 from browser_crawler.sources.format import Source
 from browser_crawler.store.database import call
 from browser_crawler.store.locks import try_lock
@@ -126,7 +127,10 @@ class Engine:
         try:
             async with visiting(self, source) as visit:
                 redact = visit.redact
-                return await work(visit)
+                visit.drift = drift = DriftWatch(visit)
+                result = await work(visit)
+                await drift.conclude(result)
+                return result
         except DatabaseAway:
             raise  # No fault of the source's.
         except UnreadableLogin as error:
@@ -136,4 +140,5 @@ class Engine:
         except Exception as error:
             log.debug("%s crashed", source.name, exc_info=True)
             cause = redact(f"{type(error).__name__}: {error}".partition("\n")[0])
-            return Result(source.name, Outcome.BROKEN, message=f"internal error: {cause}. Please report it")
+            message = f"internal error: {cause}. Please report it"
+            return Result(source.name, Outcome.BROKEN, message=message, step=Step.LOOK)

@@ -1,29 +1,18 @@
 """Crawling a news source: each page's items go to the raw snapshot and into the store as they come."""
 
-import time
 from contextlib import aclosing, closing
 from functools import partial
 
-from browser_crawler.browser.evidence import screenshot
-from browser_crawler.browser.identity import HEIGHT
-from browser_crawler.crawl.attempt import Attempt
 from browser_crawler.crawl.details import Details
 from browser_crawler.crawl.paging import walk
-from browser_crawler.crawl.reports import leave_evidence
 from browser_crawler.crawl.routes import try_routes
 from browser_crawler.crawl.snapshot import Snapshot
 from browser_crawler.crawl.visit import Visit
 from browser_crawler.errors import Outcome
-from browser_crawler.files import write_atomic
-from browser_crawler.replies import PageFailure, Request
 from browser_crawler.results import Result
-from browser_crawler.sources.extract import Reading
 from browser_crawler.sources.format import Route
 from browser_crawler.sources.records import Record, identity, item_of
 from browser_crawler.store.database import call
-from browser_crawler.store.runs import usual_shape
-
-_SCREENSHOT_SECONDS = 24 * 3600
 
 
 async def crawl_news(visit: Visit, only_route: int | None) -> Result:
@@ -37,9 +26,8 @@ async def _read_route(visit: Visit, snapshot: Snapshot, route: Route, result: Re
     details = Details(visit, route, route.detail) if route.detail else None
     seen: set[str] = set()
     filtered = 0
-    check = partial(_check_first_page, visit, route, result)
     # A limit keeps the top of the list, so its pages must come in order. Without one, a slow page holds up no other.
-    async with aclosing(walk(visit, route, in_order=source.limit is not None, on_first_page=check)) as pages:
+    async with aclosing(walk(visit, route, in_order=source.limit is not None)) as pages:
         async for page in pages:
             records = _unseen(page.reading.records, seen, source.limit)
             try:
@@ -70,25 +58,6 @@ def _unseen(records: list[Record], seen: set[str], limit: int | None) -> list[tu
             seen.add(record["id"])
             fresh.append((record, place))
     return fresh
-
-
-async def _check_first_page(
-    visit: Visit, route: Route, result: Result, request: Request, attempt: Attempt, reading: Reading
-) -> None:
-    """Compares the page with its usual self. A sound one is photographed daily, to set beside a later failure."""
-    if not reading.records:
-        return
-    source = visit.source
-    result.shape = reading.shape(route)
-    usual = await call(usual_shape, source.name, visit.route_number or 1)
-    result.warning = result.shape.falls_short_of(usual) if usual else None
-    if result.warning:
-        result.evidence = await leave_evidence(visit, request, route, attempt, PageFailure(Outcome.OK, result.warning))
-    elif attempt.tab:
-        path = visit.engine.workspace.last_good_screenshot(source.name)
-        stale = not path.exists() or time.time() - path.stat().st_mtime > _SCREENSHOT_SECONDS
-        if stale and (picture := await screenshot(attempt.tab, HEIGHT)):
-            write_atomic(path, picture, mode=0o600)
 
 
 def _account_for(details: Details, visit: Visit, result: Result) -> None:

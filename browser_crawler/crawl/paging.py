@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from contextlib import aclosing
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from browser_crawler.crawl.attempt import Attempt
@@ -41,19 +42,27 @@ async def walk(
     *,
     start: Place = Place(),
     in_order: bool = True,
-    on_first_page: OnFirstPage | None = None,
 ) -> AsyncGenerator[Page, None]:
     """The pages that had records. A failed page doesn't stop numbered ones after it; its failure is raised last."""
     known = dict(values or {})
     if route.token:
         known["token"] = await visit.token(route.token)
-    walker = _Walker(visit, route, known, on_first_page)
+    part = visit.drift.begin_list(route, values or {}) if visit.drift else None
+    walker = _Walker(
+        visit, route, known, partial(visit.drift.first_page, part, route) if visit.drift and part else None
+    )
+    read = 0
     pages = walker.chained(start) if route.next or route.cursor else walker.numbered(start.index, in_order)
     async with aclosing(pages):
         async for page in pages:
+            read += 1
+            if part:
+                part.add_page(page.reading)
             yield page
             if page.reading.cut_short:
                 raise page.reading.cut_short
+    if part and read < route.page_count and not route.click:
+        part.ran_out = True
 
 
 class _Walker:

@@ -3,16 +3,17 @@
 from collections.abc import Awaitable, Callable
 from datetime import timedelta
 
+from browser_crawler.crawl.advice import advice_for, step_for
 from browser_crawler.crawl.manners import cache_key, local_time
 from browser_crawler.crawl.visit import Visit
 from browser_crawler.errors import Outcome, UsageError
 from browser_crawler.replies import PageFailure
-from browser_crawler.results import Result
+from browser_crawler.results import Result, Step
 from browser_crawler.sources.format import Route, Source
-from browser_crawler.sources.placeholders import secrets_in
 from browser_crawler.sources.requests import missing_secrets, secrets_given
 from browser_crawler.store import manners as store
 from browser_crawler.store.database import call
+from browser_crawler.store.runs import has_worked
 
 REST_AFTER_CHALLENGE = timedelta(minutes=30)
 # Reads one route, adding to the result's counts as it stores. Raises PageFailure.
@@ -48,7 +49,7 @@ async def try_routes(visit: Visit, work: RouteWork, only: int | None = None) -> 
         try:
             await _run(visit, route, work, result, heed_rest=only is None and not engine.headed)
         except PageFailure as failure:
-            failure.message += _next_step(failure, route, source)
+            failure.message += advice_for(failure, route, source)
             failures[number] = failure
             # Going on after a ban would put the user's account at risk.
             if result.found or (failure.outcome is Outcome.BLOCKED and visit.channel.logged_in):
@@ -56,7 +57,7 @@ async def try_routes(visit: Visit, work: RouteWork, only: int | None = None) -> 
         else:
             result.route = number
             break
-    _conclude(visit, result, failures, unset)
+    await _conclude(visit, result, failures, unset)
     # Also when a later page failed: a cookie that changes on each visit has changed all the same.
     walled = any(failure.outcome is Outcome.LOGIN for failure in failures.values())
     if not walled and (result.outcome is Outcome.OK or (result.found and result.outcome is not Outcome.BLOCKED)):
@@ -79,25 +80,23 @@ async def _run(visit: Visit, route: Route, work: RouteWork, result: Result, *, h
         raise
 
 
-def _conclude(visit: Visit, result: Result, failures: dict[int, PageFailure], unset: dict[int, PageFailure]) -> None:
+async def _conclude(
+    visit: Visit, result: Result, failures: dict[int, PageFailure], unset: dict[int, PageFailure]
+) -> None:
     source = visit.source
     if result.route is None:
         tried = list((failures or unset).items())
         result.route, decisive = tried[-1] if result.found else tried[0]
         result.outcome, result.evidence = decisive.outcome, decisive.evidence
+        result.step = step_for(decisive, source.routes[result.route - 1]) if failures else Step.SECRET
+    result.failed_route = next(iter(failures), None)
     result.evidence = result.evidence or next(filter(None, (failure.evidence for failure in failures.values())), None)
     told = sorted((unset | failures).items())
     parts = [f"route {n}: {failure.message}" if len(source.routes) > 1 else failure.message for n, failure in told]
     has_nothing = not visit.channel.logged_in and not secrets_given(source, visit.engine.workspace.env)
     if source.setup and has_nothing and not result.found and result.outcome in (Outcome.LOGIN, Outcome.BLOCKED):
-        result.outcome, parts = Outcome.SKIPPED, [source.setup]
+        if (visit.drift and visit.drift.saw_items) or await call(has_worked, source.name):
+            parts.append(source.setup)
+        else:
+            result.outcome, result.step, parts = Outcome.SKIPPED, None, [source.setup]
     result.message = visit.redact("; ".join([*parts, *filter(None, [result.warning]), *visit.notes]))
-
-
-def _next_step(failure: PageFailure, route: Route, source: Source) -> str:
-    if failure.outcome is Outcome.LOGIN:
-        secrets = " and ".join(secrets_in(route.model_dump()))
-        return f". Check {secrets} in .env" if secrets else f". Run `bc login {source.name}`"
-    if failure.outcome is Outcome.BROKEN and not failure.message.startswith("not a page"):
-        return f". Try `bc repair {source.name}`"
-    return ""

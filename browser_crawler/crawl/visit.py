@@ -27,6 +27,7 @@ from browser_crawler.sources.requests import build_request, secrets_given, writt
 from browser_crawler.sources.selectors import split_attribute
 
 if TYPE_CHECKING:
+    from browser_crawler.crawl.drift import DriftWatch
     from browser_crawler.crawl.engine import Engine
     from browser_crawler.network.pools import ProxyPool
 
@@ -52,6 +53,7 @@ class Visit:
         self.engine, self.source, self.profile, self.channel = engine, source, profile, channel
         self.route_number: int | None = None
         self.notes: list[str] = []  # For the result's message: things worth knowing that are not failures.
+        self.drift: DriftWatch | None = None  # Only in a crawl that is recorded.
         self.manners = Manners(source.delay, engine.clock, engine.zone)
         self.robots = Robots(self)
         self._login = login
@@ -105,7 +107,10 @@ class Visit:
         # The reply is kept whole for this, and a job board's names its recruiters.
         conditional = isinstance(reader, Route) and not wait and request.method == "GET" and self.source.kind == "news"
         past_the_end = Reading() if may_be_past_end else None
-        return await fetch(self, Errand(request, interpret, reader, wait, conditional, on_success, past_the_end))
+        reading = await fetch(self, Errand(request, interpret, reader, wait, conditional, on_success, past_the_end))
+        if self.drift and not isinstance(reader, Route):
+            self.drift.detail_page(reader, reading)
+        return reading
 
     async def token(self, token: Token) -> str:
         reader = Detail(via="request", format="json", fields={"token": (Rule(select=token.select),)})

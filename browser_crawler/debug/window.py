@@ -15,8 +15,8 @@ from browser_crawler.debug.keyboard import at_terminal
 from browser_crawler.debug.stage import Stage
 from browser_crawler.items import clean_text
 from browser_crawler.sources.format import Route, Source
+from browser_crawler.store.baselines import usual_shape
 from browser_crawler.store.database import call
-from browser_crawler.store.runs import usual_shape
 from browser_crawler.workspace import Workspace
 
 # Seconds: a route's first page, and each later one; a failure with no terminal; until a missing list is remarked on.

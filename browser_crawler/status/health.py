@@ -1,6 +1,5 @@
 """Each source's health, from its file and its latest crawls."""
 
-import re
 import socket
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from typing import Any
 from browser_crawler.clock import iso
 from browser_crawler.crawl.schedule import next_run
 from browser_crawler.errors import Outcome, UsageError
+from browser_crawler.results import Step
 from browser_crawler.sources.catalog import enabled_names, load_source, source_files
 from browser_crawler.store.history import latest_runs
 from browser_crawler.store.models import Run, SourceState
@@ -123,15 +123,17 @@ def tone_of(word: str) -> str:
 
 def commands_for(run: Run) -> list[str]:
     name = run.source
-    watch, repair, login = f"bc crawl {name} --headed", f"bc repair {name}", f"bc login {name}"
-    if run.outcome == Outcome.OK and run.evidence and not run.warning:
-        failed = re.match(r"route (\d+):", run.message)
-        return [f"{watch} --route {failed[1]}" if failed else watch]
+    crawl, repair = f"bc crawl {name}", f"bc repair {name}"
+    watch = f"{crawl} --headed"
+    if run.drift and run.outcome == Outcome.OK:
+        return [*([repair] if run.step == Step.REPAIR else []), watch, f"bc accept {name}"]
+    if run.outcome == Outcome.OK:
+        if not run.evidence:
+            return []
+        return [f"{watch} --route {run.failed_route}" if run.failed_route and not run.warning else watch]
     return {
-        "warning": [watch, repair],
-        "broken": [repair, watch],
-        # The crawl's message says whether it is a login or a token that is wanted.
-        "login": [login if "bc login" in run.message else f"bc crawl {name}"],
+        "broken": [watch] if run.step == Step.LOOK else [repair, watch],
+        "login": [crawl if run.step == Step.SECRET else f"bc login {name}"],
         "blocked": [watch, "bc proxy check"],
-        "unreachable": [f"bc crawl {name}", "bc proxy check"],
-    }.get(word_for(run), [])
+        "unreachable": [crawl, "bc proxy check"],
+    }.get(run.outcome, [])

@@ -73,6 +73,7 @@ class SourceState(Row):
     last_attempt = MomentField()
     last_success = MomentField(null=True)
     errors = IntegerField(default=0)  # Failed crawls in a row.
+    drifts = IntegerField(null=True)  # Crawls that warned of drift since it was last sound.
 
 
 class Run(Row):
@@ -91,11 +92,30 @@ class Run(Row):
     evidence = TextField(null=True)
     # Why a crawl that gave items still looks wrong: its count collapsed, or a field went empty.
     warning = TextField(null=True)
-    # The first page's number of rows and of values in each field, to compare later crawls with.
-    shape = JsonField(null=True)
+    shape = JsonField(null=True)  # Only in crawls from before there were baselines.
+    # These three are as in `Result`.
+    drift = TextField(null=True)
+    step = TextField(null=True)
+    failed_route = IntegerField(null=True)
 
     class Meta:
         indexes = ((("source", "id"), False),)
+
+
+class Baseline(Row):
+    """What a part of a source usually looks like, and how it differs now."""
+
+    source = TextField()
+    part = TextField()  # A search's words, or the name for detail pages; empty for a source's only list.
+    route = IntegerField()
+    shapes = JsonField()  # Of the latest sound crawls.
+    # While the part looks wrong: its shape, the reason, and what the user can do.
+    odd = JsonField(null=True)
+    reason = TextField(null=True)
+    step = TextField(null=True)
+
+    class Meta:
+        primary_key = CompositeKey("source", "part", "route")
 
 
 class Rest(Row):

@@ -2,17 +2,14 @@
 
 import socket
 from datetime import datetime
-from statistics import median_high
 
 from peewee import fn
 
 from browser_crawler.errors import Outcome
-from browser_crawler.results import Result, Shape
+from browser_crawler.results import Result
 from browser_crawler.store.database import writing
 from browser_crawler.store.models import Run, SourceState
 from browser_crawler.store.outages import is_a_repeat
-
-_COMPARED_RUNS = 9
 
 
 def record_run(result: Result, title: str, started: datetime, seconds: float) -> None:
@@ -29,15 +26,19 @@ def record_run(result: Result, title: str, started: datetime, seconds: float) ->
             found=result.found,
             new=result.new,
             warning=result.warning,
-            shape=result.shape and {"rows": result.shape.rows, "filled": result.shape.filled},
+            drift=result.drift,
+            step=result.step and result.step.value,
+            failed_route=result.failed_route,
             **ending,
         )
         before = SourceState.get_or_none(SourceState.name == result.source)
+        drifts = (before and before.drifts) or 0
         state = {
             "title": title,
             "last_attempt": started,
             "last_success": started if result.outcome is Outcome.OK else before and before.last_success,
             "errors": (before.errors if before else 0) + 1 if result.outcome.failed else 0,
+            "drifts": drifts + 1 if result.drift else drifts if result.outcome.failed else 0,
             **ending,
         }
         SourceState.insert(name=result.source, **state).on_conflict(
@@ -53,12 +54,7 @@ def source_states() -> dict[str, SourceState]:
     return {state.name: state for state in SourceState.select()}
 
 
-def usual_shape(source: str, route: int) -> Shape | None:
-    """The median of the route's recent first pages, so that a lasting change stops being flagged by itself."""
-    recent = Run.select(Run.shape).where((Run.source == source) & (Run.route == route) & Run.shape.is_null(False))
-    shapes = [run.shape for run in recent.order_by(Run.id.desc()).limit(_COMPARED_RUNS)]
-    if not shapes:
-        return None
-    names = {name for shape in shapes for name in shape["filled"]}
-    filled = {name: median_high(shape["filled"].get(name, 0) for shape in shapes) for name in names}
-    return Shape(median_high(shape["rows"] for shape in shapes), filled)
+def has_worked(source: str) -> bool:
+    """Whether any crawl of it has succeeded, or has given items before it failed."""
+    succeeded = SourceState.select().where(SourceState.name == source, SourceState.last_success.is_null(False))
+    return bool(succeeded.exists() or Run.select().where(Run.source == source, Run.found > 0).exists())

@@ -7,7 +7,7 @@ import pytest
 
 from browser_crawler.items import Item
 from browser_crawler.results import Result, Shape
-from browser_crawler.store import deliveries, job_progress, jobs, manners, outbox, past, runs, stories
+from browser_crawler.store import baselines, deliveries, job_progress, jobs, manners, outbox, past, runs, stories
 from browser_crawler.store.items import save_items, search_items
 from browser_crawler.store.outbox import Kind, State
 from tests.jobs.board import Board
@@ -36,9 +36,10 @@ def test_turns_rests_and_cached_bytes():
 
 def test_what_a_source_has_given():
     save_item()
-    runs.record_run(Result("hn", route=1, shape=Shape(30, {"title": 29})), "HN", NOW, 1)
+    runs.record_run(Result("hn", route=1), "HN", NOW, 1)
+    baselines.note_sound("hn", 1, "", Shape(30, {"title": 29}))
     assert [len(search_items([word], 9)) for word in ("0% pY", "爬虫", "1_0")] == [1, 1, 0]
-    assert (runs.usual_shape("hn", 1), runs.newest_run()) == (Shape(30, {"title": 29}), 1)
+    assert (baselines.usual_shape("hn", 1), runs.newest_run()) == (Shape(30, {"title": 29}), 1)
     assert (past.recent_records("hn")[0]["score"], past.last_sound_crawl("hn", 1)) == (2**40, NOW)
     assert len(deliveries.items_seen_after(NOW - HOUR)) == 1
 

@@ -1,0 +1,38 @@
+"""The step that fits a route's failure."""
+
+from browser_crawler.errors import Outcome
+from browser_crawler.replies import PageFailure
+from browser_crawler.results import Step
+from browser_crawler.sources.diagnosis import Unreadable
+from browser_crawler.sources.format import Route, Source
+from browser_crawler.sources.placeholders import secrets_in
+
+
+def has_selectors(route: Route) -> bool:
+    """Whether it has selectors that `bc repair` can replace."""
+    return route.format in ("html", "json") and bool(route.items)
+
+
+def step_for(failure: PageFailure, route: Route) -> Step | None:
+    if failure.outcome is Outcome.LOGIN:
+        return Step.SECRET if secrets_in(route.model_dump()) else Step.LOGIN
+    if failure.outcome is not Outcome.BROKEN:
+        return None
+    if not isinstance(failure, Unreadable):
+        return Step.LOOK
+    is_a_page = failure.reply.status < 400 and not failure.reply.is_download and not failure.reading.wrong_format
+    return Step.REPAIR if is_a_page and has_selectors(route) else Step.LOOK
+
+
+def advice_for(failure: PageFailure, route: Route, source: Source) -> str:
+    """A sentence to add to the failure's message, or nothing."""
+    match step_for(failure, route):
+        case Step.SECRET:
+            return f". Check {' and '.join(secrets_in(route.model_dump()))} in .env"
+        case Step.LOGIN:
+            return f". Run `bc login {source.name}`"
+        case Step.REPAIR:
+            return f". Try `bc repair {source.name}`"
+        case Step.LOOK:
+            return f". Open the address in a browser, and check the route in {source.path.name}"
+    return ""

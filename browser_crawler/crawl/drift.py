@@ -1,0 +1,137 @@
+"""Noticing that a source gives much less than it used to: a count that collapsed, or a field that went empty.
+
+It sees every list and detail page that a crawl reads, so a kind of source has nothing to do for it.
+"""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+from browser_crawler.crawl.advice import has_selectors
+from browser_crawler.crawl.attempt import Attempt
+from browser_crawler.crawl.last_good import keep_last_good
+from browser_crawler.crawl.reports import leave_evidence
+from browser_crawler.errors import Outcome
+from browser_crawler.replies import PageFailure, Request
+from browser_crawler.results import Result, Shape, Step, collapse
+from browser_crawler.sources.extract import Reading
+from browser_crawler.sources.format import Reader, Route
+from browser_crawler.store import baselines
+from browser_crawler.store.database import call
+
+if TYPE_CHECKING:
+    from browser_crawler.crawl.visit import Visit
+
+_DETAILS = "detail pages"
+_PARTS_NAMED = 3
+
+
+@dataclass
+class Part:
+    """One list as this crawl saw it, or all its detail pages."""
+
+    name: str
+    route: int
+    step: Step
+    shape: Shape | None = None  # None until its first page is read.
+    usual: Shape | None = None
+    reason: str | None = None  # Why it looks wrong.
+    evidence: str | None = None
+    ran_out: bool = False  # The site had no more. A list that the user's limit ends says nothing by its length.
+    _rows: set[int] = field(default_factory=set)
+
+    def add_page(self, reading: Reading) -> None:
+        before = len(self._rows)
+        # Only by their texts: counts and times such as "a minute ago" differ when a site repeats a page.
+        self._rows.update(hash(tuple(v for v in row.values() if isinstance(v, str))) for row in reading.records)
+        self.ran_out = len(self._rows) == before
+
+    def finish(self) -> None:
+        if self.shape and self._rows:
+            self.shape = replace(self.shape, total=len(self._rows))
+            if self.usual and self.ran_out:
+                self.reason = self.reason or collapse(self.shape.total, self.usual.total)
+
+
+class DriftWatch:
+    """For one crawl of one source."""
+
+    def __init__(self, visit: "Visit") -> None:
+        self._visit, self._source = visit, visit.source.name
+        self._lists: list[Part] = []
+        self._asked: Counter[str] = Counter()
+        self._filled: Counter[str] = Counter()
+
+    @property
+    def saw_items(self) -> bool:
+        return any(part.shape and part.shape.rows for part in self._lists)
+
+    def begin_list(self, route: Route, values: Mapping[str, Any]) -> Part:
+        """`values` tell a source's lists apart, as a board's searches are."""
+        name = self._visit.redact(" ".join(str(value) for value in values.values() if value))
+        step = Step.REPAIR if has_selectors(route) else Step.LOOK
+        self._lists.append(Part(name, self._visit.route_number or 1, step))
+        return self._lists[-1]
+
+    async def first_page(self, part: Part, route: Route, request: Request, attempt: Attempt, reading: Reading) -> None:
+        """Called while the tab still shows the page."""
+        if route.allow_empty and not reading.records:
+            return
+        part.shape = reading.shape(route)
+        part.usual = await call(baselines.usual_shape, self._source, part.route, part.name)
+        if part.usual:
+            part.reason = part.shape.falls_short_of(part.usual, lasting=await self._has_drifted(part.name))
+        if part.reason:
+            failure = PageFailure(Outcome.OK, self._warning([(part.name, part.reason)]))
+            part.evidence = await leave_evidence(self._visit, request, route, attempt, failure)
+        elif reading.records:
+            await keep_last_good(self._visit, route, attempt, reading)
+
+    def detail_page(self, reader: Reader, reading: Reading) -> None:
+        # The page of something that is withdrawn lacks most fields.
+        if reading.records and reading.records[0].get("status") != "closed":
+            filled = reading.shape(reader).filled
+            self._asked.update(filled.keys())
+            self._filled.update(name for name, count in filled.items() if count)
+
+    async def conclude(self, result: Result) -> None:
+        """Stores what was seen, and warns of every part that looked wrong when it was last seen."""
+        parts = [*self._lists, await self._details()]
+        for part in parts:
+            part.finish()
+            if part.shape and part.reason:
+                await call(
+                    baselines.note_drift, self._source, part.route, part.name, part.shape, part.reason, part.step
+                )
+            elif part.shape and result.outcome is Outcome.OK:  # A crawl that failed may have seen half of a list.
+                is_telling = part.shape.rows >= (3 if part.name == _DETAILS else 1)
+                await call(
+                    baselines.note_sound, self._source, part.route, part.name, part.shape if is_telling else None
+                )
+        if (result.outcome is Outcome.OK or result.found) and (drifted := await call(baselines.drifted, self._source)):
+            result.drift = self._warning([(row.part, row.reason or "") for row in drifted])
+            result.warning = "; ".join(filter(None, [result.warning, result.drift]))
+            result.message = "; ".join(filter(None, [result.message, result.drift]))
+            if result.outcome is Outcome.OK:
+                result.evidence = next(filter(None, (part.evidence for part in parts)), result.evidence)
+                result.step = Step(drifted[0].step or Step.LOOK)
+
+    async def _details(self) -> Part:
+        """Their number says nothing, since only new items' pages are read."""
+        part = Part(_DETAILS, 0, Step.LOOK)
+        if pages := max(self._asked.values(), default=0):
+            part.shape = Shape(pages, {name: self._filled[name] for name, n in self._asked.items() if n * 2 >= pages})
+            if usual := await call(baselines.usual_shape, self._source, part.route, part.name):
+                # They are few, so only a field that nearly all of them have is missed by more than chance.
+                part.reason = part.shape.lost_fields(usual, lasting=await self._has_drifted(part.name), share=0.9)
+        return part
+
+    async def _has_drifted(self, part: str) -> bool:
+        return any(row.part == part for row in await call(baselines.drifted, self._source))
+
+    def _warning(self, reasons: list[tuple[str, str]]) -> str:
+        told = [f"{part}: {reason}" if part else reason for part, reason in reasons[:_PARTS_NAMED]]
+        if more := len(reasons) - len(told):
+            told.append(f"and {more} more")
+        return f"{'; '.join(told)}. If that is as it should be, run `bc accept {self._source}`"

@@ -1,0 +1,80 @@
+"""What each part of a source usually looks like. Only sound crawls, and what the user accepts, change that."""
+
+from dataclasses import asdict
+from statistics import median_high
+from typing import Any
+
+from browser_crawler.errors import Outcome
+from browser_crawler.results import Shape, Step
+from browser_crawler.store.database import writing
+from browser_crawler.store.deliveries import Alerted
+from browser_crawler.store.history import latest_runs
+from browser_crawler.store.models import Baseline, Run, SourceState
+
+_COMPARED_CRAWLS = 9
+_SOUND = {"odd": None, "reason": None, "step": None}
+
+
+def usual_shape(source: str, route: int, part: str = "") -> Shape | None:
+    """The median of the latest sound crawls."""
+    row = Baseline.get_or_none(source=source, part=part, route=route)
+    if row is None:
+        return None
+    shapes = [Shape(**shape) for shape in row.shapes]
+    names = {name for shape in shapes for name in shape.filled}
+    filled = {name: median_high(shape.filled.get(name, 0) for shape in shapes) for name in names}
+    total = median_high([shape.total for shape in shapes if shape.total] or [0])
+    return Shape(median_high(shape.rows for shape in shapes), filled, total)
+
+
+def drifted(source: str) -> list[Baseline]:
+    """The parts that looked wrong when they were last seen."""
+    return list(Baseline.select().where(Baseline.source == source, Baseline.odd.is_null(False)).order_by(Baseline.part))
+
+
+def note_sound(source: str, route: int, part: str, shape: Shape | None) -> None:
+    """Ends the part's warning, on whichever route it arose. `shape` is None if it is too small to learn from."""
+    with writing():
+        Baseline.update(**_SOUND).where(*_of(source, part), Baseline.odd.is_null(False)).execute()
+        if shape:
+            row = Baseline.get_or_none(source=source, part=part, route=route)
+            shapes = [*(row.shapes if row else ()), asdict(shape)][-_COMPARED_CRAWLS:]
+            Baseline.insert(source=source, part=part, route=route, shapes=shapes).on_conflict(
+                conflict_target=[Baseline.source, Baseline.part, Baseline.route], preserve=[Baseline.shapes]
+            ).execute()
+
+
+def note_drift(source: str, route: int, part: str, shape: Shape, reason: str, step: Step) -> None:
+    odd = Baseline.update(odd=asdict(shape), reason=reason, step=step.value)
+    odd.where(*_of(source, part), Baseline.route == route).execute()
+
+
+def accept(source: str) -> list[Baseline]:
+    """Makes what looks wrong the usual, and takes the warning off the latest crawl. Returns the parts as they were."""
+    with writing():
+        parts = drifted(source)
+        for row in parts:
+            usual = Baseline.update(shapes=[row.odd], **_SOUND)
+            usual.where(*_of(source, row.part), Baseline.route == row.route).execute()
+        SourceState.update(drifts=0).where(SourceState.name == source).execute()
+        for run in latest_runs(source, 1):
+            if run.drift:
+                _clear_drift(run)
+    return parts
+
+
+def _clear_drift(run: Any) -> None:
+    def without(text: str) -> str:
+        return text.removesuffix(run.drift).removesuffix("; ")
+
+    warning, ending = without(run.warning) or None, {"message": without(run.message), "evidence": run.evidence}
+    if run.outcome == Outcome.OK:
+        Alerted.delete().where(Alerted.source == run.source).execute()  # The user needs no note of recovery.
+        if not (warning or run.failed_route):
+            ending["evidence"] = None
+    Run.update(warning=warning, drift=None, **ending).where(Run.id == run.id).execute()
+    SourceState.update(**ending).where(SourceState.name == run.source).execute()
+
+
+def _of(source: str, part: str) -> tuple[Any, Any]:
+    return Baseline.source == source, Baseline.part == part
