@@ -43,6 +43,14 @@ def save_login(path: Path, state: State) -> None:
     write_atomic(path, json.dumps(state, indent=1), mode=0o600)
 
 
+def login_values(state: State) -> list[tuple[str, str]]:
+    """Its cookies and web storage, by name. An HttpOnly cookie counts as a session, whatever its name."""
+    stores = [origin.get(kind, []) for origin in state["origins"] for kind in ("localStorage", "sessionStorage")]
+    entries = [entry for store in (state["cookies"], *stores) for entry in store]
+    values = [(entry["name"], entry["value"]) for entry in entries]
+    return values + [("session", entry["value"]) for entry in entries if entry.get("httpOnly")]
+
+
 def secrets_of(state: State) -> list[str]:
     """Values long enough to be tokens. Shorter ones are flags and preferences."""
     stores = [origin.get(kind, []) for origin in state["origins"] for kind in ("localStorage", "sessionStorage")]

@@ -7,6 +7,7 @@ from browser_crawler.browser.evidence import Sight, look_at, save_evidence
 from browser_crawler.clock import iso
 from browser_crawler.crawl.attempt import Attempt, NoReply
 from browser_crawler.jobs.privacy import reply_without_people
+from browser_crawler.redaction import hide_named_secrets
 from browser_crawler.replies import PageFailure, Request
 from browser_crawler.sources.document import Document
 from browser_crawler.sources.extract import extract
@@ -14,9 +15,6 @@ from browser_crawler.sources.format import Reader
 
 if TYPE_CHECKING:
     from browser_crawler.crawl.visit import Visit
-
-# A token that the source failed to select is one that the redactor never learnt.
-_TOKEN = re.compile(r"""("\w*(?:token|secret|password)"\s*:\s*")[^"]{8,}""", re.IGNORECASE)
 
 
 async def leave_evidence(
@@ -57,7 +55,8 @@ async def leave_evidence(
         report["selectors"], records = reading.counts(reader), reading.records + reading.unusable
 
     def redact(text: str) -> str:
-        return _TOKEN.sub(r"\1***", visit.redact(text))
+        # A token that the source failed to select is one that the redactor never learnt.
+        return hide_named_secrets(visit.redact(text))
 
     def censor(text: str) -> str:
         return reply_without_people(text, records) if source.kind == "jobs" else text

@@ -12,12 +12,11 @@ from urllib.parse import unquote
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from browser_crawler.files import replacing
-from browser_crawler.redaction import Redactor
+from browser_crawler.redaction import Redactor, is_secret_name
 from browser_crawler.sources.document import parse_json
 from browser_crawler.sources.selectors import search_json
 
 _EVENTS = (".trace", ".network", ".stacks")
-_SECRET_NAME = re.compile(r"cookie|authoriz|authentic|token|secret|passw|session|[cx]srf|api.?key|signature", re.I)
 # Lists of names and values in which every value is private.
 _STORES = ("cookies", "localStorage", "sessionStorage")
 # Parts of the calls to Playwright that hold a login whole, or a body in an encoding in which no secret can be found.
@@ -101,7 +100,7 @@ class _Scrubber:
                     del node[key]
 
     def _value(self, name: str, value: str) -> str:
-        if not _SECRET_NAME.search(name):
+        if not is_secret_name(name):
             return value
         parts = [value]
         if name.lower() in ("cookie", "set-cookie"):

@@ -22,7 +22,7 @@ from browser_crawler.sources.diagnosis import source_zone
 from browser_crawler.sources.document import Document
 from browser_crawler.sources.extract import Reading, roots_of
 from browser_crawler.sources.format import Route
-from browser_crawler.sources.requests import secrets_given
+from browser_crawler.sources.secrets import secrets_of_source
 from browser_crawler.workspace import Workspace
 
 
@@ -30,7 +30,7 @@ class Stage:
     def __init__(self, workspace: Workspace, seen: Seen, usual: Shape | None) -> None:
         self.seen, self._usual, self._zone = seen, usual, workspace.settings.zone
         self.source, self.reader = seen.source, seen.reader  # As last saved.
-        self.redact = Redactor(secrets_given(seen.source, workspace.env))
+        self.redact = Redactor(secrets_of_source(seen.source, workspace.env, doubtful=True))
         self._logged_in = workspace.login_file(seen.source.name).exists()
         self.verdict = self._judge(list(seen.replies))
         if seen.failure:

@@ -11,14 +11,15 @@ from playwright.async_api import BrowserContext
 from playwright.async_api import Error as PlaywrightError
 
 from browser_crawler.browser.chromium import closing
-from browser_crawler.browser.logins import load_login, secrets_of
+from browser_crawler.browser.logins import load_login, login_values
 from browser_crawler.clock import utc_now
 from browser_crawler.crawl.observer import Observer, Seen
 from browser_crawler.debug.scrubbing import scrub_trace
 from browser_crawler.errors import UsageError
 from browser_crawler.network.profiles import load_profile
+from browser_crawler.redaction import secrets_of
 from browser_crawler.sources.format import Source
-from browser_crawler.sources.requests import secrets_given
+from browser_crawler.sources.secrets import secrets_of_source
 from browser_crawler.status.evidence import STAMP, traces_folder
 from browser_crawler.workspace import Workspace
 
@@ -54,7 +55,7 @@ class Tracer(Observer):
                     await context.request.tracing.stop(path=raw[1])
                 with suppress(PlaywrightError, TimeoutError):
                     async with asyncio.timeout(10):
-                        secrets += secrets_of(dict(await context.storage_state()))
+                        secrets += secrets_of(login_values(dict(await context.storage_state())), doubtful=True)
                 path = self._free_name(channel)
                 tokens = [route.token.select for route in source.routes if route.token]
                 await asyncio.to_thread(scrub_trace, raw, path, secrets, tokens)
@@ -65,11 +66,11 @@ class Tracer(Observer):
 
     def _known_secrets(self, source: Source) -> list[str]:
         workspace = self._workspace
-        secrets = secrets_given(source, workspace.env)
+        secrets = secrets_of_source(source, workspace.env, doubtful=True)
         with suppress(UsageError):
             secrets += load_profile(workspace.profiles, source.proxy, workspace.env).secrets
             login = load_login(workspace.login_file(source.name))
-            secrets += secrets_of(login) if login else []
+            secrets += secrets_of(login_values(login), doubtful=True) if login else []
         return secrets
 
     def _free_name(self, channel: str) -> Path:

@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any
 
 from browser_crawler.clock import iso
+from browser_crawler.redaction import strip_credentials
 from browser_crawler.store.stories import Entry
 
 OTHER_SITE_BONUS = 0.3
@@ -19,7 +20,7 @@ RISING_GAIN, RISING_GROWTH, RISING_SHARE = 10, 0.2, 0.1
 # In `top_stories`, each pick lowers the worth of the stories that are like it.
 SAME_SOURCE, SAME_CATEGORY, GENERAL = 0.8, 0.93, 0.4
 
-_WEB_ADDRESS = re.compile(r"(https?://)(?:[^/?#\\]*@)?([^/?#\\@\s].*)", re.IGNORECASE)
+_WEB_ADDRESS = re.compile(r"(https?://)([^/?#\\@\s].*)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +68,7 @@ class RankedStory:
 
 def live_link(url: str | None) -> str | None:
     """An http(s) address, without the password that a link inherits from a private feed's own address."""
-    found = _WEB_ADDRESS.fullmatch(url or "")
+    found = _WEB_ADDRESS.fullmatch(strip_credentials(url or ""))
     return found[1] + found[2].replace(" ", "%20") if found else None
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from browser_crawler.addresses import expand_address, secrets_of
+from browser_crawler.addresses import expand_address
 from browser_crawler.errors import UsageError
 from browser_crawler.network.guard import endpoint
 from browser_crawler.network.inifile import expand
@@ -18,7 +18,7 @@ from browser_crawler.notify.settings import Destination
 from browser_crawler.notify.slack import BOT_API, Slack
 from browser_crawler.notify.telegram import Telegram
 from browser_crawler.notify.web import Web
-from browser_crawler.redaction import Redactor
+from browser_crawler.redaction import Redactor, secrets_of_address
 from browser_crawler.workspace import Workspace
 
 _FEISHU_PATH = "/open-apis/bot/v2/hook/"
@@ -32,7 +32,7 @@ def channels_of(workspace: Workspace, destination: Destination, redact: Redactor
     except ValueError as error:
         raise UsageError(str(error)) from None
     profile = _profile(workspace, destination.proxy)
-    redact.add(url, *secrets_of(url), secret or "", *profile.secrets)
+    redact.add(url, *secrets_of_address(url, doubtful=True), secret or "", *profile.secrets)
     web = Web(profile, destination.server)
     try:
         webhook = _webhook(web, url, secret)

@@ -10,6 +10,7 @@ from urllib.parse import quote
 from browser_crawler.digest.ranking import live_link
 from browser_crawler.errors import CrawlerError
 from browser_crawler.items import clean_text
+from browser_crawler.network.guard import normal_host
 
 _MOST_ENTRIES = 250
 _LONGEST_TEXT, _LONGEST_LINK = 600, 1500
@@ -127,13 +128,14 @@ def _cut(text: str, length: int) -> str:
 
 
 def _safe_link(url: str) -> str | None:
-    found = re.fullmatch(r"(\w+://)([^/?#]*)(.*)", live_link(clean_text(url)) or "")
+    found = re.fullmatch(r"(\w+://)(\[[^/?#]*\]|[^/?#:]*)(:\d*)?([/?#].*|)", live_link(clean_text(url)) or "")
     if not found:
         return None
     try:
-        host = found[2].encode("idna").decode()
-    except UnicodeError:
+        host = normal_host(found[2])
+    except ValueError:
         return None
+    host = (f"[{host}]" if ":" in host else host) + (found[3] or "")
     # Feishu refuses a whole message for one link that it finds malformed.
-    link = found[1].lower() + host + quote(found[3], safe="%/?#&=+:;,@!$*~")
-    return link if re.fullmatch(r"[\w.:\[\]-]+", host) and len(link) <= _LONGEST_LINK else None
+    link = found[1].lower() + host + quote(found[4], safe="%/?#&=+:;,@!$*~")
+    return link if len(link) <= _LONGEST_LINK else None

@@ -20,7 +20,7 @@ _NOT_OURS = re.compile(
 )
 
 
-def without_login(address: str) -> tuple[str, str | None]:
+def split_login(address: str) -> tuple[str, str | None]:
     """The address, and its `user:password` in Base64 if it had one."""
     found = re.fullmatch(r"(https?://)([^/]*)@(.*)", address, re.IGNORECASE)
     if not found or (":" not in found[2] and len(found[2]) < _TOKEN_LENGTH):
@@ -35,7 +35,7 @@ class Branch:
     ) -> None:
         if address.startswith("-"):
             raise UsageError("git should be a repository's address or path.")
-        self._address, login = without_login(address)
+        self._address, login = split_login(address)
         self._store, self._ref, self.label = store, f"refs/heads/{branch}", f"{self._address} ({branch})"
         env = {name: value for name, value in os.environ.items() if not _NOT_OURS.fullmatch(name)}
         env |= {"GIT_DIR": str(store), "GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "GCM_INTERACTIVE": "never"}

@@ -7,15 +7,15 @@ from datetime import datetime
 from pathlib import Path
 from typing import Protocol
 
-from browser_crawler.addresses import expand_address, secrets_of
+from browser_crawler.addresses import expand_address
 from browser_crawler.errors import CrawlerError, UsageError, suggest
-from browser_crawler.publish.branch import Branch, without_login
+from browser_crawler.publish.branch import Branch, split_login
 from browser_crawler.publish.chore import site_written, target_key
 from browser_crawler.publish.folder import Folder
 from browser_crawler.publish.programs import local_path, ssh_options
 from browser_crawler.publish.rsync import Server
 from browser_crawler.publish.settings import Target
-from browser_crawler.redaction import Redactor
+from browser_crawler.redaction import Redactor, secrets_of_address
 from browser_crawler.store.deliveries import Publication, latest_finished_edition
 from browser_crawler.workspace import Workspace
 
@@ -93,7 +93,7 @@ def _place(workspace: Workspace, target: Target, redact: Redactor) -> Place:
     ssh, deadline = ssh_options(workspace.home, target), time.monotonic() + target.timeout.total_seconds()
     if target.rsync:
         return Server(workspace.site, address, ssh, deadline)
-    redact.add(without_login(address)[1] or "", *secrets_of(address[: address.rfind("@") + 1]))
+    redact.add(split_login(address)[1] or "", *secrets_of_address(address[: address.rfind("@") + 1], doubtful=True))
     if not re.match(r"-|[^/\\]{2,}:", address):
         address = str(local_path(workspace.home, address))
     store = workspace.data / "publish" / f"{target_key(target)}.git"

@@ -8,12 +8,13 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
+from browser_crawler.redaction import Redactor, is_secret_name, secrets_of_address, strip_credentials
 from browser_crawler.render.options import Options
 
 logger = logging.getLogger("browser_crawler.render")
 
 # These carry logins in ordinary use, so they are hidden without being asked.
-_SECRET = re.compile(r"^(headers|cookies|body|lua_source)$|passw|secret|token|api_?key", re.IGNORECASE)
+_PRIVATE = ("headers", "body", "lua_source")
 _LONGEST = 500
 
 
@@ -32,14 +33,16 @@ def open_log(options: Options) -> None:
 def log_render(arguments: Mapping[str, Any], unlogged: tuple[str, ...], **facts: Any) -> None:
     if logger.isEnabledFor(logging.INFO):
         shown = {
-            name: "***" if name in unlogged or _SECRET.search(name) else _shown(name, value)
+            name: "***" if name in unlogged or name.lower() in _PRIVATE or is_secret_name(name) else _shown(name, value)
             for name, value in arguments.items()
         }
         logger.info("%s", json.dumps({**facts, "args": shown}))
 
 
-def without_login(url: str) -> str:
-    return re.sub(r"^(\s*[\w+.-]+://)[^/?#]*@", r"\1***@", url)
+def shown_address(url: str) -> str:
+    """With its login and tokens hidden, and cut to a length that suits a log."""
+    text = strip_credentials(url, "***@")[: 4 * _LONGEST]
+    return Redactor(secrets_of_address(text))(text)[:_LONGEST]
 
 
 def _shown(name: str, value: Any) -> Any:
@@ -49,4 +52,4 @@ def _shown(name: str, value: Any) -> Any:
         return value
     if name == "proxy":  # Sellers write a login before the address or after it, and any character may be in it.
         return value if re.fullmatch(r"(\w+://)?[\w.-]*(:\d+)?/?", value) else "***"
-    return without_login(value)[:_LONGEST]
+    return shown_address(value)

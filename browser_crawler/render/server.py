@@ -24,7 +24,7 @@ from browser_crawler.render.endpoints import Endpoint, render_endpoints
 from browser_crawler.render.errors import ApiError, GlobalTimeoutError, InternalError, RequestTooLarge
 from browser_crawler.render.failures import Failure
 from browser_crawler.render.filters import Filters
-from browser_crawler.render.log import log_render, logger, open_log, without_login
+from browser_crawler.render.log import log_render, logger, open_log, shown_address
 from browser_crawler.render.lua.endpoints import lua_endpoints
 from browser_crawler.render.lua.processes import Processes
 from browser_crawler.render.options import Options
@@ -117,7 +117,7 @@ class Server:
                 raise TimeoutError
             async with asyncio.timeout_at(deadline):
                 profile = await as_profile(proxy, self.tabs.rule, url)
-                async with self._slots.take(without_login(url)), self.tabs.tab(profile) as tab:
+                async with self._slots.take(shown_address(url)), self.tabs.tab(profile) as tab:
                     policy.apply(tab)
                     return await job(tab)
         except TimeoutError:

@@ -14,13 +14,11 @@ from filelock import FileLock
 
 from browser_crawler.errors import CrawlerError, UsageError
 from browser_crawler.files import MEGABYTE
-from browser_crawler.redaction import Redactor
+from browser_crawler.redaction import Redactor, secrets_of_environment, strip_credentials
 from browser_crawler.workspace import Workspace
 
 LOG_BYTES = 2 * MEGABYTE
 OLD_LOGS = 4
-_SECRET_NAME = re.compile(r"TOKEN|SECRET|PASSWORD|_KEY$|^BC_DATABASE$", re.IGNORECASE)
-_PASSWORD = re.compile(r"(?<=://)[^/\s]*@")
 _ADDRESS = re.compile(r"(?<=://)\S+")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 
@@ -38,9 +36,8 @@ def last_line(workspace: Workspace) -> str | None:
 
 
 def hide_secrets_of(workspace: Workspace) -> None:
-    """All of .env, and what looks secret in the environment. Earlier values stay hidden."""
-    env = workspace.env
-    _redact.add(*(value for name, value in env.items() if name not in os.environ or _SECRET_NAME.search(name)))
+    """Earlier values stay hidden."""
+    _redact.add(*secrets_of_environment(workspace.env, doubtful=True))
 
 
 def explain(error: Exception, doing: str) -> str:
@@ -132,7 +129,7 @@ class _Lines(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         # A message may quote a site, which must not forge a line or steer the terminal.
-        message = _CONTROL.sub(" ", _PASSWORD.sub("***@", _redact(record.getMessage())))
+        message = _CONTROL.sub(" ", strip_credentials(_redact(record.getMessage()), "***@"))
         text = f"{self.formatTime(record, '%Y-%m-%d %H:%M:%S')} {record.levelname:<7} {message}"
         error = record.exc_info[1] if self._tracebacks and record.exc_info else None
         return f"{text}\n{_frames(error)}" if error else text

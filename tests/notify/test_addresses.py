@@ -3,7 +3,8 @@ from urllib.parse import unquote, urlsplit
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from browser_crawler.addresses import expand_address, secrets_of
+from browser_crawler.addresses import expand_address
+from browser_crawler.redaction import secrets_of_address
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)
@@ -11,7 +12,8 @@ from browser_crawler.addresses import expand_address, secrets_of
 def test_any_password_survives_and_is_known_as_a_secret(password):
     address = expand_address("https://me:${PASSWORD}@example.com/a?to=b@example.org", {"PASSWORD": password})
     assert (urlsplit(address).hostname, unquote(urlsplit(address).password)) == ("example.com", password)
-    assert password in secrets_of(address) and "example.com" not in secrets_of(address)
+    secrets = secrets_of_address(address, doubtful=True)
+    assert password in secrets and "example.com" not in secrets
 
 
 def test_other_variables_are_taken_as_they_are():

@@ -1,0 +1,25 @@
+"""The secrets that a source's file holds or names."""
+
+from collections.abc import Mapping
+
+from browser_crawler.redaction import named_values, secrets_of, secrets_of_environment
+from browser_crawler.sources.format import Call, Source
+from browser_crawler.sources.placeholders import fill_text, names_in, secrets_in
+
+
+def secrets_of_source(source: Source, env: Mapping[str, str], *, doubtful: bool = False) -> list[str]:
+    """The environment's secrets, and those in the source's requests.
+
+    A variable with a harmless name is still a secret where it is sent as one, as in `?token=${MINE}`.
+    """
+    named = secrets_in(source.model_dump())
+    pairs = [(name, env[name]) for name in named if name in env]
+    pairs += [(name, str(value)) for name, value in source.vars.items()]
+    calls: list[Call | None] = [call for route in source.routes for call in (route, route.token, route.detail)]
+    for call in filter(None, calls):
+        sent = {"url": call.url, "headers": dict(call.headers), "form": dict(call.form or {}), "json": call.json_}
+        sent |= {"password": call.basic_auth[1]} if call.basic_auth else {}
+        for name, text in named_values(sent):
+            values = dict.fromkeys(names_in(text), "") | dict(source.vars)
+            pairs.append((name, fill_text(text, values, dict.fromkeys(named, "") | dict(env), url=name == "url")))
+    return [*secrets_of_environment(env, doubtful=doubtful), *secrets_of(pairs, doubtful=doubtful)]
