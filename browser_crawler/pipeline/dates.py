@@ -3,10 +3,12 @@
 import calendar
 import re
 import unicodedata
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 
 _LONGEST = 200
+_FAR_AHEAD = timedelta(days=7)
 _EARLIEST_EPOCH, _LATEST_EPOCH = 10**8, 2**32  # 1973 to 2106: a smaller number is a count, an id or "unknown".
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d[t ]\d\d:\d\d[\d:.,]*(?:z|[+-][\d:]+)?|\d{8}t\d{4,6}(?:z|[+-]\d+)?")
@@ -50,14 +52,20 @@ _MONTH_NUMBERS = {name[:size]: number for number, name in enumerate(_MONTH_NAMES
 _WEEKDAY = re.compile(
     r"\b(?:mon|tue|wed|thu|fri|sat|sun)(?:s|r|rs|day|sday|nesday|rsday|urday)?\b\.?|(?:星期|周)[一二三四五六日天]"
 )
-_ZONE_HOURS = {"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
-_ZONE_HOURS |= {"z": 0, "ut": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "hkt": 8, "sgt": 8, "jst": 9, "kst": 9}
+_ZONES = {
+    -10: "hst", -9: "akst", -8: "pst akdt", -7: "mst pdt", -6: "mdt", -5: "est cdt", -4: "edt ast", -3.5: "nst",
+    -3: "adt brt art", -2.5: "ndt", 0: "z ut utc gmt wet", 1: "cet met mez bst west wat",
+    2: "cest mest mesz eet sast cat", 3: "eest msk eat trt idt", 5: "pkt", 5.75: "npt", 7: "ict wib",
+    8: "hkt sgt myt pht awst wita", 9: "jst kst wit", 9.5: "acst", 10: "aest", 10.5: "acdt", 11: "aedt", 12: "nzst",
+    13: "nzdt",
+}  # fmt: skip
+ZONE_HOURS = {name: hours for hours, names in _ZONES.items() for name in names.split()}
 _TIME = re.compile(
     rf"""(?:\bat\ |(?<=\d)t)?(?P<half>凌晨|早上|上午|中午|下午|傍晚|晚上)?\ ?
     (?<![\d:])(?P<hour>\d\d?)
     (?:[:点时](?P<minute>\d\d)(?:[:分](?:(?P<second>\d\d)(?:\.\d+|秒)?)?)?|[点时]|(?=\ ?[ap]m\b))
     (?:\ ?(?P<meridiem>[ap])\.?m\b\.?)?
-    (?:\ ?(?P<zone>{"|".join(_ZONE_HOURS)}|cst)\b)?
+    (?:\ ?(?P<zone>{"|".join(ZONE_HOURS)}|cst)\b)?
     (?:\ ?(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>[0-5]\d)?(?!\d)(?:\ \(?[a-z]{{3}}[a-z\ ]*\)?$)?)?""",
     re.VERBOSE,
 )
@@ -68,19 +76,28 @@ _DAY_FORMS = [
         r"(?:(?P<year>\d{4}|\d\d) ?年 ?)?(?P<month>\d\d?) ?月 ?(?P<day>\d\d?) ?[日号]?",
         r"(?P<month>[a-z]{3,9})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?(?: (?P<year>\d{4}))?",
         r"(?P<day>\d\d?)(?:st|nd|rd|th)?[ -](?:of )?(?P<month>[a-z]{3,9})\.?(?:[ -](?P<year>\d{4}|\d\d))?",
-        r"(?P<month>\d\d)-(?P<day>\d\d)",  # How Chinese sites print a day of this year.
     )
 ]
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})")
+_NO_YEAR = re.compile(r"(\d\d)-(\d\d)")
 
 
-def parse_date(value: object, now: datetime, zone: tzinfo) -> datetime | None:
-    """The moment in UTC, or None if it is unreadable or ambiguous. `zone` is for times that name none."""
+def parse_date(
+    value: object, now: datetime, zone: tzinfo, day_first: bool | None = None, formats: Sequence[str] = ()
+) -> datetime | None:
+    """The moment in UTC, or None if it is unreadable or ambiguous.
+
+    `zone` is for times that name none, and `day_first` for dates such as 01/02/2024. `formats`, as for `strptime`,
+    are tried first.
+    """
     if isinstance(value, bool) or not isinstance(value, str | int | float | date):
         return None
     with suppress(ValueError, OverflowError, OSError):
         text = " ".join(str(value).split())
-        if len(text) <= _LONGEST and (moment := _read(unicodedata.normalize("NFKC", text).lower(), now, zone)):
+        if len(text) > _LONGEST:
+            return None
+        moment = _by_format(text, formats, now.astimezone(zone))
+        if moment := moment or _read(unicodedata.normalize("NFKC", text).lower(), now, zone, day_first):
             moment = (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
             # Year 1 and the first moment of 1970 are how programs spell "no date".
             if moment.year >= 1900 and moment.timestamp() != 0:
@@ -88,7 +105,31 @@ def parse_date(value: object, now: datetime, zone: tzinfo) -> datetime | None:
     return None
 
 
-def _read(text: str, now: datetime, zone: tzinfo) -> datetime | None:
+def is_far_ahead(moment: datetime, now: datetime) -> bool:
+    """Whether it is too far in the future to be when something was published."""
+    return moment - now > _FAR_AHEAD
+
+
+def checked_format(form: str) -> str:
+    """Raises ValueError unless `strptime` can read a day with it."""
+    sample = datetime(2024, 11, 25, tzinfo=UTC)
+    with suppress(ValueError, re.error):
+        if (moment := _by_format(sample.strftime(form), [form], sample)) and moment.date() == sample.date():
+            return form
+    raise ValueError('should give at least the day and the month in strftime codes, such as "%d/%m/%Y %H:%M"')
+
+
+def _by_format(text: str, formats: Sequence[str], now: datetime) -> datetime | None:
+    for form in formats:
+        with suppress(ValueError):
+            if re.search("%[YyGcx]", form):
+                return datetime.strptime(text, form)  # noqa: DTZ007
+            moment = datetime.strptime(f"{text} 2000", f"{form} %Y")  # noqa: DTZ007 (a leap year has every day)
+            return datetime.combine(_latest(moment.month, moment.day, now.date()), moment.timetz())
+    return None
+
+
+def _read(text: str, now: datetime, zone: tzinfo, day_first: bool | None) -> datetime | None:
     text = _EPOCH_AFTER_ISO.sub("", text)
     if _ISO.fullmatch(text):
         return datetime.fromisoformat(text.upper())
@@ -100,7 +141,7 @@ def _read(text: str, now: datetime, zone: tzinfo) -> datetime | None:
     # `3h` is an age, but `3月5日` is the fifth of March.
     if (found := _AGO.fullmatch(text)) and (found["ago"] or text.isascii()):
         return _before(now.astimezone(UTC), found["spans"])
-    return _from_calendar(text, now.astimezone(zone))
+    return _from_calendar(text, now.astimezone(zone), day_first)
 
 
 def _from_number(text: str) -> datetime | None:
@@ -132,16 +173,21 @@ def _amount(spelled: str) -> float:
     return (10 * (_DIGITS.index(tens) + 1) if ten else 0) + (_DIGITS.index(ones) + 1 if ones else 0)
 
 
-def _from_calendar(text: str, now: datetime) -> datetime | None:
+def _from_calendar(text: str, now: datetime, day_first: bool | None) -> datetime | None:
     text, weekdays = _WEEKDAY.subn(" ", text)
     clock = _TIME.search(text)
     rest = f"{text[: clock.start()]} {text[clock.end() :]}" if clock else text
-    rest = " ".join(re.sub(r"[,·]|\( *\)", " ", rest).split())
+    rest = " ".join(re.sub(r"[,·]|\( *\)| - +$", " ", rest).split())
     # A time alone is its latest occurrence, unless it is a span such as 09:00-12:00.
     if clock and not rest and not clock["sign"] and not weekdays:
         latest = datetime.combine(now.date(), _time_of(clock, now))
         return latest if latest <= now else latest - timedelta(days=1)
-    day = _day_of(rest, now.date())
+    if day_first is None and clock and clock["meridiem"] and "-" in rest:
+        # 03-12-2014 06:13 PM is how American forum software prints a time.
+        with suppress(ValueError):
+            if day := _day_of(rest, now.date(), False):
+                return datetime.combine(day, _time_of(clock, now))
+    day = _day_of(rest, now.date(), day_first)
     return datetime.combine(day, _time_of(clock, now) if clock else time()) if day else None
 
 
@@ -161,22 +207,31 @@ def _time_of(clock: re.Match[str], now: datetime) -> time:
         # Chicago's in RFC 822, but it is also what a server in China calls its own time.
         zone = zone if now.tzname() == "CST" else timezone(timedelta(hours=-6))
     elif clock["zone"]:
-        zone = timezone(timedelta(hours=_ZONE_HOURS[clock["zone"]]))
+        zone = timezone(timedelta(hours=ZONE_HOURS[clock["zone"]]))
     return time(hour, int(clock["minute"] or 0), int(clock["second"] or 0), tzinfo=zone)
 
 
-def _day_of(text: str, today: date) -> date | None:
+def _day_of(text: str, today: date, day_first: bool | None) -> date | None:
     if text in _DAYS_BACK:
         return today - timedelta(days=_DAYS_BACK[text])
     if found := _YEAR_LAST.fullmatch(text):
-        month, day = sorted((int(found[1]), int(found[2])))
+        first, second = int(found[1]), int(found[2])
+        if day_first is not None:
+            return date(int(found[3]), *((second, first) if day_first else (first, second)))
+        month, day = sorted((first, second))
         return date(int(found[3]), month, day) if day > 12 or day == month else None
+    if found := _NO_YEAR.fullmatch(text):  # Month first is how Chinese sites print a day of this year.
+        return _latest(int(found[2 if day_first else 1]), int(found[1 if day_first else 2]), today)
     found = next(filter(None, (form.fullmatch(text) for form in _DAY_FORMS)), None)
     if not found:
         return None
     month, day = _MONTH_NUMBERS.get(found["month"]) or int(found["month"]), int(found["day"])
     if year := found.groupdict().get("year"):
         return date(int(year) if len(year) == 4 else int(year) + (2000 if int(year) < 69 else 1900), month, day)
-    # The latest such day, allowing that the site's zone may be a day ahead.
+    return _latest(month, day, today)
+
+
+def _latest(month: int, day: int, today: date) -> date:
+    """The latest such day, allowing that the site's zone may be a day ahead."""
     tomorrow = today + timedelta(days=1)
     return date(tomorrow.year - ((month, day) > (tomorrow.month, tomorrow.day)), month, day)

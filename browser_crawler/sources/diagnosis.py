@@ -67,7 +67,7 @@ def read_replies(replies: Sequence[Reply], reader: Reader, source: Source, zone:
     """The records of one page: its reply, and those that scrolling brought. Raises Unreadable."""
     whole = None
     for reply in replies:
-        document = Document(reply)
+        document = Document(reply, source)
         reading = extract(document, reader, source, source_zone(source, zone))
         is_job_page = source.kind == "jobs" and not isinstance(reader, Route)
         if fault := (_diagnose_job if is_job_page else _diagnose)(document, reading, reader, source, logged_in):
@@ -171,6 +171,8 @@ def _diagnose(
     if checked and not shows(Sign(css=source.login.check), document):
         return Outcome.LOGIN, f"the saved login has expired (the page has no `{source.login.check}`)"
     if has_items or (not reading.rows and any(shows(sign, document) for sign in signs.empty)):
+        return None
+    if isinstance(reader, Route) and reader.format == "feed" and document.entries == []:
         return None
     if wall := _wall(_COMMON + _weak_signs(document) if _is_bare(document, reading) else _COMMON, document, False):
         return wall

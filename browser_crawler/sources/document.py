@@ -1,67 +1,33 @@
 """A reply, parsed on demand as HTML, JSON or a feed."""
 
-import io
 import json
 import re
-import time
-import warnings
+from dataclasses import replace
 from functools import cached_property
-from html import escape
 from typing import Any
 
-from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
-from bs4.element import NavigableString
+from bs4 import BeautifulSoup
 from w3lib.encoding import html_to_unicode
 
 from browser_crawler.pipeline.links import web_link
 from browser_crawler.replies import Reply
+from browser_crawler.sources.feeds import read_json_feed, read_xml_feed
+from browser_crawler.sources.format import Source
+from browser_crawler.sources.html_text import parse_html as parse_html
+from browser_crawler.sources.html_text import text_of as text_of
 from browser_crawler.sources.selectors import compiled_css
 
-# It warns of feeds and bare addresses given as HTML, and a site may send us anything.
-warnings.filterwarnings("ignore", category=UnusualUsageWarning)
-
-_BLOCKS = frozenset(
-    [
-        "address",
-        "article",
-        "aside",
-        "blockquote",
-        "br",
-        "dd",
-        "div",
-        "dl",
-        "dt",
-        "figcaption",
-        "footer",
-        "h1",
-        "h2",
-        "h3",
-        "h4",
-        "h5",
-        "h6",
-        "header",
-        "hr",
-        "li",
-        "main",
-        "nav",
-        "ol",
-        "p",
-        "pre",
-        "section",
-        "table",
-        "td",
-        "th",
-        "title",
-        "tr",
-        "ul",
-    ]
-)
-_UNSEEN = frozenset({"script", "style", "template", "noscript"})
+# One call with the data as its argument, perhaps after a comment or a test that the function exists.
+_JSONP = re.compile(r"""[\w\s$.*/&=!'"\[\]]{1,300}\(\s*([\[{].*[\]}])\s*\)[\s;]*""", re.DOTALL)
 
 
 class Document:
-    def __init__(self, reply: Reply) -> None:
-        self.reply = reply
+    def __init__(self, reply: Reply, source: Source | None = None) -> None:
+        """`source` may know the reply's encoding and time zone better than the reply does."""
+        if source and source.encoding:
+            kind = reply.headers.get("content-type", "").partition(";")[0]
+            reply = replace(reply, headers={**reply.headers, "content-type": f"{kind}; charset={source.encoding}"})
+        self.reply, self._source = reply, source
 
     @cached_property
     def is_markup(self) -> bool:
@@ -84,10 +50,12 @@ class Document:
 
     @cached_property
     def json(self) -> Any:
-        """None if it is not JSON."""
+        """None if it is neither JSON nor JSONP."""
         # JSON that names no encoding is UTF-8, even if one of its texts quotes a <meta charset>.
         stated = self.reply.headers.get("content-type", "")
-        return parse_json(html_to_unicode(f"{stated}; charset=utf-8", self.reply.body)[1])
+        text = html_to_unicode(f"{stated}; charset=utf-8", self.reply.body)[1]
+        call = _JSONP.fullmatch(text) if self.is_markup else None
+        return parse_json(call[1] if call else text)
 
     def embedded_json(self, css: str) -> list[Any]:
         """The JSON in each matching element, such as a page's `<script type="application/json">`."""
@@ -97,18 +65,8 @@ class Document:
     @cached_property
     def entries(self) -> list[dict[str, Any]] | None:
         """None if it is not a feed."""
-        import feedparser
-
-        # A stream, because feedparser opens bytes that name a file. No base address: it would rewrite ids as links.
-        headers = {"content-type": self.reply.headers.get("content-type", "application/xml")}
-        feed = feedparser.parse(
-            io.BytesIO(self.reply.body), response_headers=headers, sanitize_html=False, resolve_relative_uris=False
-        )
-        return [_entry(entry) for entry in feed.entries] if feed.get("version") or feed.entries else None
-
-
-def parse_html(html: str) -> BeautifulSoup:
-    return BeautifulSoup(html, "lxml")
+        zone = self._source.timezone if self._source else None
+        return read_xml_feed(self.reply, zone) if self.is_markup else read_json_feed(self.json, self.reply)
 
 
 def parse_json(text: str) -> Any:
@@ -116,38 +74,3 @@ def parse_json(text: str) -> Any:
         return json.loads(text, strict=False)
     except (ValueError, RecursionError):
         return None
-
-
-def text_of(element: Tag) -> str:
-    """As a browser lays it out: `Py<b>thon</b>` is one word, and two paragraphs don't run together."""
-    if element.name in _UNSEEN:
-        return element.get_text()
-    parts: list[str] = []
-    waiting: list[Any] = element.contents[::-1]
-    while waiting:
-        node = waiting.pop()
-        if type(node) in (NavigableString, str):
-            parts.append(node)
-        elif isinstance(node, Tag) and node.name not in _UNSEEN:
-            gap = [" "] if node.name in _BLOCKS else []
-            waiting += [*gap, *node.contents[::-1], *gap]
-    return "".join(parts)
-
-
-def _entry(entry: Any) -> dict[str, Any]:
-    """Plain data: `title` is text, `summary` and `content` are HTML, and times are ISO 8601."""
-
-    def html(detail: Any) -> str | None:
-        return detail and (escape(detail["value"]) if detail["type"] == "text/plain" else detail["value"])
-
-    plain: dict[str, Any] = {key: value for key, value in entry.items() if isinstance(value, str)}
-    if title := entry.get("title_detail"):
-        plain["title"] = title["value"] if title["type"] == "text/plain" else text_of(parse_html(title["value"]))
-    plain["content"] = html(next(iter(entry.get("content", [])), None))
-    plain["summary"] = html(entry.get("summary_detail")) or plain["content"]
-    plain["tags"] = [tag["term"] for tag in entry.get("tags", [])]
-    for key in ("published", "updated"):
-        # feedparser takes a time with no zone for UTC; those are left to the source's own zone.
-        if key in plain and re.search(r"(?:[A-Za-z]|[+-]\d\d:?\d\d)$", plain[key]) and entry.get(f"{key}_parsed"):
-            plain[key] = time.strftime("%Y-%m-%dT%H:%M:%SZ", entry[f"{key}_parsed"])
-    return plain

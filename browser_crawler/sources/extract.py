@@ -13,8 +13,11 @@ from browser_crawler.pipeline.links import web_link
 from browser_crawler.replies import PageFailure
 from browser_crawler.results import Shape
 from browser_crawler.sources import postings
-from browser_crawler.sources.document import Document, parse_html, text_of
+from browser_crawler.sources.date_column import DateColumn
+from browser_crawler.sources.document import Document
+from browser_crawler.sources.feed_ids import separate_ids
 from browser_crawler.sources.format import Reader, Route, Rule, Source
+from browser_crawler.sources.html_text import parse_html, text_of
 from browser_crawler.sources.placeholders import Unset, fill_text, names_in
 from browser_crawler.sources.records import LINKS, Record, tidy
 from browser_crawler.sources.script import run_script
@@ -40,6 +43,8 @@ class Reading:
     records: list[Record] = field(default_factory=list)  # The usable rows, in order.
     rows: int = 0  # What `items` matched, usable or not.
     unusable: list[Record] = field(default_factory=list)
+    left_out: Counter[str] = field(default_factory=Counter)  # Rows, by words that follow their number in a message.
+    dates: DateColumn = field(default_factory=DateColumn)
     # For each field, the rows in which it found something, and those in which that was readable.
     matched: Counter[str] = field(default_factory=Counter)
     filled: Counter[str] = field(default_factory=Counter)
@@ -61,6 +66,8 @@ class Reading:
     def extend(self, later: "Reading") -> None:
         """Add what scrolling or clicking brought."""
         self.records += later.records
+        self.left_out += later.left_out
+        self.dates.extend(later.dates)
         self.rows += later.rows
         self.matched += later.matched
         self.filled += later.filled
@@ -89,15 +96,21 @@ def extract(document: Document, reader: Reader, source: Source, zone: tzinfo) ->
     reading.matched.update(name for values in found for name, value in values.items() if value is not None)
     if source.script:
         found = run_script(source.script, document.reply, found, reader)
+        reading.left_out += Counter({"left out by the source's script": reading.rows - len(found)})
         reading.rows = max(reading.rows, len(found))
     base = document.base if reader.format == "html" else document.reply.url
-    for values in found:
-        record = tidy(values, base, document.reply.fetched, zone)
+    records = [tidy(values, base, document.reply.fetched, zone) for values in found]
+    for record, values in zip(records, found, strict=True):
+        reading.dates.add(record, values.get("published"), document.reply.fetched, zone, source.date_format)
+    reading.dates.settle()
+    for record in records:
         reading.filled.update(record.keys())
-        if ("title" in record and "url" in record) if is_list else record:
-            reading.records.append(record)
-        else:
-            reading.unusable.append(record)
+        lacking = [word for name, word in (("title", "title"), ("url", "link")) if is_list and name not in record]
+        (reading.records if record and not lacking else reading.unusable).append(record)
+        if lacking:
+            reading.left_out[f"left out with no {' or '.join(lacking)}"] += 1
+    if is_list and reader.format == "feed":
+        separate_ids(reading.records)
     if isinstance(reader, Route) and roots:
         paging = read_row(roots[-1], [("next", reader.next), ("cursor", reader.cursor)], source.vars)
         reading.next = None if paging["next"] is None else web_link(str(paging["next"]), base)

@@ -2,15 +2,18 @@
 
 import re
 import zlib
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from w3lib.encoding import resolve_encoding
 
 from browser_crawler.clock import parse_duration
 from browser_crawler.errors import suggest
 from browser_crawler.jobs.settings import SearchTerms
+from browser_crawler.pipeline.dates import checked_format
 from browser_crawler.pipeline.links import web_link
 from browser_crawler.settings import ZoneName
 from browser_crawler.sources.placeholders import BUILT_IN, names_in
@@ -34,6 +37,13 @@ def _address(text: str) -> str:
     if not (link := web_link(text)):
         raise ValueError("should be an address that starts with http:// or https://")
     return link
+
+
+def _encoding(name: str) -> str:
+    with suppress(LookupError, ValueError):
+        if (codec := resolve_encoding(name)) and "a".encode(codec):
+            return codec
+    raise ValueError('should be the name of an encoding, such as "gbk", "big5" or "windows-1252"')
 
 
 def _seconds(value: Any) -> Any:
@@ -238,6 +248,8 @@ class Source(Table):
     concurrency: int = Field(default=1, ge=1, le=64)
     timeout: Annotated[Seconds, Field(gt=0)] = 30
     timezone: ZoneName | None = None
+    date_format: Annotated[tuple[Annotated[str, AfterValidator(checked_format)], ...], OneOrMany] = ()
+    encoding: Annotated[str, AfterValidator(_encoding)] | None = None
     hosts: Annotated[tuple[str, ...], OneOrMany] = ()
     setup: str | None = None
     vars: dict[str, Text] = Field(default_factory=dict)

@@ -9,7 +9,7 @@ from typing import Any
 from browser_crawler.clock import iso
 from browser_crawler.items import Item, clean_text
 from browser_crawler.pipeline.counts import parse_count
-from browser_crawler.pipeline.dates import parse_date
+from browser_crawler.pipeline.dates import is_far_ahead, parse_date
 from browser_crawler.pipeline.links import canonical, web_link
 
 Record = dict[str, Any]
@@ -34,7 +34,7 @@ def tidy(values: Mapping[str, Any], base: str, now: datetime, zone: tzinfo) -> R
             value = parse_count(raw)
         elif name == "published":
             moment = raw if isinstance(raw, datetime) and raw.tzinfo else parse_date(raw, now, zone)
-            value = moment and iso(moment)
+            value = iso(moment) if moment and not is_far_ahead(moment, now) else None
         elif name in _TEXTS:
             parts = raw if isinstance(raw, list) else [raw]
             value = clean_text(" ".join(str(part) for part in parts if type(part) in (str, int, float)))
@@ -43,6 +43,11 @@ def tidy(values: Mapping[str, Any], base: str, now: datetime, zone: tzinfo) -> R
         if value is not None and value != "":
             record[clean_text(name)] = value
     return record
+
+
+def is_garbled(item: Item) -> bool:
+    """Whether its text holds the character that stands for bytes which could not be decoded."""
+    return "\ufffd" in f"{item.title}{item.summary}{item.author}{item.extra}"
 
 
 def identity(record: Record) -> str:

@@ -1,0 +1,61 @@
+"""The dates of a list, read together: one row that shows whether the day or the month comes first settles all."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime, tzinfo
+
+from browser_crawler.clock import iso
+from browser_crawler.pipeline.dates import is_far_ahead, parse_date
+from browser_crawler.sources.records import Record
+
+_TWO_NUMBERS = re.compile(r"(?<![\d/.-])\d\d?[-/.]\d\d?")
+
+
+class DateColumn:
+    def __init__(self) -> None:
+        self._day_first: set[bool] = set()  # What the rows show. If they show both, nothing is known.
+        self._open: list[tuple[Record, datetime | None, datetime | None]] = []  # As month first, and as day first.
+
+    @property
+    def undecided(self) -> int:
+        """How many records have no date because it could be read in two ways."""
+        return sum("published" not in record for record, *_ in self._open)
+
+    def add(self, record: Record, value: object, now: datetime, zone: tzinfo, formats: Sequence[str] = ()) -> None:
+        """Takes a tidy record, and its `published` as the site gave it. Call `settle` after the last."""
+        if not formats and not (isinstance(value, str) and _TWO_NUMBERS.search(value)):
+            return
+        readings = [parse_date(value, now, zone, day_first, formats) for day_first in (False, True)]
+        as_month, as_day = (None if moment and is_far_ahead(moment, now) else moment for moment in readings)
+        if readings[0] == readings[1]:
+            if formats and readings[0]:
+                _set(record, as_day)
+        elif None in readings:
+            self._day_first.add(readings[0] is None)
+            _set(record, as_month or as_day)
+        elif orders := {bool(re.search("%d.*%m", form)) for form in formats if re.search("%d.*%m|%m.*%d", form)}:
+            _set(record, as_day if True in orders else as_month)
+        else:
+            self._open.append((record, as_month, as_day))
+
+    def extend(self, later: "DateColumn") -> list[Record]:
+        """Joins the next part of the list, and settles both."""
+        self._day_first |= later._day_first
+        self._open += later._open
+        return self.settle()
+
+    def settle(self) -> list[Record]:
+        """Dates the records that were in doubt, if the order is known, and returns them."""
+        if len(self._day_first) != 1:
+            return []
+        settled, self._open = self._open, []
+        for record, as_month, as_day in settled:
+            _set(record, as_day if True in self._day_first else as_month)
+        return [record for record, *_ in settled]
+
+
+def _set(record: Record, moment: datetime | None) -> None:
+    if moment:
+        record["published"] = iso(moment)
+    else:
+        record.pop("published", None)

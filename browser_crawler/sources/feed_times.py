@@ -1,0 +1,50 @@
+"""The times in feeds, which are often written in the server's language and zone."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo
+
+from browser_crawler.clock import iso
+from browser_crawler.pipeline.dates import ZONE_HOURS, is_far_ahead, parse_date
+
+# How the months' names start in English, French, German, Spanish, Italian, Portuguese, Dutch, the Nordic languages,
+# Polish, Turkish, Russian and Chinese.
+_MONTHS = {
+    "jan": "jan jän ene gen sty oca янв 一月 1月",
+    "feb": "feb fév fev lut şub фев 二月 2月",
+    "mar": "mar mär mrz mrt maa мар 三月 3月",
+    "apr": "apr avr abr kwi nis апр 四月 4月",
+    "may": "may mai mag mei maj мая май 五月 5月",
+    "jun": "jun juin giu cze haz июн 六月 6月",
+    "jul": "jul juil lug lip tem июл 七月 7月",
+    "aug": "aug aoû aou ago sie ağu авг 八月 8月",
+    "sep": "sep set wrz eyl сен 九月 9月",
+    "oct": "oct okt ott out paź eki окт 十月 10月",
+    "nov": "nov lis kas ноя 十一月 11月",
+    "dec": "dec déc dez dic des gru ara дек 十二月 12月",
+}
+_DAY_MONTH_YEAR = re.compile(r"(?<![\d:])(\d\d?)\.? (?:de )?(\d{0,2}[^\W\d]+)\.?,? (?:de )?(\d{4}|\d\d)(?![\d:])")
+_ZONE_NAME = re.compile(r"(?<=:\d\d) ([A-Z]{2,5}|[A-Z][a-z]+/[\w/]+)(?=$| \d{4}$)")
+CHINA, CHICAGO = timezone(timedelta(hours=8)), timezone(timedelta(hours=-6))
+_INDIA = timezone(timedelta(hours=5.5))
+
+
+def feed_time(text: str, now: datetime, cst: tzinfo) -> str | None:
+    """ISO 8601 if the time names its zone, or else text to be read in the source's zone. None if it is no date."""
+    text = " ".join(text.split())[:200]
+    if found := _DAY_MONTH_YEAR.search(text):
+        name = found[2].lower()
+        if month := next((month for month, starts in _MONTHS.items() if name.startswith(tuple(starts.split()))), None):
+            text = f"{found[1]} {month} {found[3]}{text[found.end() :]}"
+    zone: tzinfo | None = None
+    if (found := _ZONE_NAME.search(text)) and found[1].lower() not in (*ZONE_HOURS, "am", "pm"):
+        text, zone = text.replace(found[0], ""), {"CST": cst, "IST": _INDIA}.get(found[1])
+        with suppress(KeyError, ValueError, OSError):
+            zone = zone or ZoneInfo(found[1])
+    moment = parse_date(text, now, zone or UTC)
+    if moment is None:
+        return text or None
+    if is_far_ahead(moment, now):
+        return None
+    return iso(moment) if zone or moment == parse_date(text, now, CHINA) else text

@@ -1,0 +1,68 @@
+"""Parsing HTML, and the text that a reader sees of it."""
+
+import warnings
+from typing import Any
+
+from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
+from bs4.element import NavigableString
+
+# It warns of feeds and bare addresses given as HTML, and a site may send us anything.
+warnings.filterwarnings("ignore", category=UnusualUsageWarning)
+
+_BLOCKS = frozenset(
+    [
+        "address",
+        "article",
+        "aside",
+        "blockquote",
+        "br",
+        "dd",
+        "div",
+        "dl",
+        "dt",
+        "figcaption",
+        "footer",
+        "h1",
+        "h2",
+        "h3",
+        "h4",
+        "h5",
+        "h6",
+        "header",
+        "hr",
+        "li",
+        "main",
+        "nav",
+        "ol",
+        "p",
+        "pre",
+        "section",
+        "table",
+        "td",
+        "th",
+        "title",
+        "tr",
+        "ul",
+    ]
+)
+_UNSEEN = frozenset({"script", "style", "template", "noscript"})
+
+
+def parse_html(html: str) -> BeautifulSoup:
+    return BeautifulSoup(html, "lxml")
+
+
+def text_of(element: Tag) -> str:
+    """As a browser lays it out: `Py<b>thon</b>` is one word, and two paragraphs don't run together."""
+    if element.name in _UNSEEN:
+        return element.get_text()
+    parts: list[str] = []
+    waiting: list[Any] = element.contents[::-1]
+    while waiting:
+        node = waiting.pop()
+        if type(node) in (NavigableString, str):
+            parts.append(node)
+        elif isinstance(node, Tag) and node.name not in _UNSEEN:
+            gap = [" "] if node.name in _BLOCKS else []
+            waiting += [*gap, *node.contents[::-1], *gap]
+    return "".join(parts)
