@@ -33,10 +33,14 @@ class Kept:
         return 0
 
     def report(self) -> dict[str, Any]:
-        """Empty if it is missing or damaged."""
-        with suppress(UsageError, ValueError, TypeError):
-            return dict(json.loads(read_text(self.path / "report.json")))
-        return {}
+        return read_report(self.path / "report.json")
+
+
+def read_report(path: Path) -> dict[str, Any]:
+    """Empty if it is missing or damaged."""
+    with suppress(UsageError, ValueError, TypeError):
+        return dict(json.loads(read_text(path)))
+    return {}
 
 
 def traces_folder(workspace: Workspace) -> Path:

@@ -1,18 +1,31 @@
 """Recent failures, each with the evidence that this machine has of it."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from browser_crawler.status.evidence import Kept, kept_in
+from browser_crawler.sources.document import parse_html, text_of
+from browser_crawler.status.evidence import Kept, kept_in, read_report
 from browser_crawler.status.health import Health, commands_for, evidence_of, machine_with_evidence, word_for
 from browser_crawler.store.history import troubled_runs
 from browser_crawler.store.models import Run
 from browser_crawler.workspace import Workspace
 
 _CAUSES_PER_SOURCE, _RUNS_COMPARED = 3, 1000
+_LETTERS_READ, _LETTERS_SHOWN = 500_000, 800
+
+
+@dataclass(frozen=True)
+class Before:
+    """What a route gave on its last good day."""
+
+    time: datetime
+    count: int
+    titles: list[str]
+    matches: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -21,9 +34,20 @@ class Exhibit:
 
     folder: Path
     report: dict[str, Any]
+    before: Before | None
 
     def file(self, name: str) -> Path | None:
         return self.folder / name if (self.folder / name).is_file() else None
+
+    @property
+    def excerpt(self) -> str:
+        """How the reply begins: a page's words, or any other reply as it came."""
+        if not (path := self.file("body.txt") or self.file("page.html")):
+            return ""
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            text = file.read(_LETTERS_READ)
+        text = " ".join((text_of(parse_html(text)) if path.suffix == ".html" else text).split())
+        return text[:_LETTERS_SHOWN] + "…" * (len(text) > _LETTERS_SHOWN)
 
 
 @dataclass
@@ -86,5 +110,17 @@ def _exhibits(workspace: Workspace, run: Run, folders: list[Kept]) -> list[Exhib
     by_route: dict[str, Exhibit] = {}
     for each in sorted(own, key=lambda each: each.path != named):
         report = each.report()
-        by_route.setdefault(str(report.get("route")), Exhibit(each.path, report))
+        by_route.setdefault(
+            str(report.get("route")), Exhibit(each.path, report, _before(workspace, run.source, report))
+        )
     return list(by_route.values())
+
+
+def _before(workspace: Workspace, source: str, report: dict[str, Any]) -> Before | None:
+    """None also if the failed page is an item's own, which the list says nothing about."""
+    with suppress(KeyError, TypeError, ValueError):
+        good = read_report(workspace.last_good_report(source, int(report["route"])))
+        counts = report.get("selectors")
+        if not counts or counts["items"]["selector"] or set(counts) == set(good["matches"]):
+            return Before(datetime.fromisoformat(good["time"]), good["count"], good["titles"], good["matches"])
+    return None

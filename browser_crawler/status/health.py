@@ -10,11 +10,14 @@ from typing import Any
 from browser_crawler.clock import iso
 from browser_crawler.crawl.schedule import next_run
 from browser_crawler.errors import Outcome, UsageError
+from browser_crawler.network.profiles import load_profile
 from browser_crawler.results import Step
 from browser_crawler.sources.catalog import enabled_names, load_source, source_files
 from browser_crawler.store.history import latest_runs
+from browser_crawler.store.job_progress import stopped_sweeps
 from browser_crawler.store.models import Run, SourceState
 from browser_crawler.store.runs import source_states
+from browser_crawler.store.workers import recent_workers
 from browser_crawler.workspace import Workspace
 
 TREND_RUNS = 12
@@ -27,13 +30,15 @@ class Health:
     state: SourceState | None
     runs: list[Run] = field(default_factory=list)  # Oldest first.
     next_run: datetime | None = None  # None when the file is bad. In the past when the source is due.
-    file_error: str | None = None
+    file_error: str | None = None  # In its own file, or in its proxy profile.
     evidence: Path | None = None  # The latest crawl's, if this machine still has it.
+    sweep_stopped: str | None = None  # Why a board's last sweep stopped.
 
     @property
     def word(self) -> str:
         """The latest outcome, or `warning`, `new` or `invalid`."""
-        return "invalid" if self.file_error else word_for(self.runs[-1]) if self.runs else "new"
+        word = "invalid" if self.file_error else word_for(self.runs[-1]) if self.runs else "new"
+        return "warning" if self.sweep_stopped and tone_of(word) != "bad" else word
 
     @property
     def tone(self) -> str:
@@ -41,7 +46,9 @@ class Health:
 
     @property
     def message(self) -> str:
-        return self.file_error or (self.runs[-1].message or self.runs[-1].warning or "" if self.runs else "")
+        crawl = self.runs[-1].message or self.runs[-1].warning if self.runs else None
+        sweep = self.sweep_stopped and f"the last sweep stopped: {self.sweep_stopped}"
+        return self.file_error or "; ".join(filter(None, [crawl, sweep]))
 
     @property
     def evidence_elsewhere(self) -> str | None:
@@ -55,7 +62,10 @@ class Health:
     @property
     def commands(self) -> list[str]:
         """What to try next."""
-        return commands_for(self.runs[-1]) if self.runs and not self.file_error else []
+        if self.file_error:
+            return []
+        sweep = [f"bc jobs sweep {self.source}"] if self.sweep_stopped else []
+        return [*(commands_for(self.runs[-1]) if self.runs else []), *sweep]
 
     @property
     def trend(self) -> list[tuple[Run, float]]:
@@ -72,6 +82,7 @@ class Health:
             "outcome": last and last.outcome,
             "message": self.message,
             "warning": last and last.warning,
+            "sweep_stopped": self.sweep_stopped,
             "errors": self.state.errors if self.state else 0,
             "last_attempt": last and iso(last.started),
             "last_success": self.last_success and iso(self.last_success),
@@ -87,18 +98,22 @@ class Health:
 def health_of(workspace: Workspace, names: Sequence[str], now: datetime) -> list[Health]:
     """Of those named, or else of the enabled sources."""
     files, states, found = source_files(workspace), source_states(), []
+    sweeps = stopped_sweeps()
     for name in dict.fromkeys(name.lower() for name in names) or enabled_names(workspace):
         state, runs = states.get(name), latest_runs(name, TREND_RUNS)
         evidence = evidence_of(workspace, runs[-1]) if runs else None
         try:
             source = load_source(workspace, name, files)
+            # A worker's profiles are on its own machine, and its crawl tells if one is wrong.
+            if not runs or runs[-1].machine == socket.gethostname() or not recent_workers(now):
+                load_profile(workspace.profiles, source.proxy, workspace.env)
         except UsageError as error:
             if name not in files and not state and name not in enabled_names(workspace):
                 raise
             found.append(Health(name, state.title if state else name, state, runs, None, str(error), evidence))
         else:
             due = next_run(source, state) if state else now
-            found.append(Health(name, source.title, state, runs, due, None, evidence))
+            found.append(Health(name, source.title, state, runs, due, None, evidence, sweeps.get(name)))
     return found
 
 

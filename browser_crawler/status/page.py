@@ -6,14 +6,19 @@ from urllib.parse import quote
 
 from browser_crawler.digest.templates import Templates
 from browser_crawler.files import write_atomic
+from browser_crawler.sources.catalog import enabled_names
 from browser_crawler.status.failures import recent_failures
-from browser_crawler.status.health import Health, tone_of, word_for
+from browser_crawler.status.health import Health, health_of, tone_of, word_for
 from browser_crawler.status.queues import Queues
 from browser_crawler.status.wording import StatusWording
 from browser_crawler.workspace import Workspace
 
 
 def write_status_page(workspace: Workspace, healths: list[Health], now: datetime) -> Path:
+    """`healths` come first. The other enabled sources follow, since the page says whether any needs attention."""
+    shown = {health.source for health in healths}
+    if others := [name for name in enabled_names(workspace) if name not in shown]:
+        healths = [*healths, *health_of(workspace, others, now)]
     path = workspace.data / "status" / "index.html"
     page = Templates(workspace).render(
         "status.html",

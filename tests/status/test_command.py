@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 
 from browser_crawler.clock import iso
+from browser_crawler.store.job_progress import save_cursor
 from tests.command import bc, json_lines
 from tests.status.history import NOW, crawled, evidence
 
@@ -51,3 +52,23 @@ def test_the_table_and_the_page(workspace, history):
 def test_an_unknown_source_is_bad_usage(workspace):
     done = bc(workspace, "status", "v2xe")
     assert done.returncode == 2 and "Did you mean 'v2ex'?" in done.stderr
+
+
+def test_the_page_of_one_source_tells_of_the_others_that_fail(workspace, history):
+    bc(workspace, "status", "hackernews", "--open", env=NO_DESKTOP)
+    page = (workspace.data / "status" / "index.html").read_text("utf-8")
+    assert "Needing attention: 3 of 8" in page and "bc repair v2ex" in page
+
+
+def test_a_mistyped_proxy_profile_and_a_stopped_sweep_show(workspace, database):
+    workspace.settings_file.write_text('[source.v2ex]\nproxy = "ofice"\n')
+    crawled("v2ex", 5, found=20)
+    crawled("liepin", 5, found=20)
+    save_cursor("liepin", "", False, "7", NOW, finished=False, stopped="the board rests")
+    proxy, sweep = json_lines(bc(workspace, "status", "v2ex", "liepin", "--json"))
+    assert proxy["health"] == "invalid" and "no proxy profile 'ofice'" in proxy["message"]
+    assert (sweep["health"], sweep["commands"]) == ("warning", ["bc jobs sweep liepin"])
+    assert (
+        "the last sweep stopped: the board rests" in bc(workspace, "status", "liepin", "--open", env=NO_DESKTOP).stdout
+    )
+    assert "the board rests" in (workspace.data / "status" / "index.html").read_text("utf-8")

@@ -1,5 +1,6 @@
 """The status page in a real Chromium."""
 
+from bs4 import BeautifulSoup
 from playwright.async_api import async_playwright
 
 from browser_crawler.browser.evidence import Sight
@@ -9,6 +10,7 @@ from browser_crawler.replies import Reply
 from browser_crawler.status.health import health_of
 from browser_crawler.status.page import write_status_page
 from browser_crawler.workspace import Workspace
+from tests.crawling import listing, route
 from tests.status.history import NOW, crawled, evidence
 
 HOSTILE = '"><img src=x onerror=alert(1)>' + "W" * 200
@@ -63,3 +65,14 @@ def test_in_chinese_with_damaged_or_missing_evidence(workspace, database):
     page = written(Workspace(workspace.home)).read_text(encoding="utf-8")
     for text in ("来源状态", "被拦截", "7 个来源中有 1 个需要处理", "本机没有保存现场记录", "最近一次抓取未再出现"):
         assert text in page
+
+
+async def test_a_route_without_a_tab_has_a_before_and_an_after(crawler, site, workspace):
+    site["/"] = listing(range(41, 48))
+    await crawler(route(site.url(), via="request"))
+    site["/"] = "<h1>We have moved &lt;away&gt;</h1><script>unseen</script>"
+    await crawler(route(site.url(), via="request"))
+    page = BeautifulSoup(written(workspace).read_text("utf-8"), "html.parser")
+    before, after = (figure.get_text() for figure in page.select(".pair figure"))
+    assert "Story 41" in before and "We have moved <away>" in after and "unseen" not in after
+    assert [cell.get_text() for cell in page.select(".counts tr")[1].select("td")] == ["items", ".item", "7", "0"]
