@@ -4,21 +4,24 @@ import asyncio
 import json
 import shutil
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from browser_crawler.crawl.manners import cache_key
 from browser_crawler.crawl.visit import Visit
 from browser_crawler.errors import Outcome
-from browser_crawler.jobs.pages import WALLS, read_job_page
+from browser_crawler.jobs.pages import WALLS, read_job_page, readers_for
 from browser_crawler.jobs.posting import CLOSED, Job, job_of
 from browser_crawler.jobs.privacy import without_people
+from browser_crawler.jobs.salary import parse_salary
 from browser_crawler.jobs.screening import Screen
 from browser_crawler.replies import PageFailure
 from browser_crawler.sources.diagnosis import Unreadable
-from browser_crawler.sources.format import Route
+from browser_crawler.sources.format import Detail, Route
 from browser_crawler.sources.records import Record
 from browser_crawler.store import jobs, manners
 from browser_crawler.store.database import call
+from browser_crawler.store.job_models import StoredJob
 
 NO_POSTING = "not job postings"
 _FAILURES_IN_A_ROW = 10
@@ -31,6 +34,7 @@ class Gatherer:
         self._visit, self._screen = visit, screen
         self._stop: PageFailure | None = None
         self._walled, self._failed_in_a_row = False, 0
+        self._met: set[str] = set()
         self.new = self.pages_read = 0
         self.passed_over: Counter[str] = Counter()
         self.failures: list[PageFailure] = []
@@ -58,51 +62,83 @@ class Gatherer:
             raise self._stop
 
     async def _take(self, route: Route, record: Record, keyword: str) -> str | None:
+        """Returns what the crawl's message counts the job as, unless it was simply stored."""
         source, screen, clock = self._visit.source, self._screen, self._visit.engine.clock
+        held = await call(jobs.meet, job_of(source, record), keyword, clock())
+        record = record | {"id": held.fields["id"]} if held else record
         listed = job = job_of(source, record)
-        held = await call(jobs.meet, job, keyword, clock())
-        # Its page is still owed, though the back end may have had what the list told.
-        owed = held is not None and held.done is None
-        if reason := screen.recency(held.done if held else None, clock()) or await self._objection(job, ask=not owed):
+        # Only a crawl's first sight of a job counts: two searches may show it under two cities.
+        is_first = job.id not in self._met
+        self._met.add(job.id)
+        changes = _changes(held, listed) if held and is_first else set()
+        reopening = bool(held and is_first and held.status == CLOSED and listed.status != CLOSED)
+        recency = screen.recency(held.done if held else None, clock())
+        if reason := (None if changes or reopening else recency) or await self._objection(job, ask=True):
             return reason
         whole = True
         is_posting = route.format == "jobposting" and "description" in record and not route.detail
         if source.details_of(route) and not is_posting and job.status != CLOSED:
-            key = cache_key("job", job.file_name, source.details_of(route))
-            kept = await call(manners.cached, key)
-            is_kept = kept is not None and bool(screen.recency(kept.fetched, clock()))
-            page = json.loads(bytes(kept.body)) if kept and is_kept else await self._read(route, record, owed)
-            if self._stop and page is None:
-                return None
-            # The list says which job this is, and its date is the finer.
-            fixed = {name: record[name] for name in ("id", "url", "published") if name in record}
-            job, whole = job_of(source, record | (page or {}) | fixed), page is not None
-            if not whole and not job.company:
-                return "unread"  # It may be blacklisted, or no job at all. The next crawl tries again.
-            reason = NO_POSTING if page == {} and not job.company else None
-            if page and (job.company, job.published) != (listed.company, listed.published):
-                reason = await self._objection(job, ask=not owed and not listed.company)
-            if reason:
-                # What only its page could tell is kept, so that the page is not fetched for it on every crawl.
-                if not is_kept:
-                    told = without_people(record | page) if page else {}
-                    await call(manners.cache, key, json.dumps(told).encode(), clock())
-                return reason
+            # A list that has just changed the pay is newer than a page that may lag behind it.
+            new_pay = bool(held and held.listed is not None and "salary" in changes and _pay(listed.fields))
+            read = await self._with_page(route, record, held, new_pay=new_pay)
+            if not isinstance(read, tuple):
+                return read
+            job, whole = read
+            if not whole and recency and held and held.listed is None:
+                return recency  # The list may only spell otherwise what the page told an earlier release.
+        elif reopening and not is_posting and not await self._has_come_back(record):
+            return "closed already"
         known = screen.company_known(job)
         is_new = await call(
-            jobs.save_job, job, source.channel_number, keyword, clock(), whole=whole, company_known=known
+            jobs.save_job, job, source.channel_number, keyword, clock(), whole=whole, company_known=known, listed=listed
         )
         self.new += is_new and job.status != CLOSED
-        return "closed already" if job.status == CLOSED else None
+        if job.status == CLOSED or (reopening and not whole):
+            return "closed already"
+        return "reopened" if reopening else "changed" if changes and held and held.listed is not None else None
+
+    async def _with_page(
+        self, route: Route, record: Record, held: StoredJob | None, *, new_pay: bool
+    ) -> tuple[Job, bool] | str | None:
+        """The job with what its page adds, and whether that page was read. Or else why the job is left out."""
+        source, clock = self._visit.source, self._visit.engine.clock
+        key = cache_key("job", job_of(source, record).file_name, source.details_of(route))
+        kept = await call(manners.cached, key)
+        is_kept = kept is not None and bool(self._screen.recency(kept.fetched, clock()))
+        if kept and is_kept:
+            page = json.loads(bytes(kept.body))
+        else:
+            is_retry = held is not None and (held.done is None or held.status == CLOSED)
+            page = await self._read(route, source.details_of(route), record, is_retry=is_retry)
+        if self._stop and page is None:
+            return None
+        # The list says which job this is, and its date is the finer.
+        names = ("id", "url", "published", *(["salary"] if new_pay else []))
+        fixed = {name: record[name] for name in names if name in record}
+        listed, job = job_of(source, record), job_of(source, record | (page or {}) | fixed)
+        if page is None and not job.company:
+            return "unread"  # It may be blacklisted, or no job at all. The next crawl tries again.
+        reason = NO_POSTING if page == {} and not job.company else None
+        if page and (job.company, job.published) != (listed.company, listed.published):
+            reason = await self._objection(job, ask=not listed.company)
+        # What only its page could tell is kept, so that the page is not fetched for it on every crawl.
+        if reason and not is_kept:
+            told = without_people(record | page) if page else {}
+            await call(manners.cache, key, json.dumps(told).encode(), clock())
+        return reason or (job, page is not None)
+
+    async def _has_come_back(self, record: Record) -> bool:
+        """Look at a closed job's link as the sweep did. A list that lags would reopen it after every sweep."""
+        page = await self._read(*readers_for(self._visit.source, record), record, is_retry=True)
+        return bool(page) and job_of(self._visit.source, page or {}).status != CLOSED
 
     async def _objection(self, job: Job, *, ask: bool) -> str | None:
         return await self._screen.unwanted(job) or (await self._screen.known_remotely(job) if ask else None)
 
-    async def _read(self, route: Route, record: Record, owed: bool) -> Record | None:
+    async def _read(self, route: Route, details: Sequence[Detail], record: Record, *, is_retry: bool) -> Record | None:
         """None if it could not be had, and nothing if it is no job's page."""
         if self._walled:
             return None
-        details = self._visit.source.details_of(route)
         try:
             page = await read_job_page(self._visit, route, details, record)
         except PageFailure as failure:
@@ -111,7 +147,7 @@ class Gatherer:
                 if failure.evidence:  # Many of the links that merely look like a job's are none.
                     shutil.rmtree(failure.evidence, ignore_errors=True)
                 return {}
-            self._failed_in_a_row += not owed  # A few pages that always fail must not stop every crawl.
+            self._failed_in_a_row += not is_retry  # A few pages that always fail must not stop every crawl.
             if failure.outcome in WALLS or self._failed_in_a_row >= _FAILURES_IN_A_ROW:
                 failure.message = f"a job's page: {failure.message}"
                 self._stop = self._stop or failure
@@ -123,3 +159,16 @@ class Gatherer:
             return None
         self._failed_in_a_row, self.pages_read = 0, self.pages_read + 1
         return page
+
+
+def _changes(held: StoredJob, listed: Job) -> set[str]:
+    """The fields that the list shows otherwise than it did. One that it leaves out is no change."""
+    before = held.fields if held.listed is None else held.listed
+    changes = {name for name, value in listed.watched.items() if value != before.get(name)}
+    # Two routes of one board may spell the same pay differently.
+    return changes - {"salary"} if _pay(before) and _pay(before) == _pay(listed.fields) else changes
+
+
+def _pay(fields: Mapping[str, Any]) -> dict[str, Any]:
+    read = parse_salary(fields.get("salary", ""), "CNY")
+    return {name: value for name, value in read.items() if name != "salary"}

@@ -9,7 +9,7 @@ from statistics import quantiles
 from browser_crawler.digest.templates import Templates
 from browser_crawler.files import write_atomic
 from browser_crawler.jobs.places import page_path
-from browser_crawler.jobs.posting import OPEN
+from browser_crawler.jobs.posting import OPEN, places_of
 from browser_crawler.jobs.salary import monthly_range
 from browser_crawler.jobs.wording import JobWording
 from browser_crawler.store.jobs import Wanted, find_jobs
@@ -56,9 +56,10 @@ def write_page(workspace: Workspace, now: datetime) -> Path:
         first_seen = datetime.fromisoformat(job["first_seen"])
         if now - first_seen < NEW_FOR:
             recent += 1
-            new += [job | {"first_seen": first_seen}] if recent <= _MOST_JOBS else []
+            shown = {"first_seen": first_seen, "city": ", ".join(places_of(job))}
+            new += [job | shown] if recent <= _MOST_JOBS else []
         if pay := monthly_range(job):
-            groups = [("city", job["city"])] if "city" in job else []
+            groups = [("city", place) for place in places_of(job)]
             for by, name in groups + [("keyword", keyword) for keyword in job["keywords"]]:
                 pays[job.get("salary_currency", "")][by][name].append(sum(pay) / 2)
     charts = [

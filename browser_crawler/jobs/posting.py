@@ -21,7 +21,10 @@ COMPANY_FIELDS = ("company_id", "company_url", "company_industry", "company_size
 FIELDS = (
     *("id", "title", "company", "city", "status", "url", *SALARY_FIELDS, "district", "address", "experience"),
     *("education", "employment", "tags", "published", "expires", *COMPANY_FIELDS, "masked", "description", "extra"),
+    "places",
 )
+# When one of these changes in a list, the job is read again. Dates, counts and links change by themselves.
+_WATCHED = ("title", "company", "city", "places", "district", "salary", "experience", "education", "employment")
 _LONGEST, _LONGEST_DESCRIPTION = 2000, 50_000
 _HAN = re.compile("[\u4e00-\u9fff]")
 _MASKED = re.compile(
@@ -58,6 +61,10 @@ class Job:
         return self.fields.get("city")
 
     @property
+    def watched(self) -> dict[str, Any]:
+        return {name: self.fields[name] for name in _WATCHED if name in self.fields}
+
+    @property
     def masked(self) -> bool:
         return "masked" in self.fields
 
@@ -87,6 +94,7 @@ class Job:
         groups = (SALARY_FIELDS, ("company", "masked"))
         dropped = {name for group in groups if group[0] in self.fields for name in group}
         dropped |= {"district"} if self.city not in (None, earlier.get("city")) else set()
+        dropped |= {"places"} if self.city and ("description" in self.fields or "district" in dropped) else set()
         merged = {name: value for name, value in earlier.items() if name not in dropped} | self.fields
         if "extra" in earlier and "extra" in self.fields:
             merged["extra"] = earlier["extra"] | self.fields["extra"]
@@ -109,6 +117,10 @@ def job_of(source: "Source", record: Mapping[str, Any]) -> Job:
     if "city" in values and _HAN.match(values["city"]):
         city, *district = re.split(r" ?[-·] ?", values["city"], maxsplit=1)
         values = dict(zip(["district"], district, strict=False)) | values | {"city": plain_city(city)}
+    named = given["places"] if isinstance(given.get("places"), list) else [given.get("city"), given.get("places")]
+    places = list(dict.fromkeys(plain_city(text) for place in named if (text := _text(place, _LONGEST))))
+    values = dict(zip(["city"], places, strict=False)) | values
+    values["places"] = places if len(places) > 1 else None
     tags = given.get("tags")
     values["tags"] = [text for tag in (tags if isinstance(tags, list) else [tags]) if (text := _text(tag, _LONGEST))]
     values["masked"] = given.get("masked") not in (None, 0, "0", "false") or bool(
@@ -118,6 +130,15 @@ def job_of(source: "Source", record: Mapping[str, Any]) -> Job:
     in_chinese = _HAN.search("".join(values.get(name, "") for name in ("city", "company", "salary")))
     values |= parse_salary(values.pop("salary", ""), source.currency or ("CNY" if in_chinese else None))
     return Job(source.name, {name: values[name] for name in FIELDS if values.get(name)})
+
+
+def places_of(fields: Mapping[str, Any]) -> list[str]:
+    return list(fields.get("places") or filter(None, [fields.get("city")]))
+
+
+def facts_of(fields: Mapping[str, Any]) -> list[str]:
+    """The company, the places and the pay, as far as they are known, to show under a job's title."""
+    return list(filter(None, [fields.get("company"), ", ".join(places_of(fields)), fields.get("salary")]))
 
 
 def plain_city(city: str) -> str:

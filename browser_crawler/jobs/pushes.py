@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from browser_crawler.jobs.posting import OPEN
+from browser_crawler.jobs.posting import OPEN, facts_of
 from browser_crawler.jobs.wording import JobWording
 from browser_crawler.notify.outbox import Entry, queue, send_waiting
 from browser_crawler.pipeline.words import Words
@@ -25,7 +25,7 @@ def push_new_jobs(workspace: Workspace, now: datetime) -> list[str]:
             key=f"job:{job['file_name']}",
             title=job["title"],
             link=job["url"],
-            note=" · ".join(job[name] for name in ("company", "city", "salary") if name in job) or None,
+            note=" · ".join(facts_of(job)) or None,
         )
         for job in find_jobs(wanted)
         if not settings.words or any(map(words.found_in, [job["title"], *job.get("tags", ())]))

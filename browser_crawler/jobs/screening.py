@@ -48,8 +48,7 @@ class Screen:
         return "blacklisted" if is_listed or await self._standing(job) == BLACKLISTED else None
 
     async def known_remotely(self, job: Job) -> str | None:
-        # The back end is asked by company, title and city. It would take the job for another that has the same.
-        if not job.company or job.masked or not self._backend.has("job_exist") or await call(jobs.has_twin, job):
+        if not job.company or job.masked or not self._backend.has("job_exist") or await call(jobs.may_be_ours, job):
             return None
         values = {"comName": job.company, "jobTitle": job.title, "city": job.city or ""}
         return "known to the back end" if await self._ask("job_exist", values, (KNOWN, NEW)) == KNOWN else None

@@ -3,10 +3,11 @@
 import html
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 from typing import Any
+from urllib.parse import urlsplit
 
 from bs4 import Tag
 
@@ -17,9 +18,14 @@ from browser_crawler.sources.selectors import compiled_css
 
 FIELDS = (
     *("id", "title", "url", "company", "company_url", "company_industry", "city", "address", "salary", "experience"),
-    *("education", "employment", "tags", "published", "expires", "status", "reference", "description"),
+    *("education", "employment", "tags", "published", "expires", "status", "reference", "description", "places"),
 )
 _DEEPEST = 20
+_FRONT_PAGE = re.compile(
+    r"(?:/[a-z]{2}(?:[-_][a-z]{2})?)?"  # A language.
+    r"(?:/(?:careers?|jobs?|vacancies|openings|positions|join(?:-us)?|zhaopin))?(?:/(?:index|home))?(?:\.[a-z]+)?/?",
+    re.IGNORECASE,
+)
 # A quote ends a string only where JSON could go on from it.
 _STRING = re.compile(
     r'"((?:\\.|[^"\\]|"(?!\s{0,200}(?::|[}\]]\s{0,200}(?:[,}\]]|$)|,\s{0,200}["{\[}\]])))*+)(?:"|\\?$)|,(?=\s{0,200}[}\]])',
@@ -78,7 +84,10 @@ def _microdata(scope: Tag, depth: int) -> dict[str, Any]:
             attribute = attribute or (element.get("href") if name in ("url", "sameAs") else None)
             is_node = nested and depth < _DEEPEST
             value = _microdata(element, depth + 1) if is_node else attribute or html.escape(text_of(element), False)
-            node.setdefault(name, value)
+            if name in ("jobLocation", "addressLocality"):
+                node.setdefault(name, []).append(value)
+            else:
+                node.setdefault(name, value)
     return node
 
 
@@ -91,26 +100,41 @@ def _nodes(data: Any, depth: int) -> Iterator[dict[str, Any]]:
 
 
 def _posting(node: dict[str, Any], by_id: dict[str, Any], document: Document) -> dict[str, Any]:
+    def parts(of: dict[str, Any], name: str) -> list[dict[str, Any]]:
+        return [
+            by_id.get(str(value.get("@id")), {}) | value if isinstance(value, dict) else {"name": value}
+            for value in _all(of.get(name)) or [None]
+        ]
+
     def part(of: dict[str, Any], name: str) -> dict[str, Any]:
-        value = _first(of.get(name))
-        return by_id.get(str(value.get("@id")), {}) | value if isinstance(value, dict) else {"name": value}
+        return parts(of, name)[0]
 
     company, place = part(node, "hiringOrganization"), part(node, "jobLocation")
     address = part(place, "address")
-    city = _words(address, "addressLocality", "addressRegion", "name") or _words(place, "name")
+    cities = [
+        _words(each | {"addressLocality": city}, "addressLocality", "addressRegion", "name") or _words(site, "name")
+        for site in parts(node, "jobLocation")
+        for each in parts(site, "address")
+        for city in _all(each.get("addressLocality")) or [None]
+    ]
+    places = [city for city in cities if city]
+    is_remote = re.search("telecommute|remote", str(node.get("jobLocationType")), re.IGNORECASE)
+    if is_remote and "remote" not in map(str.lower, places):
+        places.append("Remote")
     own = compiled_css("link[rel=canonical][href]").select_one(document.soup)
     page = web_link(document.reply.url) or (own and str(own["href"]))
-    url = _first(node.get("url"))
+    employer = [*_all(company.get("url")), *_all(company.get("sameAs"))]
     return node | {
         "title": _words(node, "title", "name"),
-        "url": web_link(url if isinstance(url, str) and url else page or "", document.base),
+        "url": _own_link(_first(node.get("url")), web_link(page or "", document.base), employer, document.base),
         "company": _words(company, "name", "legalName"),
         "company_url": _first(company.get("url") or company.get("sameAs")),
         "company_industry": _words(node, "industry"),
-        "city": city or ("Remote" if "TELECOMMUTE" in str(node.get("jobLocationType")) else None),
+        "city": _first(places),
+        "places": places if len(set(places)) > 1 else None,
         "address": _words(address, "streetAddress"),
         "salary": _salary(part(node, "baseSalary"), _words(node, "salaryCurrency")),
-        "experience": _words(part(node, "experienceRequirements"), "name", "description"),
+        "experience": _experience(part(node, "experienceRequirements")),
         "education": _words(part(node, "educationRequirements"), "name", "credentialCategory"),
         "employment": node.get("employmentType"),
         "tags": node.get("skills"),
@@ -120,6 +144,29 @@ def _posting(node: dict[str, Any], by_id: dict[str, Any], document: Document) ->
         "reference": _words(part(node, "identifier"), "value") or _words(node, "identifier"),
         "description": _description(node.get("description")),
     }
+
+
+def is_employers_link(link: str, employer: Iterable[Any]) -> bool:
+    """Whether a link is a site's home page or careers page, or one of the employer's own addresses."""
+    parts = urlsplit(canonical(link))
+    if _FRONT_PAGE.fullmatch(parts.path) and not (parts.query or parts.fragment):
+        return True
+    addresses = (web_link(each) for each in employer if isinstance(each, str))
+    return canonical(link) in map(canonical, filter(None, addresses))
+
+
+def _own_link(given: Any, page: str | None, employer: list[Any], base: str) -> str | None:
+    """Many sites put their home page or careers page in `url`, and every job there would become the same one."""
+    link = web_link(given, base) if isinstance(given, str) and given else None
+    if not link or not page:
+        return link or page
+    is_bare_host = re.fullmatch(r"www\.[\w.-]+/?", given)
+    return page if is_bare_host or is_employers_link(link, employer) else link
+
+
+def _experience(wanted: dict[str, Any]) -> str | None:
+    months = _words(wanted, "monthsOfExperience")
+    return _words(wanted, "name", "description") or (months and f"{months.removesuffix('.0')} months")
 
 
 def _identify(postings: list[dict[str, Any]]) -> None:
@@ -174,6 +221,10 @@ def _words(node: dict[str, Any], *names: str) -> str | None:
     values = (_first(node.get(name)) for name in names)
     texts = (html.unescape(str(value)).strip() for value in values if type(value) in (str, int, float))
     return next(filter(None, texts), None)
+
+
+def _all(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def _first(value: Any) -> Any:

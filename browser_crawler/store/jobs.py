@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import reduce
 from operator import or_
-from typing import Any
+from typing import Any, cast
 
 from peewee import fn
 
 from browser_crawler.clock import iso
 from browser_crawler.jobs.places import file_name
-from browser_crawler.jobs.posting import CLOSED, OPEN, Job, name_key, plain_city
-from browser_crawler.pipeline.links import story_id
+from browser_crawler.jobs.posting import CLOSED, OPEN, SALARY_FIELDS, Job, name_key, places_of, plain_city
+from browser_crawler.jobs.salary import parse_salary
+from browser_crawler.pipeline.links import story_id, web_link
+from browser_crawler.sources.postings import is_employers_link
 from browser_crawler.store import outbox
 from browser_crawler.store.database import writing
 from browser_crawler.store.job_models import Company, StoredJob
@@ -24,25 +26,38 @@ _BATCH = 500
 def meet(job: Job, keyword: str, now: datetime) -> StoredJob | None:
     """The stored job that a list shows again, if there is one."""
     with writing():
-        if held := _find(job.file_name):
+        if held := _find(job.file_name) or _stored_under_employers_link(job):
             held.last_seen, held.keywords = now, _with(held.keywords, keyword)
-            held.save(only=[StoredJob.last_seen, StoredJob.keywords])
+            changed = [StoredJob.last_seen, StoredJob.keywords]
+            if held.listed is None and (text := held.fields.get("salary")):  # An earlier release may have misread it.
+                pay = parse_salary(text, held.fields.get("salary_currency"))
+                mended = Job(held.source, pay).over(held.fields)
+                held.fields, held.monthly_top = mended.fields, mended.monthly_top
+                changed += [StoredJob.fields, StoredJob.monthly_top]
+            held.save(only=changed)
     return held
 
 
-def has_twin(job: Job) -> bool:
-    """Whether the board has another job of the same company, title and city."""
+def may_be_ours(job: Job) -> bool:
+    """Whether a back end that knows this company, title and city may have them from this job or a like one."""
     same = StoredJob.likeness == job.likeness, StoredJob.source == job.source, StoredJob.file_name != job.file_name
-    return bool(StoredJob.select().where(*same).exists())
+    return bool(outbox.find(job.file_name) or StoredJob.select().where(*same).exists())
 
 
-def save_job(job: Job, channel: int, keyword: str, now: datetime, *, whole: bool, company_known: bool) -> bool:
-    """Whether it is new. A job that was closed before we ever saw it is kept, and not sent."""
+def save_job(
+    job: Job, channel: int, keyword: str, now: datetime, *, whole: bool, company_known: bool, listed: Job | None = None
+) -> bool:
+    """Whether it is new. A job that was closed before we ever saw it is kept, and not sent.
+
+    `listed` is the job as its list alone shows it.
+    """
     with writing():
         held = _find(job.file_name)
         row = held or StoredJob(file_name=job.file_name, source=job.source, keywords=[], first_seen=now)
+        upgraded = bool(held) and row.listed is None
+        row.listed = listed and (row.listed or {}) | listed.watched
         if held and job.status == CLOSED:  # Only a sweep closes a job: it notices when all seem to close at once.
-            StoredJob.update(done=now).where(StoredJob.id == held.id).execute()
+            StoredJob.update(done=now, listed=row.listed).where(StoredJob.id == held.id).execute()
             return False
         reopened = bool(held) and row.status == CLOSED
         if reopened and not whole:  # Lists lag behind, and a page that failed says nothing.
@@ -52,15 +67,15 @@ def save_job(job: Job, channel: int, keyword: str, now: datetime, *, whole: bool
         row.fields, row.keywords = job.fields, _with(row.keywords, keyword)
         row.company = company.file_name if company else None
         row.link, row.likeness, row.monthly_top = story_id(job.fields["url"]), job.likeness, job.monthly_top
-        row.title, row.company_name, row.city = job.title, job.company, job.city
+        row.title, row.company_name, row.city = job.title, job.company, ", ".join(places_of(job.fields)) or None
         row.description, row.status = job.fields.get("description"), job.status
-        row.last_seen, row.done = now, now if whole else row.done
+        row.last_seen, row.done = now, now if whole else None
         row.closed = now if job.status == CLOSED else None
         row.save()
         if job.status == OPEN:
-            if company and not company_known:
-                _queue_company(company, channel, now)
-            _queue_job(row, channel, now, reopened=reopened)
+            is_sent = _queue_job(row, channel, now, reopened=reopened, upgraded=upgraded)
+            if company:
+                _queue_company(company, channel, now, known=company_known, has_news=is_sent)
     return held is None
 
 
@@ -159,28 +174,59 @@ def _save_company(job: Job) -> Company | None:
     return company
 
 
-def _queue_company(company: Company, channel: int, now: datetime) -> None:
+def _queue_company(company: Company, channel: int, now: datetime, *, known: bool, has_news: bool) -> None:
     content = {"source": company.source, **company.fields}
     record = outbox.find(company.file_name)
     if record is None:
-        outbox.add(company.file_name, company.source, channel, Kind.COMPANY, content, now, None)
-    elif record.state == State.GIVEN_UP:  # Or its new job would fail without ever being tried.
-        outbox.rewrite(record, content, now, send_again=True)
-    elif record.state == State.PENDING and content != record.content:
+        if not known:
+            outbox.add(company.file_name, company.source, channel, Kind.COMPANY, content, now, None)
+    elif record.state in (State.GIVEN_UP, State.REFUSED):
+        if has_news:  # Or its new job would fail without ever being tried.
+            outbox.rewrite(record, content, now, send_again=True)
+            outbox.revive_jobs_of(company.file_name)
+            if known and (offered := outbox.find(company.file_name)):  # It has got there by another way.
+                outbox.settle(offered, State.DELIVERED, now, None, None)
+    elif record.state == State.PENDING and content != record.content and not known:
         outbox.rewrite(record, content, now)
 
 
-def _queue_job(row: StoredJob, channel: int, now: datetime, *, reopened: bool) -> None:
+def _queue_job(row: StoredJob, channel: int, now: datetime, *, reopened: bool, upgraded: bool) -> bool:
+    """Whether there is something new to send. `upgraded` says that an earlier release read the job last."""
     content = {"source": row.source, **row.fields, "company_file_name": row.company}
     record = outbox.find(row.file_name)
-    if reopened:
-        outbox.withdraw(_report_name(row.file_name))
     if record is None:
         outbox.add(row.file_name, row.source, channel, Kind.JOB, content, now, row.company)
-    # A date such as "3 days ago" moves by itself, and is no reason to send a job again.
-    elif reopened or content | {"published": None} != record.content | {"published": None}:
+        return True
+    if reopened:
+        outbox.withdraw(_report_name(row.file_name))
+        outbox.withdraw(file_name(row.source, "remote", record.remote_id or row.file_name))
+    # A date such as "3 days ago" moves by itself.
+    changed = {name for name in content | record.content if content.get(name) != record.content.get(name)}
+    changed -= {"published"}
+    # What we now read better from the same page is no change to the job.
+    news = changed - set(SALARY_FIELDS[1:])
+    if upgraded:
+        news -= {"places", "experience"} - record.content.keys()
+        news -= {"url"} if _has_employers_link(record.content["url"], record.content) else set()
+    if changed or reopened:
         record.after = row.company
-        outbox.rewrite(record, content, now, send_again=record.state == State.DELIVERED)
+        outbox.rewrite(record, content, now, send_again=bool(news or reopened) and record.state != State.PENDING)
+    return bool(news or reopened)
+
+
+def _stored_under_employers_link(job: Job) -> StoredJob | None:
+    """Find the posting that an earlier release gave its employer's address as an id. It keeps that id."""
+    alike = StoredJob.select().where(StoredJob.likeness == job.likeness, StoredJob.source == job.source)
+    for row in alike.where((StoredJob.link == story_id(job.fields["url"])) | StoredJob.listed.is_null()):
+        link = row.fields["id"].partition("#")[0]
+        references = {fields.get("extra", {}).get("reference") for fields in (row.fields, job.fields)}
+        if link != job.id.partition("#")[0] and len(references) == 1 and _has_employers_link(link, row.fields):
+            return cast(StoredJob, row)
+    return None
+
+
+def _has_employers_link(link: str, fields: dict[str, Any]) -> bool:
+    return bool(web_link(link)) and is_employers_link(link, [fields.get("company_url")])
 
 
 def _report_name(job: str) -> str:

@@ -103,6 +103,14 @@ def revive(sources: Collection[str] = (), *, refused: bool = False) -> int:
     return int(JobRecord.update(_AFRESH).where(JobRecord.state.in_(states), _of(sources)).execute())
 
 
+def revive_jobs_of(company: str) -> None:
+    """Make pending the open jobs that failed only because their company did, and so were never tried."""
+    failed = JobRecord.select().where(JobRecord.after == company, JobRecord.reason.startswith("its company failed"))
+    for record in list(failed):
+        if record.content.get("status") != "closed":
+            JobRecord.update(_AFRESH).where(JobRecord.file_name == record.file_name).execute()
+
+
 def counts(sources: Collection[str] = ()) -> dict[tuple[str, Kind, State], int]:
     group = JobRecord.source, JobRecord.kind, JobRecord.state
     query: Any = JobRecord.select(*group, fn.COUNT(JobRecord.file_name)).where(_of(sources)).group_by(*group)

@@ -173,6 +173,42 @@ def test_a_postings_amounts_keep_their_size(workspace, value, ends):
     assert [job.get("salary_min"), job.get("salary_max")] == ends
 
 
+@pytest.mark.parametrize(
+    ("url", "is_its_own"),
+    [
+        *((url, False) for url in ("https://acme.example", "/?utm_source=x", "www.acme.example", "/careers/", "/en")),
+        ("https://group.example/acme", False),
+        *((url, True) for url in ("https://acme.example/?p=12", "https://ats.example/7", "https://acme.example/#/7")),
+    ],
+)
+def test_a_link_to_the_employer_is_not_the_jobs_own(workspace, url, is_its_own):
+    page = posting("Cook", url=url, hiringOrganization={"name": "Acme", "sameAs": ["https://group.example/acme/"]})
+    [job] = read_text(workspace, "jobposting", page, "https://acme.example/careers/cook")
+    assert job["url"] == (url if is_its_own else "https://acme.example/careers/cook")
+
+
+def test_every_place_of_a_posting_is_kept(workspace):
+    leeds, york = ({"address": {"addressLocality": city}} for city in ("Leeds", "York"))
+    place = "<p itemprop=jobLocation itemscope><b itemprop=address itemscope><i itemprop=addressLocality>{}</i></b></p>"
+    pages = {
+        posting("A", jobLocation=[leeds, york, leeds]): ["Leeds", "York"],
+        posting("A", jobLocation=leeds, jobLocationType=["Telecommute"]): ["Leeds", "Remote"],
+        posting("A", jobLocation={"address": {"addressLocality": ["Leeds", "上海市"]}}): ["Leeds", "上海"],
+        posting("A", jobLocation=["Leeds", "remote"], jobLocationType="TELECOMMUTE"): ["Leeds", "remote"],
+        posting("A", jobLocation=leeds): None,
+        "<div itemscope itemtype=JobPosting><h1 itemprop=title>A</h1>"
+        + "".join(map(place.format, ["Leeds", "York"])): ["Leeds", "York"],
+    }
+    for page, places in pages.items():
+        [job] = read_text(workspace, "jobposting", page, "https://example.com/jobs/1")
+        assert (job["city"], job.get("places")) == ("Leeds", places)
+
+
+def test_months_of_experience_are_read(workspace):
+    [job] = read_text(workspace, "jobposting", posting("A", experienceRequirements={"monthsOfExperience": "60"}))
+    assert job["experience"] == "60 months"
+
+
 async def test_the_generic_board_follows_links_and_sweeps(crawler, workspace, site):
     workspace.settings_file.write_text(f'[source.jobposting]\ndelay = 0\naddresses = "{site.url("/careers")}"')
     site["/careers"] = (

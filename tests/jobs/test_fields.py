@@ -46,6 +46,30 @@ SALARIES = {
     "20-30万年薪": (200000, 300000, "year", None, "CNY"),
     "8-15万": (80000, 150000, "year", None, "CNY"),
     "€3500": (3500, 3500, None, None, "EUR"),
+    "25-40万·14薪": (250000, 400000, "year", 14, "CNY"),
+    "80-110k·15薪": (80000, 110000, "month", 15, "CNY"),
+    "RMB 300,000 - 450,000": (300000, 450000, "year", None, "CNY"),
+    "RMB 300k-450k": (300000, 450000, "year", None, "CNY"),
+    "1万5-2万": (15000, 20000, "month", None, "CNY"),
+    "做5休2 6000元": (6000, 6000, "month", None, "CNY"),
+    "餐补500元，底薪8000元": (8000, 8000, "month", None, "CNY"),
+    "$1.2M": (1200000, 1200000, "year", None, "USD"),
+    "$900k - $1.125 million": (900000, 1125000, "year", None, "USD"),
+    "Up to £65,000 + 10% bonus": (None, 65000, "year", None, "GBP"),
+    "$60,000 + 401k": (60000, 60000, "year", None, "USD"),
+    "Base + bonus: $120k": (120000, 120000, "year", None, "USD"),
+    "每月15号发薪 8000元": (8000, 8000, "month", None, "CNY"),
+    "$401k": (401000, 401000, "year", None, "USD"),
+    "401(k) match, $90k-$110k": (90000, 110000, "year", None, "USD"),
+    "$5,000 sign-on bonus, $32/hr": (32, 32, "hour", None, "USD"),
+    "between $50k and $70k": (50000, 70000, "year", None, "USD"),
+    "£30k + bonus": (30000, 30000, "year", None, "GBP"),
+    "£60k + $10k in stock": (60000, 60000, "year", None, "GBP"),
+    "₹12,00,000 - ₹18,00,000 a year": (1200000, 1800000, "year", None, "INR"),
+    "12-18 LPA": (1200000, 1800000, "year", None, "INR"),
+    "$25/hr - $30/hr": (25, 30, "hour", None, "USD"),
+    **dict.fromkeys(["Competitive + 401k", "DOE, 401K match", "Competitive + £5k bonus", "403(b)"], (None,) * 5),
+    **dict.fromkeys(["面议+餐补500元", "Competitive, signing bonus of $10,000", "Summer 2026 intern"], (None,) * 5),
     **dict.fromkeys(["面议", "面议·13薪", "面议 2025届", "Competitive, 25 days off", "30-15k", "0"], (None,) * 5),
 }
 
@@ -57,6 +81,28 @@ def test_a_salary_becomes_numbers_and_keeps_its_text(text):
         tuple(read.get(f"salary_{part}") for part in ("min", "max", "period", "months", "currency")) == SALARIES[text]
     )
     assert read["salary"] == text
+
+
+PERIODS = {
+    "hour": "$25 an hour, paid weekly|Hourly rate: $40|£12.50 p/h|£15ph|时薪：25元|30元/小时 每周3天|$18 hourly + tips",
+    "day": "£450 per day|Day rate £500|£400 pd|日薪300|200元一天|200元每天包吃住"
+    "|200元/天周末双休|每周4天，150元/天|200元日结",
+    "week": "$1,500 weekly|$2,000/wk + annual bonus|周薪2000元|£600 pw",
+    "month": "20-30k + annual bonus|15-25k 每年调薪|15-25k每年调薪|20-30K 每周双休|8000元每周双休"
+    "|20-30K/周末双休|15k/年终奖"
+    "|每年调薪 15-25k|15k，年薪 30万|20k 每天8小时|20k 每周 5 天|月薪12万|6000-8000元 可日结|20-30k, 15 days a year off"
+    "|€4,000 gross per month|£2,500 pcm|HK$30,000 monthly|20-30k annual leave|Monthly salary: SGD 6,000|10-15万/月",
+    "year": "$60k paid monthly|$90k + monthly allowance|£45,000 weekly socials|$80k, 4 days a week"
+    "|£30,000 p.a."
+    "|8万/年|8万每年|年薪（税前）：8万|年包9万|18,000 EUR annually|Annual salary of up to €18,000"
+    "|CHF 90'000 (per annum)"
+    "|$70k/Monday to Friday|30-50万 每月团建|400万円/年|15k yearly salary|年收入约8万|$120k - $150k, daily lunch",
+}
+
+
+@pytest.mark.parametrize(("text", "period"), [(text, name) for name in PERIODS for text in PERIODS[name].split("|")])
+def test_a_period_counts_only_where_it_qualifies_the_amount(text, period):
+    assert parse_salary(text).get("salary_period") == period
 
 
 def test_a_salary_in_a_private_font_is_unknown():
