@@ -1,6 +1,7 @@
 """How one crawl of one source went."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
@@ -66,6 +67,11 @@ class Result:
     drift: str | None = None  # The end of `warning` and of `message` that `bc accept` takes away.
     step: Step | None = None
     failed_route: int | None = None  # The first that failed, also if a later one served.
+    # Rows that were read and not stored. A reason is worded to follow its count: "3 filtered out".
+    left_out: Counter[str] = field(default_factory=Counter)
+
+    def left_out_notes(self) -> list[str]:
+        return [f"{count} {reason}" for reason, count in self.left_out.items() if count > 0]
 
     def to_json(self) -> dict[str, Any]:
         names = ("source", "outcome", "route", "found", "new", "message", "evidence", "warning")

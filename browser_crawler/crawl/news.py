@@ -4,6 +4,7 @@ from contextlib import aclosing, closing
 from functools import partial
 
 from browser_crawler.crawl.details import Details
+from browser_crawler.crawl.doubts import Doubts
 from browser_crawler.crawl.paging import walk
 from browser_crawler.crawl.routes import try_routes
 from browser_crawler.crawl.snapshot import Snapshot
@@ -25,11 +26,18 @@ async def _read_route(visit: Visit, snapshot: Snapshot, route: Route, result: Re
     engine, source = visit.engine, visit.source
     details = Details(visit, route, route.detail) if route.detail else None
     seen: set[str] = set()
-    filtered = 0
     # A limit keeps the top of the list, so its pages must come in order. Without one, a slow page holds up no other.
-    async with aclosing(walk(visit, route, in_order=source.limit is not None)) as pages:
+    async with (
+        aclosing(walk(visit, route, in_order=source.limit is not None)) as pages,
+        Doubts(visit, result) as doubts,
+    ):
         async for page in pages:
-            records = _unseen(page.reading.records, seen, source.limit)
+            doubts.read_dates(page.reading)
+            result.left_out += page.reading.left_out
+            records, repeats = _unseen(page.reading.records, seen, source.limit)
+            # After a scroll or a click, the tab may show again what it showed before.
+            if route.xhr or not (route.scroll or route.click):
+                result.left_out["left out as repeated"] += repeats
             try:
                 if details:
                     await details.fill([record for record, _ in records])
@@ -40,24 +48,25 @@ async def _read_route(visit: Visit, snapshot: Snapshot, route: Route, result: Re
                 kept, new = await call(engine.intake.take, entries, engine.clock(), source.min_score)
             result.found += len(entries)
             result.new += new
-            filtered += len(entries) - kept
+            result.left_out["filtered out"] += len(entries) - kept
+            await doubts.note([record for record, _ in records], entries)
             if len(seen) == source.limit:
                 break
-    if filtered:
-        visit.notes.append(f"{filtered} filtered out")
     if details:
         _account_for(details, visit, result)
 
 
-def _unseen(records: list[Record], seen: set[str], limit: int | None) -> list[tuple[Record, int]]:
-    """With their places on the page. A list may repeat an item: pinned, or pushed onto the next page."""
-    fresh = []
+def _unseen(records: list[Record], seen: set[str], limit: int | None) -> tuple[list[tuple[Record, int]], int]:
+    """With their places on the page, and how many were repeats: pinned, or pushed onto the next page."""
+    fresh, repeats = [], 0
     for place, record in enumerate(records, 1):
         record["id"] = identity(record)
-        if record["id"] not in seen and len(seen) != limit:
+        if record["id"] in seen:
+            repeats += 1
+        elif len(seen) != limit:
             seen.add(record["id"])
             fresh.append((record, place))
-    return fresh
+    return fresh, repeats
 
 
 def _account_for(details: Details, visit: Visit, result: Result) -> None:

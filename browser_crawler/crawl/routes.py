@@ -99,4 +99,5 @@ async def _conclude(
             parts.append(source.setup)
         else:
             result.outcome, result.step, parts = Outcome.SKIPPED, None, [source.setup]
-    result.message = visit.redact("; ".join([*parts, *filter(None, [result.warning]), *visit.notes]))
+    notes = [*visit.notes, *result.left_out_notes()]
+    result.message = visit.redact("; ".join([*parts, *filter(None, [result.warning]), *notes]))

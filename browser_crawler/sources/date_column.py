@@ -1,7 +1,7 @@
 """The dates of a list, read together: one row that shows whether the day or the month comes first settles all."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, tzinfo
 
 from browser_crawler.clock import iso
@@ -14,12 +14,19 @@ _TWO_NUMBERS = re.compile(r"(?<![\d/.-])\d\d?[-/.]\d\d?")
 class DateColumn:
     def __init__(self) -> None:
         self._day_first: set[bool] = set()  # What the rows show. If they show both, nothing is known.
-        self._open: list[tuple[Record, datetime | None, datetime | None]] = []  # As month first, and as day first.
+        # The records in doubt, by `id`, each with its date as month first and as day first.
+        self._open: dict[int, tuple[Record, datetime | None, datetime | None]] = {}
 
     @property
-    def undecided(self) -> int:
-        """How many records have no date because it could be read in two ways."""
-        return sum("published" not in record for record, *_ in self._open)
+    def is_settled(self) -> bool:
+        return len(self._day_first) == 1
+
+    def in_doubt(self, record: Record) -> bool:
+        return id(record) in self._open
+
+    def lacks_date(self, record: Record) -> bool:
+        """Whether the record has no date because it could be read in two ways."""
+        return self.in_doubt(record) and "published" not in record
 
     def add(self, record: Record, value: object, now: datetime, zone: tzinfo, formats: Sequence[str] = ()) -> None:
         """Takes a tidy record, and its `published` as the site gave it. Call `settle` after the last."""
@@ -36,22 +43,21 @@ class DateColumn:
         elif orders := {bool(re.search("%d.*%m", form)) for form in formats if re.search("%d.*%m|%m.*%d", form)}:
             _set(record, as_day if True in orders else as_month)
         else:
-            self._open.append((record, as_month, as_day))
+            self._open[id(record)] = (record, as_month, as_day)
 
-    def extend(self, later: "DateColumn") -> list[Record]:
+    def extend(self, later: "DateColumn") -> None:
         """Joins the next part of the list, and settles both."""
         self._day_first |= later._day_first
-        self._open += later._open
-        return self.settle()
+        self._open |= later._open
+        self.settle()
 
-    def settle(self) -> list[Record]:
-        """Dates the records that were in doubt, if the order is known, and returns them."""
-        if len(self._day_first) != 1:
-            return []
-        settled, self._open = self._open, []
-        for record, as_month, as_day in settled:
-            _set(record, as_day if True in self._day_first else as_month)
-        return [record for record, *_ in settled]
+    def settle(self, others: Iterable["DateColumn"] = ()) -> None:
+        """Dates the records in doubt, if the order is known. A column that shows none follows the `others`."""
+        orders = self._day_first or {order for other in others for order in other._day_first}
+        if len(orders) == 1:
+            for record, as_month, as_day in self._open.values():
+                _set(record, as_day if True in orders else as_month)
+            self._open.clear()
 
 
 def _set(record: Record, moment: datetime | None) -> None:

@@ -1,0 +1,58 @@
+"""Every row of a list is stored, or counted in the crawl's message."""
+
+from tests.crawling import api, route, stored
+from tests.sources.test_feeds import LINK, rss
+from tests.sources.test_values import DATED, dated
+from tests.website import Answer
+
+
+async def test_rows_that_are_left_out_are_counted_with_their_reasons(crawler, site, workspace):
+    workspace.settings_file.write_text('filter.blocked_words = ["casino"]')
+    good = {"id": 1, "title": "Tides", "url": "/1"}
+    site["/1"] = {"items": [good, {"title": "A"}, {"title": "B", "url": "mailto:a@example.com"}, {"url": "/c"}]}
+    site["/2"] = {"items": [good, {"id": 2, "title": "A casino", "url": "/2"}, {"id": 9}]}
+    result = await crawler(api(site.url("/{page}"), "pages = 2"))
+    assert (result.outcome, result.found, result.new) == ("ok", 2, 1)
+    assert set(result.message.split("; ")) == {
+        "2 left out with no link",
+        "1 left out with no title",
+        "1 left out with no title or link",
+        "1 left out as repeated",
+        "1 filtered out",
+    }
+
+
+async def test_every_entry_of_a_feed_is_stored_once(crawler, site):
+    source = route(site.url(), via="request", fields='format = "feed"')
+    site["/"] = rss()
+    result = await crawler(source)
+    assert (result.outcome, result.message) == ("ok", "")
+
+    items = [f"<title>Part {n}</title>{LINK}" for n in "AB"] + [
+        "<title>Notice</title>",
+        "<description>Hi</description>",
+    ]
+    items += [f"<title>Post {n}</title><guid>one</guid><link>/{n}</link>" for n in "CD"]
+    site["/"] = rss(*items)
+    assert [(await crawler(source)).new for _ in range(2)] == [6, 0]
+    assert [item.title for item in stored()] == ["Part A", "Part B", "Notice", "Hi", "Post C", "Post D"]
+
+
+async def test_text_that_could_not_be_decoded_is_a_warning(crawler, site):
+    page = '<li class="item"><a class="title" href="/a">港口新闻</a>'.encode("gbk")
+    site["/"] = Answer(page, headers={"Content-Type": "text/html; charset=utf-8"})
+    result = await crawler(route(site.url(), via="request"))
+    assert "1 item has text that could not be decoded" in result.warning and "`encoding`" in result.message
+
+
+async def test_dates_that_could_be_read_two_ways_are_counted(crawler, site):
+    site["/"] = dated("01/02/2024", "03/02/2024")
+    result = await crawler(route(site.url(), via="request", fields=DATED))
+    assert "2 dates were left empty" in result.message and "`date_format`" in result.message
+
+
+async def test_a_later_page_shows_the_order_of_day_and_month(crawler, site):
+    site["/1"], site["/2"], site["/3"] = dated("01/02/2024"), dated("25/01/2024"), dated("03/01/2024")
+    result = await crawler('timezone = "UTC"\n' + route(site.url("/{page}"), "pages = 3", "request", DATED))
+    assert [f"{item.published:%d %b}" for item in stored()] == ["01 Feb", "25 Jan", "03 Jan"]
+    assert (result.found, result.new, result.message) == (3, 3, "")
