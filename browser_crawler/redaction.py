@@ -162,6 +162,9 @@ class Redactor:
     def __bool__(self) -> bool:
         return bool(self._secrets)
 
+    def finds(self, body: bytes) -> bool:
+        return bool(self) and self(text := body.decode(errors="replace")) != text
+
     def link(self, url: str) -> str:
         """Without its login and the parameters that hold a secret, so that it still opens wherever it can."""
         url = self(strip_credentials(url))

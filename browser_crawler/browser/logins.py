@@ -4,13 +4,13 @@ import json
 import time
 from pathlib import Path
 from typing import Any, cast
-from urllib.parse import unquote
 
 from playwright.async_api import BrowserContext, Page
 from playwright.async_api import Error as PlaywrightError
 
 from browser_crawler.errors import UsageError
 from browser_crawler.files import MEGABYTE, read_text, write_atomic
+from browser_crawler.redaction import secrets_of
 
 State = dict[str, Any]
 SessionStorage = dict[str, dict[str, str]]  # By origin, then by key.
@@ -32,7 +32,7 @@ def load_login(path: Path) -> State | None:
     try:
         state = json.loads(read_text(path, 64 * MEGABYTE))
         state = {"cookies": list(state["cookies"]), "origins": list(state.get("origins", []))}
-        secrets_of(state), session_storage_of(state)
+        secrets_of(login_values(state)), session_storage_of(state)
     except (ValueError, TypeError, KeyError, AttributeError):
         raise UnreadableLogin(f"{path} is not a saved login. Make it again with `bc login {path.stem}`.") from None
     return dict(state)
@@ -49,15 +49,6 @@ def login_values(state: State) -> list[tuple[str, str]]:
     entries = [entry for store in (state["cookies"], *stores) for entry in store]
     values = [(entry["name"], entry["value"]) for entry in entries]
     return values + [("session", entry["value"]) for entry in entries if entry.get("httpOnly")]
-
-
-def secrets_of(state: State) -> list[str]:
-    """Values long enough to be tokens. Shorter ones are flags and preferences."""
-    stores = [origin.get(kind, []) for origin in state["origins"] for kind in ("localStorage", "sessionStorage")]
-    values = [entry["value"] for store in (state["cookies"], *stores) for entry in store]
-    # A page that repeats a cookie shows it as the server read it: decoded, and without its quotes.
-    values += [unquote(cookie["value"]).strip('"') for cookie in state["cookies"]]
-    return [value for value in dict.fromkeys(values) if len(value) >= 8]
 
 
 def session_storage_of(state: State) -> SessionStorage:

@@ -133,6 +133,23 @@ class Channel:
                     self._state["cookies"] = await session.context.cookies()
                     self._session_storage.update(await read_session_storage(tab.page) if tab else {})
 
+    @property
+    def noted_login(self) -> State | None:
+        """As it was after the latest good page."""
+        return self._state if self.logged_in else None
+
+    @asynccontextmanager
+    async def as_stranger(self) -> AsyncIterator[None]:
+        """Without its cookies and storage for a while. No page may be in flight."""
+        ours = await self.state(), self._session_storage
+        await self.close()
+        self._state, self._session_storage = {"cookies": [], "origins": []}, {}
+        try:
+            yield
+        finally:
+            self._state, self._session_storage = ours
+            await self.close()
+
     async def state(self) -> State:
         """The cookies and storage now, or as they were last seen if the browser is gone."""
         if session := self._session:

@@ -10,8 +10,9 @@ from playwright.async_api import BrowserContext
 from browser_crawler.browser.chromium import Instance, closing
 from browser_crawler.browser.identity import HONEST_AGENT, Identity
 from browser_crawler.browser.interception import Detour
-from browser_crawler.browser.logins import SessionStorage, restore_session_storage, secrets_of
+from browser_crawler.browser.logins import SessionStorage, login_values, restore_session_storage
 from browser_crawler.browser.tab import Tab
+from browser_crawler.redaction import secrets_of
 from browser_crawler.replies import Reply, Request
 
 LOADS_PER_CONTEXT = 200
@@ -77,7 +78,8 @@ class Session:
         """Those that may be secrets, to keep them out of evidence."""
         with suppress(Exception):
             async with asyncio.timeout(5):
-                return secrets_of({"cookies": await self.context.cookies(), "origins": []})
+                state = {"cookies": await self.context.cookies(), "origins": []}
+                return secrets_of(login_values(state), doubtful=True)
         return []
 
     async def close_idle_tabs(self) -> None:

@@ -19,11 +19,12 @@ def workspace_of(context: typer.Context) -> "Workspace":
 
 def opened(context: typer.Context) -> "Workspace":
     """The workspace, with its settings checked and its database open until the command ends."""
-    from browser_crawler.store.database import close_database, open_database
+    from browser_crawler.privacy import open_privately
+    from browser_crawler.store.database import close_database
 
     workspace = workspace_of(context)
     _ = workspace.settings
-    open_database(workspace)
+    open_privately(workspace)
     context.call_on_close(close_database)
     return workspace
 

@@ -176,10 +176,10 @@ async def _keep(workspace: Workspace, source: Source, proof: Proof, say: Say) ->
     else:
         open_to_all = "the site serves its list without one too. A `check` under [login] in the source's file can tell"
         outcome = f"The login is saved, but unproven: {proof.reason or open_to_all}."
-        if path.exists():
-            aside = next(name for n in count(1) if not (name := path.with_name(f"{path.name}.{n}")).exists())
-            write_atomic(aside, path.read_bytes(), mode=0o600)
-            outcome += f" The one before is kept as {aside.name}."
+    if path.exists():
+        aside = next(name for n in count(1) if not (name := path.with_name(f"{path.name}.{n}")).exists())
+        write_atomic(aside, path.read_bytes(), mode=0o600)
+        outcome += f" The one before is kept as {aside.name}."
     save_login(path, proof.state)
     await call(end_rests, route_rests(source.name))
     say(outcome)

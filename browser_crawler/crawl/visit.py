@@ -5,25 +5,27 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from browser_crawler.browser.logins import State, load_login, refreshed, save_login, secrets_of
+from browser_crawler.browser.logins import State, load_login, login_values
 from browser_crawler.browser.pool import Channel
 from browser_crawler.browser.tab import Wait
 from browser_crawler.crawl.attempt import Attempt
+from browser_crawler.crawl.login_keeping import keep_login
 from browser_crawler.crawl.manners import Manners
 from browser_crawler.crawl.retries import Errand, fetch
 from browser_crawler.crawl.robots import Robots
+from browser_crawler.crawl.scrubbing import RecordScrubber
 from browser_crawler.errors import Outcome
 from browser_crawler.network.guard import AddressRule
 from browser_crawler.network.profiles import Profile, load_profile
 from browser_crawler.pipeline.links import web_link
-from browser_crawler.redaction import Redactor
+from browser_crawler.redaction import Redactor, secrets_of
 from browser_crawler.replies import PageFailure, Reply, Request
 from browser_crawler.sources.diagnosis import read_replies
 from browser_crawler.sources.extract import Reading
 from browser_crawler.sources.format import Call, Detail, Reader, Route, Rule, Source, Token
 from browser_crawler.sources.placeholders import Unset, time_values
-from browser_crawler.sources.records import LINKS
-from browser_crawler.sources.requests import build_request, secrets_given, written_endpoints
+from browser_crawler.sources.requests import build_request, written_endpoints
+from browser_crawler.sources.secrets import secrets_of_source
 from browser_crawler.sources.selectors import split_attribute
 
 if TYPE_CHECKING:
@@ -57,9 +59,13 @@ class Visit:
         self.manners = Manners(source.delay, engine.clock, engine.zone)
         self.robots = Robots(self)
         self._login = login
-        self._secrets = Redactor(secrets_given(source, engine.workspace.env))
-        self.redact = Redactor([*secrets_given(source, engine.workspace.env), *profile.secrets])
-        self.redact.add(*secrets_of(login) if login else ())
+        self._page_read: tuple[Reader, Request] | None = None
+        self._scrubber = RecordScrubber(source, engine.workspace.env)
+        self.secrets = self._scrubber.secrets  # For what is stored. `redact` is for messages and evidence.
+        self.redact = Redactor(secrets_of_source(source, engine.workspace.env, doubtful=True))
+        self.redact.add(*profile.secrets)
+        if login:
+            self._learn_login(login)
         self.proxies: ProxyPool | None = None
         if profile.pool:
             from browser_crawler.network.pools import open_pool
@@ -70,9 +76,14 @@ class Visit:
     def say(self, text: str) -> None:
         self.engine.observer.progress(self.source.name, self.redact(text))
 
+    def _learn_login(self, state: State) -> None:
+        values = login_values(state)
+        self.secrets.add(*secrets_of(values))
+        self.redact.add(*secrets_of(values, doubtful=True))
+
     def request(self, call: Call, values: Mapping[str, Any]) -> Request:
         """`values` lie over the source's variables."""
-        known = {**time_values(self.engine.clock()), **self.source.vars, **values}
+        known = {**time_values(self.engine.clock()), **self.source.vars, **self._scrubber.as_found(values)}
         try:
             request = build_request(call, known, self.engine.workspace.env)
         except Unset as unset:
@@ -82,7 +93,8 @@ class Visit:
         if web_link(request.url) is None:
             raise PageFailure(Outcome.BROKEN, f"{request.url} is not an http or https address")
         if call.basic_auth:
-            self.redact.add(request.headers["authorization"].split()[1])
+            for redactor in (self.redact, self.secrets):
+                redactor.add(request.headers["authorization"].split()[1])
         return request
 
     async def read(
@@ -97,17 +109,18 @@ class Visit:
         """One page's records. Raises PageFailure. A page past a list's end gives none, and is no failure."""
 
         def interpret(replies: Sequence[Reply]) -> Reading:
-            reading = read_replies(replies, reader, self.source, self.engine.zone, self.channel.logged_in)
-            # A link such as `#top` inherits the page's query, and with it a key that the site never put in a link.
-            for record in reading.records if self._secrets else ():
-                record.update({name: self._secrets(record[name]) for name in LINKS if name in record})
-            return reading
+            return read_replies(replies, reader, self.source, self.engine.zone, self.channel.logged_in)
 
         wait = replace(_wait_for(reader, self.source), enough=enough) if reader.in_tab else None
         # The reply is kept whole for this, and a job board's names its recruiters.
         conditional = isinstance(reader, Route) and not wait and request.method == "GET" and self.source.kind == "news"
         past_the_end = Reading() if may_be_past_end else None
         reading = await fetch(self, Errand(request, interpret, reader, wait, conditional, on_success, past_the_end))
+        if login := self.channel.noted_login:
+            self._learn_login(login)
+        await self._scrubber.scrub(reading.records)
+        if reading.records and (self._page_read is None or isinstance(reader, Route)):
+            self._page_read = reader, request
         if self.drift and not isinstance(reader, Route):
             self.drift.detail_page(reader, reading)
         return reading
@@ -121,17 +134,13 @@ class Visit:
 
         value = await fetch(self, Errand(self.request(token, {}), interpret))
         self.redact.add(value)
-        self._secrets.add(value)
+        self.secrets.add(value)
         return value
 
     async def save_login(self) -> None:
-        """After a good crawl. A login that was made or removed meanwhile is the user's word, and stays."""
-        path = self.engine.workspace.login_file(self.source.name)
+        """After a good crawl."""
         if self._login is not None:
-            fresh = refreshed(self._login, await self.channel.state())
-            if fresh != self._login and load_login(path) == self._login:
-                save_login(path, fresh)
-                self._login = fresh
+            self._login = await keep_login(self, self._login, self._page_read)
 
 
 def _wait_for(reader: Reader, source: Source) -> Wait:

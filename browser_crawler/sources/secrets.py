@@ -13,8 +13,8 @@ def secrets_of_source(source: Source, env: Mapping[str, str], *, doubtful: bool 
     A variable with a harmless name is still a secret where it is sent as one, as in `?token=${MINE}`.
     """
     named = secrets_in(source.model_dump())
-    pairs = [(name, env[name]) for name in named if name in env]
-    pairs += [(name, str(value)) for name, value in source.vars.items()]
+    variables = secrets_of(((name, env[name]) for name in named if name in env), doubtful=doubtful)
+    pairs = [(name, str(value)) for name, value in source.vars.items()]
     calls: list[Call | None] = [call for route in source.routes for call in (route, route.token, route.detail)]
     for call in filter(None, calls):
         sent = {"url": call.url, "headers": dict(call.headers), "form": dict(call.form or {}), "json": call.json_}
@@ -22,4 +22,4 @@ def secrets_of_source(source: Source, env: Mapping[str, str], *, doubtful: bool 
         for name, text in named_values(sent):
             values = dict.fromkeys(names_in(text), "") | dict(source.vars)
             pairs.append((name, fill_text(text, values, dict.fromkeys(named, "") | dict(env), url=name == "url")))
-    return [*secrets_of_environment(env, doubtful=doubtful), *secrets_of(pairs, doubtful=doubtful)]
+    return [*secrets_of_environment(env, doubtful=doubtful), *variables, *secrets_of(pairs)]

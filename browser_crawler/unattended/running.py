@@ -5,9 +5,10 @@ import logging
 from collections.abc import Callable, Sequence
 
 from browser_crawler.errors import CrawlerError, UsageError
+from browser_crawler.privacy import open_privately
 from browser_crawler.signals import Interrupted, run_until_stopped
 from browser_crawler.sources.catalog import NAME
-from browser_crawler.store.database import close_database, database_url, is_postgres, open_database
+from browser_crawler.store.database import close_database, database_url, is_postgres
 from browser_crawler.unattended.daemon import Daemon
 from browser_crawler.unattended.logs import explain, logging_to
 from browser_crawler.unattended.tick import tick
@@ -62,7 +63,7 @@ def _logged(workspace: Workspace, run: Callable[[], int], *, queue: bool) -> int
                     "The queue needs PostgreSQL. Set BC_DATABASE in .env to postgresql://USER:PASSWORD@HOST/NAME; "
                     "on one machine, a plain `bc run` needs no queue."
                 )
-            open_database(workspace)
+            open_privately(workspace)
             if queue:
                 from browser_crawler.queueing.schema import prepare_queue
 

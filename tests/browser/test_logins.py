@@ -1,7 +1,8 @@
 import pytest
 
-from browser_crawler.browser.logins import load_login, refreshed, secrets_of
+from browser_crawler.browser.logins import load_login, login_values, refreshed
 from browser_crawler.errors import UsageError
+from browser_crawler.redaction import secrets_of
 
 
 def cookie(name, value, expires=-1):
@@ -29,7 +30,7 @@ def test_new_storage_replaces_old_and_cleared_storage_stays():
 
 def test_a_cookie_is_a_secret_as_the_server_reads_it_too():
     state = {"cookies": [cookie("sid", '"abc%3Adefgh"'), cookie("theme", "dark")], "origins": []}
-    assert secrets_of(state) == ['"abc%3Adefgh"', "abc:defgh"]
+    assert secrets_of(login_values(state)) == ['"abc%3Adefgh"', "abc:defgh"]
 
 
 @pytest.mark.parametrize("text", ["", "[]", '{"cookies": [{}]}', '{"cookies": [], "origins": [1]}'])

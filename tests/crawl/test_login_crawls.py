@@ -45,6 +45,34 @@ async def test_a_logged_out_run_never_overwrites_the_login(engine, workspace, si
             assert "`bc login club`" in result.message
 
 
+@pytest.mark.parametrize("via", ["request", "page"])
+async def test_a_guests_cookie_does_not_replace_the_login(engine, workspace, site, via):
+    site["/"] = Answer(LIST, headers={"Set-Cookie": "sid=anonymous-visitor"})
+    good = give_login(workspace)
+    result = await engine.crawl(write_source(workspace, site.url(), via=via))
+    assert workspace.login_file("club").read_bytes() == good
+    assert result.outcome is Outcome.OK
+
+
+async def test_a_cookie_that_works_once_is_followed_and_the_old_login_is_kept(engine, workspace, site):
+    valid = [TOKEN]
+
+    def page(hit):
+        if sid(hit) != valid[-1]:
+            return Answer(FORM, 401, {"Set-Cookie": "sid=anonymous-visitor"})
+        valid.append(f"{TOKEN}-{len(valid)}")
+        return Answer(LIST, headers={"Set-Cookie": f"sid={valid[-1]}"})
+
+    site["/"] = page
+    source, path = write_source(workspace, site.url()), workspace.login_file("club")
+    give_login(workspace)
+    for _ in range(2):
+        before = path.read_bytes()
+        assert (await engine.crawl(source)).outcome is Outcome.OK
+        assert valid[-1] in path.read_text() and path.with_name("club.json.0").read_bytes() == before
+    assert not list(workspace.failures.glob("*"))
+
+
 async def test_no_cookie_is_in_the_evidence(engine, workspace, site):
     script = "<script>document.write(document.cookie); console.error(document.cookie)</script>"
     site["/"] = lambda hit: Answer(f"Who is {sid(hit)}? {script}", 401, {"Set-Cookie": "next=another-secret"})

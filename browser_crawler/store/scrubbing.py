@@ -1,0 +1,84 @@
+"""Mending stored rows that hold a secret, or stars in the place of a harmless value. No story becomes new by it."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from peewee import chunked
+
+from browser_crawler.pipeline.links import canonical, story_id
+from browser_crawler.redaction import Redactor
+from browser_crawler.store.database import writing
+from browser_crawler.store.deliveries import Outgoing
+from browser_crawler.store.job_models import Company, JobRecord, StoredJob
+from browser_crawler.store.models import CachedReply, Run, SourceState, StoredItem
+from browser_crawler.store.stories import StoredEdition
+
+_BATCH = 500
+_TEXTS: dict[Any, tuple[str, ...]] = {
+    StoredItem: ("native_id", "title", "url", "summary", "author", "discussion", "extra"),
+    StoredJob: ("fields", "title", "description"),
+    Company: ("fields",),
+    JobRecord: ("content",),
+    Outgoing: ("message",),
+    StoredEdition: ("headline",),
+    Run: ("message", "warning"),
+    SourceState: ("message",),
+}
+
+
+def scrub_rows(redactor_of: Callable[[str | None], Redactor]) -> None:
+    """`redactor_of` is given a row's source, or None if it has none."""
+    for table, names in _TEXTS.items():
+        key = table._meta.primary_key
+        for row in _rows(table):
+            redact = redactor_of(row.get("source"))
+            changes = {name: clean for name in names if (clean := redact.data(row[name])) != row[name]}
+            if not changes:
+                continue
+            if table is StoredItem:
+                changes |= _item_keys(row, changes.get("url", row["url"]), redact)
+            elif table is StoredJob and "fields" in changes:
+                changes["fields"]["id"] = row["fields"]["id"]  # The back end and the archive know the job by it.
+                changes["link"] = story_id(changes["fields"]["url"])
+            table.update(changes).where(key == row[key.name]).execute()
+    for row in _rows(CachedReply, 20):
+        if redactor_of(None).finds(bytes(row["body"])):
+            CachedReply.delete_by_id(row["key"])
+
+
+def relink_items(source: str, links: Mapping[str, str], redact: Redactor) -> None:
+    """Moves the source's items from each old link to its new one."""
+    with writing():
+        for batch in chunked(links, _BATCH):
+            at_old_link = StoredItem.link.in_([story_id(link) for link in batch]) & StoredItem.url.in_(batch)
+            for row in list(StoredItem.select().where(StoredItem.source == source, at_old_link).dicts()):
+                url = links[row["url"]]
+                StoredItem.update(url=url, **_item_keys(row, url, redact)).where(StoredItem.id == row["id"]).execute()
+
+
+def job_ids_at(source: str, links: Mapping[str, str]) -> dict[str, str]:
+    """The ids of the source's jobs that were named after one of the old links, by the new link."""
+    found = {}
+    for batch in chunked(links, _BATCH):
+        new = {story_id(link): links[link] for link in batch}
+        for job in StoredJob.select().where(StoredJob.source == source, StoredJob.link.in_(list(new))):
+            if "://" in job.fields["id"]:
+                found[new[job.link]] = job.fields["id"]
+    return found
+
+
+def _item_keys(row: Mapping[str, Any], url: str, redact: Redactor) -> dict[str, str]:
+    """An id that was made from the link is made from the new one, as the next crawl will make it."""
+    key = redact.data(row["native_id"].replace(canonical(row["url"]), canonical(url)))
+    same = (StoredItem.source == row["source"], StoredItem.native_id == key, StoredItem.id != row["id"])
+    is_taken = StoredItem.select().where(*same).exists()  # As when each session stored the item again.
+    return {"link": story_id(url), "native_id": f"{key}~{row['id']}" if is_taken else key}
+
+
+def _rows(table: Any, batch: int = _BATCH) -> Iterator[dict[str, Any]]:
+    key = table._meta.primary_key
+    query = table.select().order_by(key).limit(batch).dicts()
+    rows = list(query.clone())
+    while rows:
+        yield from rows
+        rows = list(query.where(key > rows[-1][key.name]))
