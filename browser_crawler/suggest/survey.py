@@ -40,6 +40,7 @@ PAGES = 3
 _MOST_GUESSES = 3  # Of each kind, since each costs the site a request.
 # The link is an item's id on every route, and a feed would bring an id of its own.
 _FEED: Keys = {"via": "request", "format": "feed", "fields": {"id": []}}
+_PAGING_KEYS = ("url", "next", "first_page", "page_step", "pages")
 _JSON: Keys = {"via": "request", "format": "json"}
 
 
@@ -157,7 +158,7 @@ class _Surveyor:
         cheap = await anext(self._cheaper_ways(sent, document, drawn, tab), None)
         links = [keys for keys in paging if "click" not in keys]
         if cheap and cheap.keys.get("format", "html") == "html" and await self._page_on(cheap, links):
-            tab.keys |= {key: cheap.keys[key] for key in ("url", "next", "pages") if key in cheap.keys}
+            tab.keys |= {key: cheap.keys[key] for key in _PAGING_KEYS if key in cheap.keys}
         else:
             await self._page_on(tab, paging)
         if cheap:

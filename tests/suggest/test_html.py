@@ -132,7 +132,7 @@ def test_the_next_link_is_found_on_every_page(pager):
 @pytest.mark.parametrize(
     ("capture", "count", "filled", "first"),
     [
-        ("hackernews/front_2026-04-26.html", 30, {"score": 29, "published": 29}, {"score": 284, "comments": 145}),
+        ("hackernews/front_2026-04-26.html", 30, {"score": 29, "published": 30}, {"score": 284, "comments": 145}),
         ("v2ex/home_2026-05-01.html", 40, {"score": 33, "published": 40}, {"score": 18, "author": "383394544"}),
         ("v2ex/node_programmer_2026-01-25.html", 20, {"score": 18, "published": 20}, {"score": 2}),
         ("github/trending_2026-05-07.html", 16, {"score": 16, "summary": 16}, {"score": 55730}),

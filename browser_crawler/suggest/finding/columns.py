@@ -1,14 +1,16 @@
 """A list as a table, whether it came from HTML or JSON: each column is a rule and what it reads from each row."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from statistics import fmean
 from typing import Any
 
 from bs4 import Tag
 
 from browser_crawler.sources.format import Rule
+from browser_crawler.suggest.finding.markup import holds
 from browser_crawler.suggest.finding.texts import title_worth
 
 Fields = dict[str, tuple[Rule, ...]]
@@ -36,6 +38,23 @@ class Column:
     @property
     def variety(self) -> float:
         return len(set(self.texts)) / max(1, len(self.texts))
+
+    @property
+    def is_text(self) -> bool:
+        """Tells whether it reads the text of elements, rather than an attribute or JSON."""
+        return bool(self.elements) and "@" not in (self.rule.select or "")
+
+    def share(self, test: Callable[[str], object]) -> float:
+        """Returns the share of its values that pass the test."""
+        return fmean(bool(test(text)) for text in self.texts) if self.texts else 0
+
+    def overlaps(self, others: Iterable["Column | None"]) -> bool:
+        """Tells whether its elements mostly hold those of another column."""
+        for other in filter(None, others):
+            pairs = [(a, b) for a, b in zip(self.elements, other.elements, strict=False) if a and b]
+            if self.is_text and pairs and 2 * sum(holds(a, b) for a, b in pairs) > len(pairs):
+                return True
+        return False
 
     def cut(self, regex: str) -> "Column":
         """As the extractor would, with this `regex` in the rule."""

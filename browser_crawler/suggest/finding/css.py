@@ -11,6 +11,7 @@ from browser_crawler.suggest.finding.regions import ADVERT_TEXT
 
 _PARTS_OF_A_ROW = 200
 _CONTEXT_LEVELS = 4
+_LEAST_WANTED = 0.8  # One title with an empty address must not rule out the selector of all the others.
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,9 @@ def slots_of(page: Markup, rows: Sequence[Tag | None], wanted: Callable[[Tag], b
     slots: dict[tuple[tuple[int, int], ...], Slot] = {}
     fewest = max(min(2, len(rows)), len(rows) // 8)
     for css in sorted(hits, key=lambda css: (costs[css], len(css))):
-        found = hits[css]
+        found = {number: element for number, element in hits[css].items() if wanted(element)}
         key = tuple(zip(found, map(id, found.values()), strict=True))
-        if len(found) >= fewest and key not in slots and all(map(wanted, found.values())):
+        if len(found) >= fewest and key not in slots and len(found) >= _LEAST_WANTED * len(hits[css]):
             slots[key] = Slot(css, costs[css], tuple(found.get(number) for number in range(len(rows))))
     return list(slots.values())
 

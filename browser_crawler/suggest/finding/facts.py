@@ -4,33 +4,24 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from datetime import date
 from itertools import pairwise
 from statistics import fmean
 
 from browser_crawler.pipeline.counts import parse_count
 from browser_crawler.suggest.finding.columns import Column
-from browser_crawler.suggest.finding.markup import holds
+from browser_crawler.suggest.finding.dates import ANY_DATE, LATER_TIME, date_columns, date_worth
+from browser_crawler.suggest.finding.markup import own_text
 from browser_crawler.suggest.finding.names import SUMMARY_NAME
-from browser_crawler.suggest.finding.texts import day_of, is_date, is_filler, width
+from browser_crawler.suggest.finding.texts import is_date, is_filler, width
 
-MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
-DATE_FORMS = (
-    r"\d{4}[-/.]\d\d?[-/.]\d\d?(?:[ T]\d\d?:\d\d(?::\d\d)?)?",
-    r"(?:\d{4}年)?\d\d?月\d\d?日(?: ?\d\d?:\d\d)?",
-    rf"{MONTH}\.? \d\d?(?:st|nd|rd|th)?,? \d{{4}}(?:,? \d\d?:\d\d(?: ?[apAP][mM])?)?",
-    rf"\d\d? {MONTH},? \d{{4}}(?:,? \d\d?:\d\d)?",
-    r"\d\d?[/.]\d\d?[/.]\d{4}",
-    r"(?:\d+|an?) ?[a-z]+ ago|yesterday|just now",
-    r"\d+ ?(?:秒|分钟|小时|天|周|个月|年)前|[昨前今]天(?: ?\d\d?:\d\d)?|刚刚",
-    r"(?<![\d-])\d\d-\d\d(?: \d\d:\d\d)?",
-)
-_ANY_DATE = re.compile("|".join(DATE_FORMS))
-# A number may be an id, `12:30` a running time and `5 min` a reading time.
-_MAYBE_NO_DATE = re.compile(r"\d+(?:\.\d+)?(?: ?(?:m|mins?|minutes))?|\d\d?:\d\d(?::\d\d)?")
 _UNIT = re.compile(
     r"(?i)\b(?:point|pt|score|vote|upvote|like|star|reaction|comment|repl|answer|view|download)(?=(?:s|y|ies)?\b)"
     r"|点赞|赞|票|热度|评论|回复|回答|阅读|浏览|点击|查看|播放|人气|喜欢|[▲★⭐♥❤👍💬]"
+)
+# What follows a number that measures the item itself, whatever label stands before it.
+_MEASURE = (
+    r" ?(?:(?i:pages?|pp|figures?|figs?|tables?|words?|slides?|chapters?|photos?|files?|min(?:ute)?s?|hours?"
+    r"|[kmg]i?b)\b|[万千]?[页字张章元%]|分钟)"
 )
 _LABEL_FIRST = re.compile(r"(?:[^\x00-\x7f] ?|[:(] ?)\d[\d,.]*[kw万]?[)）]?[ |·•,]*$|[▲★⭐♥❤👍] ?\d|[a-z]: ?\d+\b[^:]")
 _COUNT_NAMES = {
@@ -43,12 +34,10 @@ _COUNT_NAMES = {
     r"|claps?|reactions?|hearts?|thumbs?|kudos|praise|zan)\b|赞|票|热度|喜欢|[▲△★⭐♥❤👍]",
     "views": r"\b(?:views?|reads?|hits|clicks?|downloads?|plays?|visits?)\b|阅读|浏览|点击|查看|播放|人气",
 }
-_TIME = re.compile(r"\b(?:\w*time\w*|\w*date\w*|age|ago|at|ts|when|creat\w+|publish\w*|pub|posted|utc)\b|时间|日期")
-_FIRST_TIME = re.compile(r"\b(?:creat\w+|publish\w*|pub\w*|posted|ctime)\b|发布|发表")
-_LATER_TIME = re.compile(r"\b(?:updat\w+|modif\w+|last\w*|edit\w*|bump\w*|push\w*|mtime|expir\w+|end|deadline)\b|最后")
 _PERSON = re.compile(
     r"\b(?:authors?|byline|by|user ?name|\w*user|users|creator|owner|poster|submitter|member|nick\w*|writer|u)\b|作者"
 )
+_BYLINE = re.compile(rf"(?i)\b(?:by|posted|submitted|asked|ago)\b|作者|发[表布]|[|·•»]|{ANY_DATE.pattern}")
 _GROUPING = re.compile(r"\b(?:category|tags?|forum|board|channel|company|node)\b")
 _NOT_A_NAME = re.compile(r"\b(?:id|url|avatar|type|flair|href|last\w*|src|bio|token|email|fullname|badge|headline)\b")
 _BODY = re.compile(r"\b(?:content|body|text|selftext|p|dd|blockquote)\b")
@@ -59,7 +48,9 @@ _META = re.compile(
 
 def find_facts(columns: Sequence[Column], title: Column) -> dict[str, Column]:
     columns = [column for column in columns if column.values != title.values]
-    facts: dict[str, Column | None] = {"published": _best(_first_dates(list(_dates(columns, title))), _date_worth)}
+    dates = date_columns(columns, title)
+    facts: dict[str, Column | None] = {}
+    facts["published"] = _best(dates, lambda c: date_worth(c) * (0.1 if _is_about_another(c) else 1))
     counts = [(column, _count_kind(column)) for column in _counts(columns, title)]
     by_kind = {
         kind: _best((column for column, (named, _) in counts if named == kind), _count_worth)
@@ -69,9 +60,9 @@ def find_facts(columns: Sequence[Column], title: Column) -> dict[str, Column]:
     scores = [column for column in by_kind.values() if column]
     facts["score"] = next((column for column in scores if column.coverage >= 0.4), next(iter(scores), None))
     facts["comments"] = by_kind["comments"]
-    facts["author"] = _best((c for c in columns if not _overlaps(c, [title, facts["published"]])), _author_worth)
+    facts["author"] = _best((c for c in columns if not c.overlaps([title, facts["published"]])), _author_worth)
     taken = [title, *facts.values()]
-    summary = _best((c for c in columns if not _overlaps(c, taken)), lambda c: _summary_worth(c, title))
+    summary = _best((c for c in columns if not c.overlaps(taken)), lambda c: _summary_worth(c, title))
     facts["summary"] = summary and _without_button(summary)
     order = ("summary", "author", "score", "comments", "published")
     return {name: column for name in order if (column := facts[name])}
@@ -84,92 +75,35 @@ def _best(columns: Iterable[Column], worth: Callable[[Column], float]) -> Column
     return top[1] if top and top[0] > 0.2 else None
 
 
-def _share(column: Column, test: Callable[[str], object]) -> float:
-    return fmean(bool(test(text)) for text in column.texts) if column.texts else 0
-
-
-def _overlaps(column: Column, others: Iterable[Column | None]) -> bool:
-    """Whether its elements mostly hold those of another field."""
-    for other in filter(None, others):
-        pairs = [(a, b) for a, b in zip(column.elements, other.elements, strict=False) if a and b]
-        if _is_text(column) and pairs and 2 * sum(holds(a, b) for a, b in pairs) > len(pairs):
-            return True
-    return False
-
-
-def _is_text(column: Column) -> bool:
-    return bool(column.elements) and "@" not in (column.rule.select or "")
-
-
 def _is_about_another(column: Column) -> bool:
     """An API nests an item's author and category, each with counts and dates of its own."""
     return not column.elements and bool(_PERSON.search(column.context) or _GROUPING.search(column.context))
-
-
-def _dates(columns: Sequence[Column], title: Column) -> Iterator[Column]:
-    for column in columns:
-        if _share(column, is_date) > 0.6:
-            yield column
-        elif _is_text(column) and column.texts:
-            # Beside a title or in a sentence, only a date at either end is the item's own.
-            loose = not _overlaps(column, [title]) and fmean(map(width, column.texts)) < 110
-            for form in DATE_FORMS:
-                if _share(column, re.compile(form).search) > 0.6:
-                    yield from [column.cut(form)] if loose else []
-                    for end in () if loose else (rf"({form})\W*$", rf"^\W*({form})"):
-                        yield replace(column.cut(end), cost=20, label="")
-
-
-def _first_dates(dates: list[Column]) -> list[Column]:
-    """A forum shows when a topic began and when it was last answered. The earlier one is the item's own."""
-
-    def days(column: Column) -> list[date | None]:
-        return [day_of(str(value)) if re.search(r"\d{4}", str(value)) else None for value in column.values]
-
-    def is_later(ours: list[date | None], theirs: list[date | None]) -> bool:
-        gaps = [(a - b).days for a, b in zip(ours, theirs, strict=True) if a and b]
-        return 2 * len(gaps) > len(ours) and min(gaps) >= 0 and 3 * sum(gap > 1 for gap in gaps) > len(gaps)
-
-    rivals = [days(c) for c in dates if c.elements and c.evenness > 0.9 and c.cost < 20 and _date_worth(c) > 0.9]
-    return [column for column in dates if not any(is_later(days(column), rival) for rival in rivals)]
-
-
-def _date_worth(column: Column) -> float:
-    said = f"{column.label} {column.context}"
-    named = bool(_TIME.search(column.label))
-    doubtful = _share(column, _MAYBE_NO_DATE.fullmatch) > 0.8
-    if (doubtful and not named) or re.search(r"\b(?:duration|reading|read time|id|href)\b", column.label):
-        return 0
-    exact = _share(column, re.compile(r"\d{4}").search) + _share(column, re.compile(r"\d:\d\d|\d{10}").search)
-    worth = 1 + 0.2 * named + 0.2 * exact + 0.4 * bool(_FIRST_TIME.search(said)) - 0.6 * bool(_LATER_TIME.search(said))
-    return (
-        worth
-        * _share(column, is_date) ** 2
-        * (0.1 if _is_about_another(column) else 1)
-        * (1 if column.coverage > 0.4 else 0.3)
-    )
 
 
 def _counts(columns: Sequence[Column], title: Column) -> Iterator[Column]:
     for column in columns:
         if not column.texts or re.search(r"\bhref\b", column.label):
             continue
-        if _is_text(column) and _is_replies_and_views(column):
+        if column.is_text and _is_replies_and_views(column):
             yield replace(column.cut(r"^\d+"), label="replies")
-        elif _share(column, _is_count) > 0.6:
+        elif column.share(_is_count) > 0.6:
+            if column.share(re.compile(rf"\d{_MEASURE}").search) > 0.5:
+                continue
             yield from [] if _runs_numbers_together(column) else [column]
-        elif _is_text(column) and fmean(map(width, column.texts)) < 160:
-            yield from _counts_in_a_line(column, _overlaps(column, [title]))
+        elif column.is_text and fmean(map(width, column.texts)) < 160:
+            yield from _counts_in_a_line(column, column.overlaps([title]))
 
 
 def _counts_in_a_line(column: Column, after_title: bool) -> Iterator[Column]:
     # In `阅读 120 评论 4` the 120 stands before 评论 too, so the ends of the line tell which way it reads.
-    lines = [_ANY_DATE.sub("", text).strip() for text in column.texts[:10]]
+    lines = [ANY_DATE.sub("", text).strip() for text in column.texts[:10]]
     label_first = fmean(bool(_LABEL_FIRST.search(line)) for line in lines) > 0.6
     for unit in dict.fromkeys(unit for line in lines for unit in _UNIT.findall(line)):
         number, gap = (r"(\d[\d,.]*[kKM]?)", " ?") if unit.isascii() else (r"(\d[\d,.]* ?[kw万]?)", " ?[个条人次]?")
         regex = rf"{unit}[a-z数量:：(（ ]*{number}" if label_first else number + gap + unit
-        if _share(column, re.compile(regex).search) > (0.9 if after_title else 0.4):
+        if label_first and column.share(re.compile(regex + _MEASURE).search) > 0.3:
+            continue
+        if column.share(re.compile(regex).search) > (0.9 if after_title else 0.4):
             # A title may hold such words too, and the last of them are the row's own.
             count = replace(column.cut(rf".*(?<![\d,.]){regex}"), cost=20) if after_title else column.cut(regex)
             yield replace(count, label="reply" if unit.lower() == "repl" else unit.lower(), context="")
@@ -183,7 +117,7 @@ def _is_replies_and_views(column: Column) -> bool:
 
 def _runs_numbers_together(column: Column) -> bool:
     """`<a>17</a><em>527</em>` reads as 17527."""
-    elements = filter(None, column.elements) if _is_text(column) else ()
+    elements = filter(None, column.elements) if column.is_text else ()
     return any(sum(text.isdigit() for text in element.stripped_strings) > 1 for element in elements)
 
 
@@ -205,7 +139,7 @@ def _count_kind(column: Column) -> tuple[str, float]:
             return "score", sureness
         if kinds and (said is not column.context or len(kinds) == 1):
             return kinds[0], sureness
-    bare = _is_text(column) and not re.search(r"\w", unit) and column.coverage > 0.5 and column.variety > 0.3
+    bare = column.is_text and not re.search(r"\w", unit) and column.coverage > 0.5 and column.variety > 0.3
     return ("", 0.5) if bare else ("other", 0)
 
 
@@ -215,27 +149,32 @@ def _count_worth(column: Column) -> float:
     kind, sureness = _count_kind(column)
     if not numbers or (not kind and (is_place or all(1900 < number < 2100 or number > 10**6 for number in numbers))):
         return 0
-    of_late = _share(column, re.compile(r"today|this (?:week|month)|今日|本周").search)
+    of_late = column.share(re.compile(r"today|this (?:week|month)|今日|本周").search)
     borrowed = _is_about_another(column)
     plainest = bool(re.search(r"\b(?:score|points|hot|heat|comments)\b", column.label)) and not column.rule.regex
-    worth = sureness * _share(column, _is_count) ** 2 * (1 + 0.1 * plainest - 0.3 * of_late - 0.85 * borrowed)
+    worth = sureness * column.share(_is_count) ** 2 * (1 + 0.1 * plainest - 0.3 * of_late - 0.85 * borrowed)
     return worth * (1 if len(set(numbers)) > 1 else 0.5)
 
 
 def _author_worth(column: Column) -> float:
-    if _NOT_A_NAME.search(column.label) or (column.elements and not _is_text(column) and "author" not in column.label):
+    if _NOT_A_NAME.search(column.label) or (column.elements and not column.is_text and "author" not in column.label):
+        return 0
+    # A person whom a paragraph mentions did not write it.
+    around = [own_text(element.parent) for element in column.elements if element and element.parent]
+    is_mention = 2 * sum(width(text) > 30 and not _BYLINE.search(text) for text in around) > len(around)
+    if is_mention and not re.search(r"\b(?:author|byline)", f"{column.label} {column.context}"):
         return 0
     named = bool(_PERSON.search(column.label))
     beside = bool(_PERSON.search(column.context)) and (
         bool(column.elements) or bool(re.search("name|login", column.label))
     )
-    names = _share(column, lambda text: width(text) <= 40 and not is_date(text) and not text.startswith("http"))
-    names *= _share(column, re.compile(r"[^\W\d]").search) > 0.5
-    names *= _share(column, _ANY_DATE.search) < 0.5
-    leads = _share(column, re.compile(r"(?i)(?:posted )?by\b|作者").match)
+    names = column.share(lambda text: width(text) <= 40 and not is_date(text) and not text.startswith("http"))
+    names *= column.share(re.compile(r"[^\W\d]").search) > 0.5
+    names *= column.share(ANY_DATE.search) < 0.5
+    leads = column.share(re.compile(r"(?i)(?:posted )?by\b|作者").match)
     worth = 1 if named else 0.7 if beside and column.variety > 0.2 else 0
     worth *= 0.8 if re.search(r":last|\+", column.rule.select or "") else 1  # Who replied last.
-    return worth * names**2 * (1 - 0.2 * leads) * (0.4 if _LATER_TIME.search(column.context) else 1)
+    return worth * names**2 * (1 - 0.2 * leads) * (0.4 if LATER_TIME.search(column.context) else 1)
 
 
 def _without_button(summary: Column) -> Column:
@@ -243,7 +182,7 @@ def _without_button(summary: Column) -> Column:
     links = (element.find_all("a")[-1:] for element in summary.elements if element)
     labels = Counter(" ".join(link.get_text().split()) for last in links for link in last)
     for label, _ in labels.most_common(1):
-        if label and _share(summary, re.compile(f"{re.escape(label)}$").search) > 0.5:
+        if label and summary.share(re.compile(f"{re.escape(label)}$").search) > 0.5:
             return summary.cut(rf"^(.*?)\s*(?:{re.escape(label)})?$")
     return summary
 
@@ -253,18 +192,18 @@ def _summary_worth(column: Column, title: Column) -> float:
         _is_about_another(column)
         or column.variety < 0.6
         or column.link_share > 0.6
-        or (column.elements and not _is_text(column))
+        or (column.elements and not column.is_text)
     ):
         return 0
     named, size = bool(SUMMARY_NAME.search(column.label)), fmean(map(width, column.texts))
     named = named or (not column.elements and bool(SUMMARY_NAME.search(column.context)))
     if not named and (_META.search(column.label) or size < (20 if _BODY.search(column.label) else 40)):
         return 0
-    if not named and size < 90 and _share(column, _ANY_DATE.search) > 0.7:
+    if not named and size < 90 and column.share(ANY_DATE.search) > 0.7:
         return 0
     pairs = [(str(text), str(head)) for text, head in zip(column.values, title.values, strict=True) if text and head]
     if 2 * sum(text in head for text, head in pairs) > len(pairs):
         return 0
-    prose = _share(column, lambda text: not is_filler(text) and bool(re.search(r"\w \w|[\u2e80-\ud7af]{2}", text)))
+    prose = column.share(lambda text: not is_filler(text) and bool(re.search(r"\w \w|[\u2e80-\ud7af]{2}", text)))
     worth = 1.5 if named else 1.0 if _BODY.search(column.label) else 0.7 if column.elements else 0
     return worth * prose**2 * (0.7 + 0.3 * min(1, size / 80)) * (1 - column.link_share)

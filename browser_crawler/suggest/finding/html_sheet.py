@@ -14,7 +14,8 @@ from browser_crawler.sources.format import Rule
 from browser_crawler.sources.selectors import compiled_css, split_attribute
 from browser_crawler.suggest.finding.columns import Column, Fields, Sheet
 from browser_crawler.suggest.finding.css import Slot, rows_selector, slots_of
-from browser_crawler.suggest.finding.facts import MONTH, find_facts
+from browser_crawler.suggest.finding.dates import MONTH, date_rules
+from browser_crawler.suggest.finding.facts import find_facts
 from browser_crawler.suggest.finding.known import Known
 from browser_crawler.suggest.finding.lists import (
     best_link,
@@ -24,9 +25,11 @@ from browser_crawler.suggest.finding.lists import (
 )
 from browser_crawler.suggest.finding.markup import SCRIPTED_LINK, Markup, children, up_to, within
 from browser_crawler.suggest.finding.names import PLAIN, classes_of, words_in
+from browser_crawler.suggest.finding.other_rows import add_other_rows
 from browser_crawler.suggest.finding.rows import rows_after, rows_before, widened
 from browser_crawler.suggest.finding.texts import is_stock
 from browser_crawler.suggest.finding.title_column import after_the_title, lead_rule, title_column
+from browser_crawler.suggest.finding.titles import permalink_in
 
 _SAMPLE = 60
 _UNREAD = frozenset({"class", "style", "src", "srcset", "target", "rel", "width", "height", "colspan", "align", "role"})
@@ -42,7 +45,9 @@ def html_sheet(page: Markup, known: Known) -> Sheet | None:
     listing = main_list(page, known)
     if listing is None:
         return None
-    links = [(row, link) for row in listing.rows if (link := _first(listing.link.css, row)) is not None]
+    found = ((row, _first(listing.link.css, row)) for row in listing.rows)
+    found = ((row, link if link and page.is_link(link) else permalink_in(page, row)) for row, link in found)
+    links = [(row, link) for row, link in found if link is not None]
     links = without_strangers(links)
     rows = [row for row, link in links if not is_stock(page.text(link))]  # The last may lead to the next page.
     rows = widened(rows if 2 * len(rows) > len(links) else [row for row, _ in links])
@@ -62,6 +67,9 @@ def html_sheet(page: Markup, known: Known) -> Sheet | None:
             return link is not None and link.has_attr(attribute or "href")
 
         sheet.items, sheet.score = rows_selector(page, before or rows, gives_item), listing.score
+        kept = {id(part) for row in rows for part in within(row)}
+        rejected = [row for row in listing.rows if id(row) not in kept]
+        sheet.items = ", ".join([sheet.items, *add_other_rows(page, before or rows, rejected, sheet.fields)])
     return sheet
 
 
@@ -96,13 +104,29 @@ def sheet_of_rows(page: Markup, rows: Sequence[Tag], known: Known, before: Seque
     columns += after_the_title(columns, title)
     facts = find_facts(columns, title)
     fields: Fields = {"title": (title.rule, *lead_rule(page, title, titles)), "url": (url,)}
+    fields["url"] += _permalink_rule(page, rows, links, columns)
     fields |= {name: (column.rule,) for name, column in facts.items()}
+    if "published" in facts:
+        fields["published"] = date_rules(columns, facts["published"])
     fields |= _split_date(columns)
     if _share_a_page([link for link in links if link]):
         fields["id"] = (url,)
     if thread := _discussion(page, columns, links):
         fields["discussion"] = (thread.rule,)
     return Sheet("", columns, title, links, fields)
+
+
+def _permalink_rule(
+    page: Markup, rows: Sequence[Tag], links: Sequence[str | None], columns: Sequence[Column]
+) -> tuple[Rule, ...]:
+    """Returns a second rule for the link, if a row whose title has no address has a permalink."""
+    wanted = {n: found for n, row in enumerate(rows) if not links[n] and (found := permalink_in(page, row))}
+    fitting = [
+        column
+        for column in columns
+        if (column.rule.select or "").endswith("@href") and all(column.elements[n] is wanted[n] for n in wanted)
+    ]
+    return (min(fitting, key=lambda column: column.cost).rule,) if wanted and fitting else ()
 
 
 def _first(css: str, row: Tag) -> Tag | None:
@@ -156,7 +180,7 @@ def _own_words(page: Markup, element: Tag) -> str:
     if element.name == "a":
         href = re.sub(r"^(?:https?:)?//[^/]*", "", str(element.get("href") or ""))
         # Only the ends of an address say what the link is; `/posts/` in the middle is on every link of a blog.
-        said += map("".join, re.findall(r"(?:^|/)(user|member|author|u)s?[/?]|[/#]([a-z]+)\d*$", href))
+        said += map("".join, re.findall(r"(?:^|/)(user|member|author|u(?!s))s?[/?]|[/#]([a-z]+)\d*$", href))
         said += ["user"] * bool(re.fullmatch(r"/[@~][^/]+/?", href))
     return " ".join(said)
 

@@ -14,10 +14,10 @@ from browser_crawler.suggest.finding.css import Slot, slots_of
 from browser_crawler.suggest.finding.known import Known
 from browser_crawler.suggest.finding.markup import HEADINGS, Markup, children, holds, own_text, up_to, within
 from browser_crawler.suggest.finding.names import classes_of
-from browser_crawler.suggest.finding.regions import Region, is_advert, region_of
+from browser_crawler.suggest.finding.regions import Region, is_advert, is_beside_content, region_of
 from browser_crawler.suggest.finding.rows import rows_after, widened
 from browser_crawler.suggest.finding.texts import is_date, title_worth, width
-from browser_crawler.suggest.finding.titles import Title, title_for
+from browser_crawler.suggest.finding.titles import Title, permalink_in, title_for
 
 _SAMPLE = 60  # Rows by which a list is judged.
 _MOST_CANDIDATES = 120
@@ -221,8 +221,21 @@ def _judge(page: Markup, group: _Group, rows: list[Tag], known: Known, weight: f
     if hits < (1 if known.phrase else 2) and not (is_plausible and _may_be_content(page, group, worth * details)):
         return None
     # A side bar of popular posts has known items too.
-    score *= 1 if known.phrase else _WEIGHT[group.region] * (2.5 if _share(page, group) > 0.5 else 1)
+    score *= 1 if known.phrase else _region_weight(page, group)
+    tags = {above.name for row, link, _ in members for above in up_to(link, row)} & {*HEADINGS}
+    kept = [
+        row
+        for row, link in zip(sample, slot.elements, strict=True)
+        if link or (tags and row.find(list(tags)) and permalink_in(page, row))
+    ]
     return Listing([*kept, *rows[_SAMPLE:]], slot, score * (1 + min(hits, 10) / 5), hits)
+
+
+def _region_weight(page: Markup, group: _Group) -> float:
+    """Weighs a list by where it stands. A side bar next to the content is one, however much text it holds."""
+    if group.region_root and is_beside_content(page, group.region_root):
+        return _WEIGHT[Region.FRAME]
+    return _WEIGHT[group.region] * (2.5 if _share(page, group) > 0.5 else 1)
 
 
 def _may_be_content(page: Markup, group: _Group, worth: float) -> bool:

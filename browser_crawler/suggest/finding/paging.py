@@ -59,7 +59,7 @@ def html_paging(page: Markup, items: str, url: str) -> Iterator[Keys]:
     for _, link in ranked[:2]:
         yield {"next": f"{_next_selector(page, link)}@href"}
     for link in [link for link in links if page.text(link).strip("[] ") == "2"][:1]:
-        yield from _numbered(page, link)
+        yield from _numbered(page, link, len(rows))
     for button in reversed(controls):
         is_inert = not page.is_link(button) and not button.find(["a", "button"]) and not button.find_parent("a")
         if is_inert and order[id(button)] > first and _rank(page, button, True) > 1:
@@ -107,7 +107,7 @@ def _next_selector(page: Markup, link: Tag) -> str:
     return rows_selector(page, [link], lambda _: True)
 
 
-def _numbered(page: Markup, second: Tag) -> Iterator[Keys]:
+def _numbered(page: Markup, second: Tag, rows: int) -> Iterator[Keys]:
     """A pager that has only numbers."""
     for element, ending in ((second, "a"), (second.parent, f"{second.parent.name if second.parent else ''} a")):
         current = element.find_previous_sibling() if element else None
@@ -115,13 +115,22 @@ def _numbered(page: Markup, second: Tag) -> Iterator[Keys]:
             marks = [
                 step for step in page.steps(current) if re.match(r"\.(?:.*(?:cur|active|selected|this)|on$)", step)
             ]
-            for css in (f"{mark} + {ending}" for mark in (*marks, "[aria-current]", "strong", "b", "span")):
+            # The page may have such a pair before its pager, so the pager's own name is tried too.
+            names = [
+                step for above in list(current.parents)[:2] for step, cost in page.steps(above).items() if cost < 2
+            ]
+            scopes = ["", *(f"{name} " for name in names)]
+            marks += ["[aria-current]", "strong", "b", "span", "em", "font"]
+            for css in (f"{scope}{mark} + {ending}" for mark in marks for scope in scopes):
                 if (found := compiled_css(css).select_one(page.root)) and holds(found, second):
                     yield {"next": f"{css}@href"}
                     break
     address = literal(page.address(second))
     if number := re.search(r"(?<=[=/_p-])2(?=/?$|&|\.\w+$)", address):
         yield {"url": f"{address[: number.start()]}{{page}}{address[number.end() :]}"}
+    elif offset := re.search(rf"(?<=[=/.,_-])(?:{rows}|[1-9][05]|100)(?=/?$|&|\.\w+$)", address):
+        url = f"{address[: offset.start()]}{{page}}{address[offset.end() :]}"
+        yield {"url": url, "first_page": 0, "page_step": int(offset[0])}
 
 
 def json_paging(route: Keys, data: Any, rows: int) -> Iterator[Keys]:

@@ -8,6 +8,7 @@ from bs4 import Tag
 
 from browser_crawler.suggest.finding.markup import HEADINGS, Markup, children, within
 from browser_crawler.suggest.finding.names import classes_of, words_in
+from browser_crawler.suggest.finding.texts import title_worth
 
 ADVERT_TEXT = re.compile(r"(?i)[\[【(]?(?:ad|advert|advertisement|sponsored|promoted|广告|推广|赞助)[\]】)]?")
 
@@ -18,7 +19,7 @@ _FRAME = re.compile(
 )
 _SIDE = re.compile(
     r"\b(?:\w*side ?bar|side|aside|right ?bar|rail|widget|related|popular|recommend\w*|comments|commentlist|header"
-    r"|carousel|swiper|slider|ticker|toc|secondary|(?:hot|seo|quick|useful) links)\b"
+    r"|carousel|swiper|slider|slides|slideshow|slick|marquee|ticker|toc|secondary|(?:hot|seo|quick|useful) links)\b"
 )
 # `has-sidebar` and `content-sidebar-wrap` are on what holds the content too.
 _LAYOUT = re.compile(r"\b(?:has|with|without|no|layout|open|elementor|content side\w*|side\w* content wrap)\b")
@@ -27,6 +28,8 @@ _SIDE_HEADING = re.compile(
     r"|categories|tags|recent comments|references|further reading)\b"
     r"|热门|热榜|排行|推荐|相关|友情链接|猜你|最新评论"
 )
+_CERTAIN_SIDE = re.compile(r"\b(?:\w*side ?bar|aside|carousel|slider|slides|slideshow|marquee)\b")
+_CONTENT = re.compile(r"\b(?:main\w*|content|primary)\b")
 _ADVERT = re.compile(r"\b(?:ads?|advert\w*|sponsor(?:ed)?|promo(?:ted)?|adsbygoogle)\b")
 
 
@@ -54,6 +57,21 @@ def region_of(page: Markup, element: Tag) -> Region:
     else:
         return Region.CONTENT
     return Region.CONTENT if element.find("main") else region
+
+
+def is_beside_content(page: Markup, element: Tag) -> bool:
+    """Tells whether a side bar has a neighbour with a list of titles, and the names leave no doubt which is which."""
+    label = page.label(element)
+    is_certain = _CERTAIN_SIDE.search(label) and not _CONTENT.search(label)
+    while element.parent and len(page.text(element.parent)) < len(page.text(element)) + 40:
+        element = element.parent
+    return any(
+        other is not element
+        and (is_certain or _CONTENT.search(page.label(other)))
+        and not region_of(page, other)
+        and sum(page.is_link(part) and title_worth(page.text(part)) > 0.5 for part in within(other)) >= 4
+        for other in children(element.parent or element)
+    )
 
 
 def _has_side_heading(page: Markup, element: Tag) -> bool:

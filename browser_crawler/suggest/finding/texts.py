@@ -8,6 +8,7 @@ from browser_crawler.pipeline.counts import parse_count
 from browser_crawler.pipeline.dates import parse_date
 
 _ANY_DAY = datetime(2024, 12, 30, 12, tzinfo=UTC)
+_YEAR_LAST = re.compile(r"(?<![\d./-])(\d\d?)[-/.](\d\d?)[-/.](\d{4})\b")
 _WIDE = re.compile(r"[\u2e80-\ud7af]")
 _STOCK = re.compile(
     r"\W*(?:(?:read|learn|view|see|show|continue|full|more)\b(?: (?:the|full|more|on|reading|article|story|post"
@@ -27,12 +28,18 @@ def width(text: str) -> float:
 @lru_cache(maxsize=8192)
 def day_of(text: str) -> date | None:
     """Right only for a text that names its year."""
-    moment = parse_date(text, _ANY_DAY, UTC)
+    # `03-04-2014` is a date in either order, and its column tells which.
+    moment = parse_date(text, _ANY_DAY, UTC) or parse_date(_YEAR_LAST.sub(r"\3-\1-\2", text, 1), _ANY_DAY, UTC)
     return moment.date() if moment else None
 
 
 def is_date(text: str) -> bool:
     return day_of(text) is not None
+
+
+def is_printed_date(text: str) -> bool:
+    """Tells whether a reader would take it for a date, even with a zone that we cannot read, such as `PT`."""
+    return is_date(re.sub(r"(?<=[\dMm]) \(?[A-Z]{1,3}T\)?$", "", text))
 
 
 @lru_cache(maxsize=8192)
@@ -43,7 +50,7 @@ def is_filler(text: str) -> bool:
     counted = bool(re.fullmatch(r"\W*[\d.,]+\w? ?[^\W\d]{0,9}\W*", text)) and width(text) < 16
     if not re.search(r"[^\W\d]", text) or (counted and parse_count(text) is not None):
         return True
-    return is_stock(text) or bool(_CODE.fullmatch(text)) or is_date(text)
+    return is_stock(text) or bool(_CODE.fullmatch(text)) or is_printed_date(text)
 
 
 def is_stock(text: str) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from browser_crawler.sources.format import Rule
 from browser_crawler.suggest.finding.columns import Column
-from browser_crawler.suggest.finding.facts import DATE_FORMS
+from browser_crawler.suggest.finding.dates import DATE_FORMS
 from browser_crawler.suggest.finding.markup import HEADINGS, Markup, children, own_text
 from browser_crawler.suggest.finding.texts import width
 from browser_crawler.suggest.finding.titles import Title

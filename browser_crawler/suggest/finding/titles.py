@@ -6,9 +6,9 @@ from itertools import islice
 
 from bs4 import Tag
 
-from browser_crawler.suggest.finding.markup import HEADINGS, Markup, holds, own_text, up_to, within
+from browser_crawler.suggest.finding.markup import HEADINGS, Markup, children, holds, own_text, up_to, within
 from browser_crawler.suggest.finding.names import SUMMARY_NAME, classes_of
-from browser_crawler.suggest.finding.texts import is_date, is_filler, title_worth, width
+from browser_crawler.suggest.finding.texts import is_date, is_filler, is_printed_date, title_worth, width
 
 _TITLE = re.compile(r"(?<!sub )\b(?:\w*(?<!sub)title\w*|tit|headline|heading|subject)\b")
 _ASIDE = re.compile(
@@ -18,9 +18,10 @@ _ASIDE_LINK = re.compile(
     r"/(?:tags?|tagged|categor(?:y|ies)|authors?|users?|members?|u|people|profile)/[^/]+/?$"
     r"|/(?:login|signin|vote|hide|user|search|share|memberlist)\b[^/]*/?\?"
 )
-_ITEM_LINK = re.compile(r"//[^/]*/.*(?:\d|[a-z]-[a-z]+-[a-z])")  # A menu's links seldom have a number or a slug.
+ITEM_LINK = re.compile(r"//[^/]*/.*(?:\d|[a-z]-[a-z]+-[a-z])")  # A menu's links seldom have a number or a slug.
 _BOLD = re.compile(r"\b(?:b|strong|(?:semi)?bold|font-medium|text-(?:lg|\d?xl))\b")
 _INLINE = frozenset({"span", "b", "strong", "em", "i", "font", "mark", "code", "small", "sup", "sub", "u"})
+_PIECE = re.compile(r"\b(?:word|char|letter|line|highlight\w*|hl|keyword|match)$")
 _PARTS = 80
 
 
@@ -30,6 +31,7 @@ class Title:
     text: str
     worth: float
     attribute: str | None = None
+    is_headline: bool = False
 
 
 def title_for(page: Markup, link: Tag, row: Tag, after: Tag | None) -> Title:
@@ -37,10 +39,11 @@ def title_for(page: Markup, link: Tag, row: Tag, after: Tag | None) -> Title:
     element, attribute = _locate(page, link, row, after)
     text = " ".join(str(element[attribute]).split()) if attribute else page.text(element)
     worth = title_worth(text)
-    if text and not is_filler(text) and _ITEM_LINK.search(page.address(link)):
+    if text and not is_filler(text) and ITEM_LINK.search(page.address(link)):
         worth = max(worth, 0.4)
     chain = up_to(element, row)[:3] if holds(row, element) else [element]
-    if text and any(_is_headline(page, above) for above in chain):
+    is_headline = bool(text) and any(_is_headline(page, above) for above in chain)
+    if is_headline:
         worth = 0.3 + worth if is_filler(text) else 0.65 + 0.55 * worth
     elif _is_prose(text) and width(text) > 60:
         worth *= 0.6
@@ -58,7 +61,7 @@ def title_for(page: Markup, link: Tag, row: Tag, after: Tag | None) -> Title:
         worth *= 0.4
     if _in_a_sentence(page, link):
         worth *= 0.2
-    return Title(element, text, worth, attribute)
+    return Title(element, text, worth, attribute, is_headline)
 
 
 def _locate(page: Markup, link: Tag, row: Tag, after: Tag | None) -> tuple[Tag, str | None]:
@@ -78,7 +81,7 @@ def _locate(page: Markup, link: Tag, row: Tag, after: Tag | None) -> tuple[Tag, 
     if not poor or (text[:1].isdigit() and not is_date(text)):  # `12 comments` leads to no story.
         return _title_part(page, link), None
     named = [name for name in link.attrs if name.endswith("title") or name == "aria-label"]
-    leaf = _first_good(page, [part for part in _leaves(row) if not part.find_parent("a")])
+    leaf = _first_good(page, [part for part in _leaves(page, row) if not part.find_parent("a")])
     for name in named:
         value = str(link[name]).strip()
         if value and not is_filler(value) and not (leaf and page.text(leaf) in value):
@@ -100,7 +103,7 @@ def _headline_in(page: Markup, scope: Tag, link: Tag) -> Tag | None:
         if _is_headline(page, element) and page.text(element) and not is_filler(page.text(element)):
             links = [*filter(page.is_link, [*islice(within(element), _PARTS), *up_to(element, scope)])]
             if all(page.address(other) == page.address(link) for other in links) and not holds(element, link):
-                found.append(element)
+                found += [] if element.parent and _is_split_text(page, element.parent) else [element]
     innermost = [element for element in found if not any(o is not element and holds(element, o) for o in found)]
     innermost = [element for element in innermost if not _ASIDE.search(page.label(element))] or innermost
     return _first_good(page, [element for element in innermost if element.name in HEADINGS] or innermost)
@@ -108,7 +111,7 @@ def _headline_in(page: Markup, scope: Tag, link: Tag) -> Tag | None:
 
 def _title_part(page: Markup, element: Tag) -> Tag:
     """A card that is one big link holds its title among other texts."""
-    leaves = _leaves(element)
+    leaves = _leaves(page, element)
     if len(leaves) < 2 or leaves[0] is element:
         return element
     best = _first_good(page, leaves)
@@ -119,13 +122,38 @@ def _title_part(page: Markup, element: Tag) -> Tag:
     return element if one_line and is_one_name else best
 
 
-def _leaves(scope: Tag) -> list[Tag]:
+def _leaves(page: Markup, scope: Tag) -> list[Tag]:
     """The outermost elements that have text of their own."""
     leaves: list[Tag] = []
     for element in islice(within(scope), _PARTS):
-        if own_text(element).strip("|·•-–—[]() ") and not (leaves and holds(leaves[-1], element)):
+        has_text = own_text(element).strip("|·•-–—[]() ") or _is_split_text(page, element)
+        if has_text and not (leaves and holds(leaves[-1], element)):
             leaves.append(element)
     return leaves
+
+
+def _is_split_text(page: Markup, element: Tag) -> bool:
+    """Tells whether the children are pieces of one text: its words, its lines, or the matches of a search."""
+    pieces = [child for child in children(element) if page.text(child)]
+    if len(pieces) < 2 or any(piece.name not in _INLINE and piece.name != "div" for piece in pieces):
+        return False
+    texts = [page.text(piece) for piece in pieces]
+    is_inline = element.name in HEADINGS or all(piece.name in _INLINE for piece in pieces)
+    if is_inline and any(piece.name == "mark" or _PIECE.search(page.label(piece)) for piece in pieces):
+        return not any(map(is_date, texts))
+    is_uniform = len({(p.name, re.sub(r"\d", "", "".join(classes_of(p)[:1]))) for p in pieces}) == 1
+    are_words = all(" " not in text and width(text) < 20 for text in texts)
+    are_facts = 2 * sum(map(is_filler, texts)) >= len(texts) or _ASIDE.search(page.label(pieces[0]))
+    return is_uniform and are_words and len(pieces) > (2 if is_inline else 3) and not are_facts
+
+
+def permalink_in(page: Markup, row: Tag) -> Tag | None:
+    """Returns the link that a blog puts on a post's date, or marks as its permanent address."""
+    for link in filter(page.is_link, islice(within(row), _PARTS)):
+        text = page.text(link)
+        if re.search(r"\b(?:permalink|bookmark)\b", f"{page.label(link)} {text.lower()}") or is_printed_date(text):
+            return link
+    return None
 
 
 def _first_good(page: Markup, elements: list[Tag]) -> Tag | None:

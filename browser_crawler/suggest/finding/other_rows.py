@@ -1,0 +1,152 @@
+"""Finds the items of a list that are not built like its rows: a lead post above them, or an essay between links."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from operator import is_
+from urllib.parse import urlsplit
+
+from bs4 import Tag
+
+from browser_crawler.sources.extract import from_element, read_row
+from browser_crawler.sources.format import Rule
+from browser_crawler.suggest.finding.columns import Fields
+from browser_crawler.suggest.finding.css import rows_selector, slots_of
+from browser_crawler.suggest.finding.markup import Markup, holds, up_to, within
+from browser_crawler.suggest.finding.regions import is_advert, region_of
+from browser_crawler.suggest.finding.titles import ITEM_LINK, Title, title_for
+
+_MOST_LEADS = 6
+_MOST_LEVELS_UP = 3  # From the element that holds the rows, to the one that holds a lead post too.
+_MOST_KINDS = 3
+_HEADLINE_WORTH = 0.85  # The linked name of a section is worth less.
+
+
+@dataclass(frozen=True)
+class _Item:
+    link: Tag
+    title: Title
+    boxes: list[Tag]  # The elements that hold this item and no other, the outermost first.
+
+
+def add_other_rows(page: Markup, rows: Sequence[Tag], rejected: Sequence[Tag], fields: Fields) -> list[str]:
+    """Returns a selector for each further kind of row, and adds to `fields` the rules that those rows need."""
+    kinds: dict[tuple[object, ...], list[_Item]] = {}
+    for item in _other_items(page, rows, rejected, fields):
+        kinds.setdefault(tuple(e.name for e in (*up_to(item.link, item.boxes[0]), item.boxes[0])), []).append(item)
+    selectors = []
+    taken = list(rows)
+    for items in sorted(kinds.values(), key=len, reverse=True)[:_MOST_KINDS]:
+        for boxes in zip(*(item.boxes for item in items), strict=False):
+            if (wider := _fields_for(page, taken, boxes, items, fields)) is not None:
+                fields |= wider
+                selectors.append(_selector(page, boxes, taken, wider))
+                taken += boxes
+                break
+    return selectors
+
+
+def _selector(page: Markup, boxes: Sequence[Tag], rows: Sequence[Tag], fields: Fields) -> str:
+    known = {id(row) for row in rows}
+    return rows_selector(page, boxes, lambda other: id(other) not in known and any(_values([other], fields["url"])))
+
+
+def _values(rows: Sequence[Tag], rules: tuple[Rule, ...]) -> list[str | None]:
+    return [read_row(row, [("value", rules)], {})["value"] for row in rows]
+
+
+def _other_items(page: Markup, rows: Sequence[Tag], rejected: Sequence[Tag], fields: Fields) -> list[_Item]:
+    order = {id(element): number for number, element in enumerate(page.elements)}
+    above_rows = {id(parent) for row in rows for parent in row.parents}
+    spans_two = any(rule.next_row for rules in fields.values() for rule in rules)
+    parts = [*rows, *(row.find_next_sibling() for row in rows if spans_two)]
+    closed = {id(part) for part in (*parts, *rejected)}
+    own = [link for part in parts if part for link in within(part) if page.is_link(link)]
+    seen = {page.address(link) for link in own}
+    hrefs = set(_values(rows, fields["url"]))
+    addresses = {page.address(link).partition("#")[0] for link in own if link.get("href") in hrefs}
+    shapes = Counter(map(_link_shape, addresses))
+    holder = next(parent for parent in rows[0].parents if holds(parent, rows[-1]))
+    scope = [holder, *list(holder.parents)[:_MOST_LEVELS_UP]][-1]
+    leads: list[_Item] = []
+    between: list[_Item] = []
+    for block in _blocks(scope, above_rows, closed):
+        is_lead = order[id(block)] < order[id(rows[0])]
+        # Next to the rows themselves, or to one of the several boxes that hold them.
+        is_inside = holds(holder, block)
+        if not is_lead and not is_inside:
+            continue
+        items = list(_items_in(page, block))
+        for item in items:
+            is_alike = shapes[_link_shape(page.address(item.link))] >= max(2, len(rows) / 4)
+            is_between = not is_lead and order[id(block)] < order[id(rows[-1])] and len(items) == 1
+            is_between = is_between and bool(ITEM_LINK.search(page.address(item.link)))
+            is_known_kind = any(item.boxes[0].attrs == other.boxes[0].attrs for other in between)
+            if page.address(item.link) not in seen and (is_alike or is_between or (is_inside and is_known_kind)):
+                seen.add(page.address(item.link))
+                (leads if is_lead else between).append(item)
+    few_leads = len(leads) <= min(_MOST_LEADS, len(rows) - 1)
+    return [*(leads if few_leads else []), *(between if len(between) <= len(rows) else [])]
+
+
+def _blocks(scope: Tag, above_rows: set[int], closed: set[int]) -> Iterator[Tag]:
+    """Yields the outermost elements in `scope` that hold no row."""
+    for element in within(scope):
+        if id(element.parent) in above_rows and id(element) not in above_rows and id(element) not in closed:
+            yield element
+
+
+def _items_in(page: Markup, block: Tag) -> Iterator[_Item]:
+    """Yields the linked headlines of a block, apart from those in side bars and adverts."""
+    found: dict[str, tuple[Tag, Title]] = {}
+    for link in filter(page.is_link, within(block)):
+        title = title_for(page, link, block.parent or block, None) if page.text(link) else None
+        if title and title.is_headline and holds(link, title.element) and title.worth >= _HEADLINE_WORTH:
+            found.setdefault(page.address(link), (link, title))
+    if len(found) > 4 * _MOST_LEADS:
+        return
+    for link, title in found.values():
+        chain = [*up_to(link, block), block]
+        boxes = [e for e in chain if not any(other is not link and holds(e, other) for other, _ in found.values())]
+        # A post's own <header> is no site header.
+        outer = [e for e in chain if e.name != "header" or e is block]
+        if boxes and not any(region_of(page, e) for e in outer) and not is_advert(page, boxes[-1]):
+            yield _Item(link, title, boxes[::-1])
+
+
+def _link_shape(address: str) -> tuple[str, ...]:
+    """Returns what the addresses of one kind of page share: `/blog/2026/a-post` and `/blog/2025/b` are alike."""
+    parts = urlsplit(address)
+    folders = re.sub(r"\d+", "0", parts.path).strip("/").split("/")
+    if not (parts.path.strip("/") or parts.query):
+        return (address,)  # A home page is like no other.
+    if parts.query and not re.search("[0-]", folders[-1]):
+        return (parts.netloc, *folders, parts.query.partition("=")[0])
+    numbered = re.fullmatch(r"[a-z]+(?:[-_]0)+(?:\.\w+)?", folders[-1])  # `thread-12-1.html` is no `forum-3-1.html`.
+    return (parts.netloc, *folders[:-1][:1], str(len(folders)), numbered[0] if numbered else "")
+
+
+def _fields_for(
+    page: Markup, rows: Sequence[Tag], boxes: Sequence[Tag], items: Sequence[_Item], fields: Fields
+) -> Fields | None:
+    """Returns rules that read the items from `boxes`, and read `rows` as before. None if there are no such rules."""
+    for rule in (rule for rules in fields.values() for rule in rules if rule.next_row):
+        for box, item in zip(boxes, items, strict=True):
+            if not holds(item.boxes[0], box.find_next_sibling() or box) and from_element(rule, box, False):
+                return None  # It would take a value from the next item.
+    wider = dict(fields)
+    wanted = {"title": [item.title.element for item in items], "url": [item.link for item in items]}
+    for name, elements in wanted.items():
+        attribute = f"@{page.link_attribute(elements[0])}" if name == "url" else ""
+        slot = next((slot for slot in slots_of(page, boxes) if all(map(is_, slot.elements, elements))), None)
+        if slot is None:
+            return None
+        own = fields[name][0].model_copy(update={"select": slot.css + attribute or ".", "next_row": False})
+        right = _values(rows, fields[name]) + _values(boxes, (own,))
+        choices = (fields[name], (*fields[name], own), (own, *fields[name]))
+        rules = next((rules for rules in choices if _values([*rows, *boxes], rules) == right), None)
+        if rules is None:
+            return None
+        wider[name] = rules
+    return wider
