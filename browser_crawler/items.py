@@ -2,13 +2,15 @@
 
 import re
 from dataclasses import dataclass, field, fields
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from browser_crawler.clock import iso
 
 # What databases, XML or terminals can't carry: controls, lone surrogates, non-characters and direction overrides.
 _UNSAFE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff\u202a-\u202e\ufeff]")
+
+_DRIFT = timedelta(hours=12)  # Of a date that was read from "3 hours ago".
 
 
 def clean_text(text: str) -> str:
@@ -41,3 +43,8 @@ class Item:
 
 
 FIELDS = tuple(each.name for each in fields(Item))
+
+
+def dates_differ(item: Item, other: Item) -> bool:
+    """Whether both have a date, and they cannot be the same one."""
+    return bool(item.published and other.published and abs(item.published - other.published) > _DRIFT)

@@ -73,11 +73,11 @@ def _without(stories: Sequence[RankedStory], taken: Sequence[RankedStory]) -> li
 
 def latest_digest(workspace: Workspace, now: datetime, sources: Collection[str] | None = None) -> Digest:
     """The last 24 hours."""
-    day, stories = now.astimezone(workspace.settings.zone).date(), stories_of_last_day(now)
+    day, stories = now.astimezone(workspace.settings.zone).date(), stories_of_last_day(now, workspace.settings.filter)
     return Digest(workspace.settings.digest, day, False, now - DAY, now, stories, failed_sources(sources))
 
 
 def edition_digest(workspace: Workspace, edition: Edition) -> Digest:
-    stories = stories_of_editions([edition.day])
+    stories = stories_of_editions([edition.day], workspace.settings.filter)
     since = min([edition.made, *(story.first_seen for story in stories)])
     return Digest(workspace.settings.digest, edition.day, True, since, edition.made, stories, edition.failures)

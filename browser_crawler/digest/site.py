@@ -8,6 +8,7 @@ from pathlib import Path
 from browser_crawler.digest.contents import Digest, edition_digest, latest_digest
 from browser_crawler.digest.editions import edition_path, page_name
 from browser_crawler.digest.feeds import atom_feed, json_feed, recent_feed
+from browser_crawler.digest.staleness import record_site_inputs, site_inputs
 from browser_crawler.digest.templates import Templates
 from browser_crawler.files import write_atomic
 from browser_crawler.store.stories import Edition, record_written, written_editions
@@ -22,6 +23,7 @@ def write_site(workspace: Workspace, now: datetime, *, sources: Collection[str] 
 
     Failures are named only for `sources`, if given.
     """
+    inputs = site_inputs(workspace)  # Taken first, so that an item stored meanwhile leaves the site stale.
     # The feeds go first: they need no template, so a broken one doesn't stop them.
     feed = recent_feed(workspace, now)
     write_atomic(workspace.site / "feed.xml", atom_feed(feed))
@@ -42,6 +44,7 @@ def write_site(workspace: Workspace, now: datetime, *, sources: Collection[str] 
             write_edition(workspace, edition)
     write_atomic(workspace.site / "archive.html", templates.render("archive.html", editions=editions))
     write_atomic(index, page)
+    record_site_inputs(workspace, inputs)
     return index
 
 

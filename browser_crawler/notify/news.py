@@ -19,6 +19,7 @@ from browser_crawler.store.deliveries import (
     items_seen_after,
     keys_pushed,
     newest_item,
+    story_key,
     withdraw,
 )
 from browser_crawler.store.stories import source_titles
@@ -36,9 +37,13 @@ def queue_watched(workspace: Workspace, state: DestinationState, now: datetime) 
         return
     watched, sources, entries = Words(terms), source_titles(), []
     for item in items_seen_after(max(state.watched or now, now - DAY) - _OVERLAP):
+        if workspace.settings.filter.blocks(item.title, item.summary, item.url):
+            continue
         if found := watched.found_in(item.title) or watched.found_in(item.summary or ""):
             note = " · ".join([sources.get(item.source, item.source), *found])
-            entries.append(Entry(_key(item.story), item.title, item.url, note, item.summary and shorten(item.summary)))
+            entries.append(
+                Entry(story_key(item.story), item.title, item.url, note, item.summary and shorten(item.summary))
+            )
     words = Wording.of(workspace.settings)
     queue_message(state.name, "watch", Message(titled(words, phrase(words, "watch")), entries=tuple(entries)))
     state.watched, state.watched_item = now, newest
@@ -63,19 +68,19 @@ def queue_editions(workspace: Workspace, state: DestinationState) -> None:
 
 def _edition_message(workspace: Workspace, name: str, days: Sequence[date]) -> Message:
     settings, words = workspace.settings, Wording.of(workspace.settings)
-    stories = stories_of_editions(days)
+    stories = stories_of_editions(days, settings.filter)
     wanted = _wanted(stories, settings.push[name])
-    had = keys_pushed(name, (_key(story.id) for story in wanted))
+    had = keys_pushed(name, (story_key(story.id) for story in wanted))
     limit = settings.push[name].limit or settings.digest.top or _USUAL_LIMIT
     entries = tuple(
         Entry(
-            _key(story.id),
+            story_key(story.id),
             story.title,
             story.url,
             " / ".join(map(words.listing, story.listings[:3])),
             story.summary and shorten(story.summary),
         )
-        for story in top_stories((story for story in wanted if _key(story.id) not in had), limit)
+        for story in top_stories((story for story in wanted if story_key(story.id) not in had), limit)
     )
     if len(days) == 1:
         period, rest, page = words.day(days[0]), "rest", page_name(days[0])
@@ -100,7 +105,3 @@ def _wanted(stories: Sequence[RankedStory], destination: Destination) -> list[Ra
         for story in stories
         if any(map(keywords.found_in, (story.summary or "", *(listing.title for listing in story.listings))))
     ]
-
-
-def _key(story: str) -> str:
-    return f"story:{story}"

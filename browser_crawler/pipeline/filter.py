@@ -25,10 +25,14 @@ class FilterRules(Table):
         """The reason to leave an item out, or None to keep it."""
         if self.min_score is not None and item.score is not None and item.score < self.min_score:
             return f"score {item.score} is below {self.min_score}"
-        for domain in domains_of(item.url) if self.blocked_domains else ():
+        return self.blocks(item.title, item.summary, item.url)
+
+    def blocks(self, title: str, summary: str | None, url: str) -> str | None:
+        """The blocked domain or word that an item has, if any."""
+        for domain in domains_of(url) if self.blocked_domains else ():
             if domain in self._domains:
                 return f"blocked domain {domain}"
-        for text in (item.title, item.summary):
+        for text in (title, summary) if self.blocked_words else ():
             if text and (found := self._words.found_in(text)):
                 return f"blocked word {found[0]!r}"
         return None

@@ -127,6 +127,11 @@ def is_noise(host: str, pair: str) -> bool:
     return bool(_EVERYWHERE.fullmatch(name) or _WITH_VALUE.fullmatch(pair))
 
 
+def marks_a_place(fragment: str) -> bool:
+    """Whether a fragment is one that any page may have, such as `#reply3` or `#top`."""
+    return bool(_PLACE.fullmatch(fragment.lower()))
+
+
 def names_a_page(page: str, fragment: str) -> bool:
     """Whether a fragment picks an app's route or one entry of many, rather than a place. `page` has no scheme."""
     page, fragment = page.lower(), fragment.lower()

@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import lru_cache
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
-from browser_crawler.pipeline.link_noise import is_noise, names_a_page
+from browser_crawler.pipeline.link_noise import is_noise, marks_a_place, names_a_page
 from browser_crawler.pipeline.link_sites import known_page, main_host, wrapped_link
 
 _EDGES = "".join(map(chr, range(0x21))) + "\xa0\u3000\ufeff"
@@ -75,6 +75,7 @@ def domains_of(url: str) -> Iterator[str]:
         host = host.partition(".")[2]
 
 
+@lru_cache(maxsize=4096)
 def canonical(url: str) -> str:
     """The key that links to one page share. It looks like a link, but need not be one that works."""
     link = web_link(url)
@@ -90,6 +91,12 @@ def canonical(url: str) -> str:
         else:
             return f"https://{page}#{fragment}" if fragment and names_a_page(page, fragment) else f"https://{page}"
     return url
+
+
+def entry_link(url: str) -> str:
+    """The canonical link with its heading, since one list may have a row for each heading of a page."""
+    link, heading = canonical(url), unquote(url.partition("#")[2].partition(":~:")[0]).rstrip("/")
+    return link if not heading or "#" in link or marks_a_place(heading) else f"{link}#{heading}"
 
 
 def story_id(url: str) -> str:

@@ -132,7 +132,7 @@ def newest_item() -> int | None:
 
 def items_seen_after(moment: datetime) -> list[StoredItem]:
     columns = StoredItem.story, StoredItem.source, StoredItem.title, StoredItem.url, StoredItem.summary
-    found = StoredItem.select(*columns).where(StoredItem.first_seen > moment)
+    found = StoredItem.select(*columns).where(StoredItem.first_seen > moment, ~StoredItem.old)
     return list(found.order_by(StoredItem.first_seen, StoredItem.id))
 
 
@@ -156,6 +156,11 @@ def record_alert(destination: str, source: str, told: datetime | None) -> None:
     Alerted.delete().where(Alerted.source == source, Alerted.destination == destination).execute()
     if told:
         Alerted.create(source=source, destination=destination, told=told)
+
+
+def story_key(story: str) -> str:
+    """The key under which a story is recorded as pushed."""
+    return f"story:{story}"
 
 
 def keys_pushed(destination: str, keys: Iterable[str]) -> set[str]:

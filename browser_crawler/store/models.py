@@ -4,6 +4,7 @@ from peewee import (
     BigAutoField,
     BigIntegerField,
     BlobField,
+    BooleanField,
     CompositeKey,
     DoubleField,
     IntegerField,
@@ -15,7 +16,7 @@ from browser_crawler.store.database import Row
 
 
 class Story(Row):
-    """One page, however many sources list it. Its id is permanent."""
+    """One piece of news, however many sources list it. A story whose items are all old has no row."""
 
     id = TextField(primary_key=True)
     first_seen = MomentField(index=True)
@@ -44,6 +45,8 @@ class StoredItem(Row):
     position = IntegerField(null=True)
     first_seen = MomentField(index=True)
     last_seen = MomentField()
+    # Published long before it was first seen: kept and searchable, but in no edition, feed or push.
+    old = BooleanField(default=False)
 
     class Meta:
         table_name = "item"

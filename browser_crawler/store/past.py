@@ -1,10 +1,10 @@
-"""What a source gave while it worked, to find its list again after a redesign."""
+"""What a source gave while it worked, and when that was."""
 
 from datetime import datetime
 from typing import Any
 
 from browser_crawler.errors import Outcome
-from browser_crawler.store.models import Run, StoredItem
+from browser_crawler.store.models import Run, SourceState, StoredItem
 
 _FIELDS = ("title", "url", "summary", "author", "score", "comments", "published", "discussion")
 
@@ -23,3 +23,8 @@ def last_sound_crawl(source: str, route: int) -> datetime | None:
     sound = (Run.outcome == Outcome.OK.value) & Run.warning.is_null()
     run = Run.select().where((Run.source == source) & (Run.route == route) & sound).order_by(Run.id.desc()).first()
     return run.started if run else None
+
+
+def last_success(source: str) -> datetime | None:
+    state = SourceState.get_or_none(SourceState.name == source)
+    return state.last_success if state else None

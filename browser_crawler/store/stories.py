@@ -73,7 +73,8 @@ def entries_first_seen(since: datetime, until: datetime, limit: int | None = Non
 def entries_listed(since: datetime, until: datetime, at: datetime) -> list[Entry]:
     """Of the stories that some source began to list in that time, even if another had them earlier."""
     fresh = StoredItem.alias()
-    return _entries(fresh.select(fresh.story).where(fresh.first_seen > since, fresh.first_seen <= until), at)
+    listed = fresh.select(fresh.story).where(fresh.first_seen > since, fresh.first_seen <= until, ~fresh.old)
+    return _entries(listed, at)
 
 
 def entries_of_editions(days: Iterable[date]) -> list[Entry]:
@@ -95,7 +96,7 @@ def _entries(stories: Any, at: datetime) -> list[Entry]:
     query = (
         item.select(Story.first_seen, *(getattr(item, name) for name in Entry._fields[1:-2]), *ends)
         .join(Story, on=Story.id == item.story)
-        .where(item.story.in_(stories))
+        .where(item.story.in_(stories), ~item.old)
     )
     # The bare cursor: peewee's conversion of every column would take longer than the query.
     return [Entry(Story.first_seen.python_value(row[0]), *row[1:]) for row in db.execute(query)]

@@ -11,6 +11,7 @@ from datetime import datetime
 
 from browser_crawler.clock import Clock
 from browser_crawler.digest.editions import edition_due, edition_path, make_due_edition
+from browser_crawler.digest.staleness import site_is_stale
 from browser_crawler.jobs import chore as jobs
 from browser_crawler.notify import chore as notify
 from browser_crawler.publish import chore as publish
@@ -50,7 +51,7 @@ class Chores:
         self.worked = self.failed = False
         self._clock, self._turn = clock, turn
         self._sources: Collection[str] = ()
-        self._site = Chore("site", lambda *_: self.site_stale, self._refresh_site)
+        self._site = Chore("site", lambda workspace, _: self.site_stale or site_is_stale(workspace), self._refresh_site)
         self._edition = Chore("edition", edition_due, self._make_edition)
         self._later = later
         self._going: dict[str, asyncio.Future[None]] = {}

@@ -1,0 +1,33 @@
+"""Whether the site still shows the stored items under the present settings. Every tick asks, so this is cheap."""
+
+from hashlib import sha256
+from pathlib import Path
+
+from browser_crawler.files import write_atomic
+from browser_crawler.store.deliveries import newest_item
+from browser_crawler.workspace import Workspace
+
+
+def site_inputs(workspace: Workspace) -> str:
+    """A mark that changes with what the site is made from. Empty while nothing is stored."""
+    settings, newest = workspace.settings, newest_item()
+    inputs = f"{newest} {settings.filter.model_dump_json()} {settings.digest.model_dump_json()}"
+    return sha256(inputs.encode()).hexdigest() if newest else ""
+
+
+def site_is_stale(workspace: Workspace) -> bool:
+    stamp = _stamp(workspace)
+    return site_inputs(workspace) != (stamp.read_text("ascii", "replace") if stamp.is_file() else "")
+
+
+def record_site_inputs(workspace: Workspace, inputs: str) -> None:
+    write_atomic(_stamp(workspace), inputs)
+
+
+def mark_site_stale(workspace: Workspace) -> None:
+    """For a change that adds no item, such as an imported title."""
+    _stamp(workspace).unlink(missing_ok=True)
+
+
+def _stamp(workspace: Workspace) -> Path:
+    return workspace.data / "site-inputs.txt"
