@@ -15,10 +15,8 @@ from playwright.async_api import APIResponse, BrowserContext, CDPSession, Playwr
 from playwright.async_api import Error as PlaywrightError
 
 from browser_crawler.network.gateway import Gateway
+from browser_crawler.network.http1 import ENCODING_HEADERS
 from browser_crawler.replies import Request, origin_of
-
-# The body is handed on decoded and whole.
-_OF_THE_WIRE = {"content-encoding", "content-length", "transfer-encoding"}
 
 
 @dataclass(frozen=True)
@@ -85,7 +83,7 @@ class Interceptor:
             answer = {
                 "responseCode": response.status,
                 "responsePhrase": response.status_text or "OK",
-                "responseHeaders": [h for h in response.headers_array if h["name"].lower() not in _OF_THE_WIRE],
+                "responseHeaders": [h for h in response.headers_array if h["name"].lower() not in ENCODING_HEADERS],
                 "body": b64encode(body).decode(),
             }
             await self._devtools.send("Fetch.fulfillRequest", paused | answer)

@@ -9,6 +9,11 @@ from browser_crawler.network.wire import Wire
 
 Sink = Callable[[bytes], Awaitable[None]]
 
+# These say where a body ends, so whoever sends the body must write them anew.
+FRAMING_HEADERS = frozenset({"content-length", "transfer-encoding"})
+# These no longer hold for a body that is handed on decoded and whole.
+ENCODING_HEADERS = FRAMING_HEADERS | {"content-encoding"}
+
 _LINE_END = re.compile(rb"\n")
 _HEAD_END = re.compile(rb"\n\r?\n")
 

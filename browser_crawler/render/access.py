@@ -1,13 +1,16 @@
-"""Who may call the server. It is a browser inside the owner's network, so a web page must not be able to."""
+"""Checks who may call the server.
+
+The server is a browser inside the owner's network, so a web page must not be able to call it.
+"""
 
 from base64 import b64decode
 from hmac import compare_digest
 
 from aiohttp import web
 
+from browser_crawler.render.egress import endpoint_of
 from browser_crawler.render.errors import Forbidden, Unauthorized
 from browser_crawler.render.options import is_loopback
-from browser_crawler.render.route import endpoint_of
 
 
 def check_access(request: web.BaseRequest, auth: str | None) -> None:

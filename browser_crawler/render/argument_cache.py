@@ -1,4 +1,4 @@
-"""`save_args` and `load_args`: a client sends a large argument once, and its hash from then on."""
+"""Stores arguments for `save_args` and `load_args`, so that a client sends a large one only once."""
 
 import hashlib
 import json
@@ -15,7 +15,7 @@ MAX_BYTES = 256 * MEGABYTE
 
 
 class ArgumentCache:
-    """Values are kept as JSON, so that no request can change what another one loads."""
+    """Keeps values by their hash. They are kept as JSON, so that no request can change what another one loads."""
 
     def __init__(self, max_entries: int) -> None:
         self._max_entries = max_entries or float("inf")
@@ -39,7 +39,7 @@ class ArgumentCache:
             arguments.values[name] = values[key]
 
     def save(self, arguments: Arguments) -> str:
-        """Gives the text of X-Splash-Saved-Arguments."""
+        """Stores the named arguments, and returns the text of X-Splash-Saved-Arguments."""
         names = dict.fromkeys(arguments.names("save_args"))
         if not all(map(HEADER_NAME.fullmatch, names)):
             raise bad_argument("save_args", "'save_args' holds a name that can't be sent back in a header")

@@ -1,4 +1,4 @@
-"""A request's arguments: where they come from, and reading each as its type."""
+"""Reads a request's arguments from its query or body."""
 
 import json
 import math
@@ -15,7 +15,10 @@ _JSON, _SCRIPT = "application/json", "application/javascript"
 
 
 class Arguments:
-    """Each reader raises BadOption. Bytes that are not UTF-8 are kept as surrogates, so that a URL can have them."""
+    """Reads each argument as its type, or raises BadOption.
+
+    Bytes that are not UTF-8 are kept as surrogates, so that a URL can have them.
+    """
 
     def __init__(self, query: str) -> None:
         pairs = parse_qsl(query, keep_blank_values=True, errors="surrogateescape")
@@ -45,7 +48,7 @@ class Arguments:
         return value
 
     def names(self, name: str) -> tuple[str, ...]:
-        """Text with commas, or a JSON list."""
+        """Reads a list of names, given as text with commas or as a JSON list."""
         value = self.get(name)
         if isinstance(value, list) and all(isinstance(member, str) for member in value):
             return tuple(value)
@@ -70,7 +73,7 @@ class Arguments:
         return bool(self.number(name, int, 0, 1, int(default)))
 
     def choice(self, name: str, allowed: Sequence[str]) -> str:
-        """The first of `allowed` is the default."""
+        """Reads one of the `allowed` values. The first is the default."""
         value = self.get(name)
         if value is not None and value not in allowed:
             raise bad_argument(name, f"Invalid {name!r}: {value}", allowed=list(allowed), received=value)

@@ -1,4 +1,4 @@
-"""Cookies in HAR's form, and a tab's jar for the requests that the browser does not make itself."""
+"""Converts cookies to HAR's form, and keeps them for the requests that the browser does not make itself."""
 
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -6,8 +6,8 @@ from http.cookiejar import http2time  # type: ignore[attr-defined]
 from typing import Any
 from urllib.parse import urlsplit
 
+from browser_crawler.browser.cdp import ProtocolError, TargetSession
 from browser_crawler.clock import iso, utc_now
-from browser_crawler.render.devtools import ProtocolError, Session
 from browser_crawler.render.exchange import Headers
 
 Cookie = dict[str, Any]
@@ -26,12 +26,12 @@ def received_cookies(headers: Headers) -> list[Cookie]:
     return cookies
 
 
-async def cookie_header(session: Session, url: str) -> str:
+async def cookie_header(session: TargetSession, url: str) -> str:
     cookies = (await session.send("Network.getCookies", urls=[url]))["cookies"]
     return "; ".join(f"{cookie['name']}={cookie['value']}" for cookie in cookies)
 
 
-async def store_cookies(session: Session, url: str, headers: Headers) -> None:
+async def store_cookies(session: TargetSession, url: str, headers: Headers) -> None:
     address = urlsplit(url)
     for cookie in received_cookies(headers):
         # DevTools would let a site set a cookie for any domain.

@@ -1,4 +1,4 @@
-"""Time-outs for single requests.
+"""Enforces the time-outs of single requests.
 
 DevTools can't abort a request that is under way, so the gateway hangs up on it. That ends all of the tab's
 connections, and therefore waits until every request still running is overdue.
@@ -8,17 +8,19 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 
-from browser_crawler.render.devtools import Session
+from browser_crawler.browser.cdp import TargetSession
+from browser_crawler.render.egress import Egress, endpoint_of
 from browser_crawler.render.exchange import Exchange
 from browser_crawler.render.recorder import Recorder
-from browser_crawler.render.route import Route, endpoint_of
 
 _HANG_UP_SECONDS = 2
 
 
 class Deadlines:
-    def __init__(self, session: Session, recorder: Recorder, route: Route, on_late: Callable[[Exchange], None]) -> None:
-        self._session, self._recorder, self._route, self._on_late = session, recorder, route, on_late
+    def __init__(
+        self, session: TargetSession, recorder: Recorder, egress: Egress, on_late: Callable[[Exchange], None]
+    ) -> None:
+        self._session, self._recorder, self._egress, self._on_late = session, recorder, egress, on_late
         self._admitted: set[Exchange] = set()
         self._overdue: set[Exchange] = set()
         self._gate = asyncio.Lock()
@@ -26,7 +28,7 @@ class Deadlines:
         recorder.on_end.append(self._on_end)
 
     async def admit(self, exchange: Exchange) -> None:
-        """Call it just before the browser is let go on with a request."""
+        """Starts the request's time-out. Call it just before the browser continues the request."""
         async with self._gate:
             self._admitted.add(exchange)
         if exchange.timeout:
@@ -53,13 +55,13 @@ class Deadlines:
 
     async def _hang_up(self) -> None:
         # Chromium tries again when a connection that it reused breaks.
-        self._route.closed = set(filter(None, (endpoint_of(exchange.url) for exchange in self._overdue)))
-        self._route.gateway.drop_connections()
+        self._egress.closed = set(filter(None, (endpoint_of(exchange.url) for exchange in self._overdue)))
+        self._egress.gateway.drop_connections()
         with suppress(TimeoutError):
             async with asyncio.timeout(_HANG_UP_SECONDS):
                 while self._overdue:
                     await self._next_end()
-        self._route.closed = frozenset()
+        self._egress.closed = frozenset()
 
     async def _next_end(self) -> None:
         self._changed.clear()

@@ -1,24 +1,24 @@
-"""The endpoints that use a tab. Each checks its arguments at once, and gives the job to run when a slot is free."""
+"""Defines the render.* endpoints. Each checks its arguments at once, and returns the task to run in a free slot."""
 
 from base64 import b64encode
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
+from browser_crawler.browser.cdp import ProtocolError
+from browser_crawler.render.api_response import ApiResponse
 from browser_crawler.render.arguments import Arguments
-from browser_crawler.render.devtools import ProtocolError
-from browser_crawler.render.document import Frame, JavaScriptError
 from browser_crawler.render.navigation import HTML
 from browser_crawler.render.options import Options
-from browser_crawler.render.reply import Reply
+from browser_crawler.render.page_load import PageLoad
+from browser_crawler.render.render_tab import RenderTab
 from browser_crawler.render.screen import Picture
-from browser_crawler.render.tab import Tab
-from browser_crawler.render.visit import Visit
+from browser_crawler.render.tab_document import Frame, JavaScriptError
 
 MAX_WIDTH, MAX_HEIGHT = 1920, 1080
 
-Job = Callable[[Tab], Awaitable[Reply]]
-Endpoint = Callable[[Arguments, Options], Job]
+RenderTask = Callable[[RenderTab], Awaitable[ApiResponse]]
+Endpoint = Callable[[Arguments, Options], RenderTask]
 
 
 def render_endpoints() -> dict[str, Endpoint]:
@@ -31,55 +31,59 @@ def render_endpoints() -> dict[str, Endpoint]:
     }
 
 
-def _render_html(arguments: Arguments, options: Options) -> Job:
-    visit = Visit(arguments, options)
+def _render_html(arguments: Arguments, options: Options) -> RenderTask:
+    page_load = PageLoad(arguments, options)
 
-    async def job(tab: Tab) -> Reply:
-        await visit.run(tab)
-        return Reply((await tab.document.html()).encode(errors="replace"), HTML)
+    async def render(tab: RenderTab) -> ApiResponse:
+        await page_load.run(tab)
+        return ApiResponse((await tab.document.html()).encode(errors="replace"), HTML)
 
-    return job
+    return render
 
 
 def _render_image(kind: str) -> Endpoint:
-    def endpoint(arguments: Arguments, options: Options) -> Job:
-        visit, picture = Visit(arguments, options), _picture(arguments, with_quality=kind == "jpeg")
+    def endpoint(arguments: Arguments, options: Options) -> RenderTask:
+        page_load, picture = PageLoad(arguments, options), _picture(arguments, with_quality=kind == "jpeg")
 
-        async def job(tab: Tab) -> Reply:
-            await visit.run(tab)
-            return Reply(await tab.screenshot(kind, picture, visit.render_all), f"image/{kind}")
+        async def render(tab: RenderTab) -> ApiResponse:
+            await page_load.run(tab)
+            return ApiResponse(await tab.screenshot(kind, picture, page_load.render_all), f"image/{kind}")
 
-        return job
+        return render
 
     return endpoint
 
 
-def _render_har(arguments: Arguments, options: Options) -> Job:
-    visit, record = Visit(arguments, options), _recording(arguments)
+def _render_har(arguments: Arguments, options: Options) -> RenderTask:
+    page_load, record = PageLoad(arguments, options), _recording(arguments)
 
-    async def job(tab: Tab) -> Reply:
+    async def render(tab: RenderTab) -> ApiResponse:
         await record(tab)
-        await visit.run(tab)
-        return Reply.of_json(await tab.har.log())
+        await page_load.run(tab)
+        return ApiResponse.of_json(await tab.har.log())
 
-    return job
+    return render
 
 
-def _render_json(arguments: Arguments, options: Options) -> Job:
-    visit, picture, record = Visit(arguments, options), _picture(arguments, with_quality=True), _recording(arguments)
+def _render_json(arguments: Arguments, options: Options) -> RenderTask:
+    page_load, picture, record = (
+        PageLoad(arguments, options),
+        _picture(arguments, with_quality=True),
+        _recording(arguments),
+    )
     parts = ("html", "png", "jpeg", "iframes", "script", "console", "history", "har")
     wanted = {part for part in parts if arguments.flag(part)}
 
-    async def job(tab: Tab) -> Reply:
+    async def render(tab: RenderTab) -> ApiResponse:
         if wanted & {"history", "har"}:
             await record(tab)
-        output = await visit.run(tab, console="console" in wanted)
+        output = await page_load.run(tab, console="console" in wanted)
         result = await _frame(tab, tab.session.frame, [0, 0, *tab.screen.viewport], "html" in wanted)
         if "html" in wanted:
             tab.har.mark("_onHtmlRendered")
         for kind in ("png", "jpeg"):
             if kind in wanted:
-                result[kind] = b64encode(await tab.screenshot(kind, picture, visit.render_all)).decode()
+                result[kind] = b64encode(await tab.screenshot(kind, picture, page_load.render_all)).decode()
         if "iframes" in wanted:
             children = await _children(tab, await tab.document.frames(), "html" in wanted)
             result |= {"childFrames": children, "frameName": ""}
@@ -92,9 +96,9 @@ def _render_json(arguments: Arguments, options: Options) -> Job:
             result["history"] = tab.har.history()
         if "har" in wanted:
             result["har"] = await tab.har.log()
-        return Reply.of_json(result)
+        return ApiResponse.of_json(result)
 
-    return job
+    return render
 
 
 def _picture(arguments: Arguments, with_quality: bool) -> Picture:
@@ -106,23 +110,23 @@ def _picture(arguments: Arguments, with_quality: bool) -> Picture:
     )
 
 
-def _recording(arguments: Arguments) -> Callable[[Tab], Awaitable[None]]:
+def _recording(arguments: Arguments) -> Callable[[RenderTab], Awaitable[None]]:
     request_bodies, response_bodies = arguments.flag("request_body"), arguments.flag("response_body")
 
-    async def record(tab: Tab) -> None:
-        tab.har.request_bodies, tab.traffic.keep_bodies = request_bodies, response_bodies
+    async def record(tab: RenderTab) -> None:
+        tab.har.request_bodies, tab.interceptor.keep_bodies = request_bodies, response_bodies
         await tab.har.start()
 
     return record
 
 
-async def _frame(tab: Tab, frame: str, geometry: list[int], with_html: bool) -> dict[str, Any]:
+async def _frame(tab: RenderTab, frame: str, geometry: list[int], with_html: bool) -> dict[str, Any]:
     about = await tab.document.about(frame)
     result = {**about, "requestedUrl": tab.navigator.requested.get(frame, about["url"]), "geometry": geometry}
     return result | {"html": await tab.document.html(frame)} if with_html else result
 
 
-async def _children(tab: Tab, parent: Frame, with_html: bool) -> list[dict[str, Any]]:
+async def _children(tab: RenderTab, parent: Frame, with_html: bool) -> list[dict[str, Any]]:
     children = []
     for child in parent.children:
         with suppress(ProtocolError, JavaScriptError):  # The page has just removed it.

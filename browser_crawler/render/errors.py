@@ -1,4 +1,4 @@
-"""The API's errors. A class's name, status and description are wire values that clients match."""
+"""Defines the API's errors. Clients match a class's name, status and description, so these must not change."""
 
 from typing import Any, ClassVar
 

@@ -1,4 +1,4 @@
-"""One request and its response: what hooks see and change, and what HAR is written from. A redirect ends one."""
+"""Holds one request and its response, for hooks to change and HAR to show. A redirect starts a new exchange."""
 
 import re
 import time
@@ -10,7 +10,7 @@ from typing import Any
 from multidict import CIMultiDict
 
 from browser_crawler.network.proxy import Proxy
-from browser_crawler.render.failures import CANCELLED, LOCKED, Failure
+from browser_crawler.render.load_failures import CANCELLED, LOCKED, LoadFailure
 
 Headers = CIMultiDict[str]
 
@@ -48,7 +48,7 @@ class Exchange:
     stand_in: Response | None = None  # The answer, without asking the network.
 
     response: Response | None = None
-    failure: Failure | None = None
+    failure: LoadFailure | None = None
     ended: float | None = None
     cached: bool = False
 
@@ -59,29 +59,29 @@ class Exchange:
 
     @property
     def listed(self) -> bool:
-        """Whether it belongs in HAR."""
+        """Returns whether the exchange belongs in HAR."""
         inline = not self.main and self.url.startswith(("data:", "blob:"))
         icon = self.kind == "Other" and "/favicon." in self.url  # The full browser's own wish, not the page's.
         return not (self.cached or self.stand_in or inline or icon or self.failure is LOCKED)
 
-    def abort(self, failure: Failure) -> None:
-        """The first cause stays: the browser only learns that we stopped the request."""
+    def abort(self, failure: LoadFailure) -> None:
+        """Fails the request. The first cause is kept, because the browser only learns that we stopped it."""
         self.failure = self.failure or failure
 
     def time_out(self) -> None:
-        self.abort(Failure("Network", CANCELLED, f"Operation canceled after {self.timeout:g} s", self.url))
+        self.abort(LoadFailure("Network", CANCELLED, f"Operation canceled after {self.timeout:g} s", self.url))
 
 
 Hook = Callable[[Exchange], Awaitable[None]]
 
 
 def address_of(located: Mapping[str, Any]) -> str:
-    """DevTools gives the fragment of a request or a frame apart."""
+    """Returns the whole URL of a request or a frame. DevTools gives the fragment separately."""
     return str(located["url"] + located.get("urlFragment", ""))
 
 
 def split_headers(headers: Mapping[str, str]) -> Headers:
-    """DevTools joins repeated headers with line breaks."""
+    """Separates repeated headers, which DevTools joins with line breaks."""
     return CIMultiDict((name, line) for name, value in headers.items() for line in value.split("\n"))
 
 
@@ -90,5 +90,5 @@ def header_list(headers: Headers) -> list[dict[str, str]]:
 
 
 def scheme_of(url: str) -> str:
-    """In lower case; empty unless the text starts with one."""
+    """Returns the URL's scheme in lower case, or empty text if it has none."""
     return found[1].lower() if (found := re.match(r"([A-Za-z][A-Za-z0-9+.-]*):", url)) else ""

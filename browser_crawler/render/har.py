@@ -1,4 +1,4 @@
-"""A tab's exchanges as HAR 1.2, with the fields that Splash adds."""
+"""Writes a tab's exchanges as HAR 1.2, with the fields that Splash adds."""
 
 import time
 from base64 import b64encode
@@ -11,12 +11,12 @@ from urllib.parse import parse_qsl
 from multidict import CIMultiDict
 
 from browser_crawler import __version__
+from browser_crawler.browser.cdp import Event, TargetSession
 from browser_crawler.render import SPLASH_VERSION
 from browser_crawler.render.cookies import received_cookies, sent_cookies
-from browser_crawler.render.devtools import Event, Session
-from browser_crawler.render.document import Document
 from browser_crawler.render.exchange import Exchange, Headers, Response, address_of, header_list
 from browser_crawler.render.recorder import Recorder
+from browser_crawler.render.tab_document import TabDocument
 
 Json = dict[str, Any]
 
@@ -31,7 +31,7 @@ class _Page:
 
 
 class Har:
-    def __init__(self, session: Session, recorder: Recorder, document: Document, browser_version: str) -> None:
+    def __init__(self, session: TargetSession, recorder: Recorder, document: TabDocument, browser_version: str) -> None:
         self.request_bodies = False
         self._session, self._recorder, self._document = session, recorder, document
         self._browser = {"name": "Chromium", "version": browser_version, "comment": f"browser-crawler {__version__}"}
@@ -39,7 +39,7 @@ class Har:
         self._departure = 0, time.time()
 
     async def start(self) -> None:
-        """Nothing is recorded before this."""
+        """Starts to record. Nothing is recorded before this."""
         self._pages = [_Page(0, time.time())]
         self._session.on("Page.frameStartedNavigating", self._on_departure)
         self._session.on("Page.frameNavigated", self._on_arrival)
@@ -53,7 +53,7 @@ class Har:
         page.timings[timing] = _milliseconds(page.started, time.time())
 
     def reset(self) -> None:
-        """The log starts again. The history does not."""
+        """Empties the log, and keeps the history."""
         self._pages = [_Page(len(self._recorder.exchanges), time.time())]
 
     async def log(self, with_title: bool = True) -> Json:

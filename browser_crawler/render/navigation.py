@@ -1,4 +1,4 @@
-"""Loading the top frame, and knowing when it has loaded, moved on or failed."""
+"""Loads the top frame, and follows whether it has loaded, redirected or failed."""
 
 import asyncio
 import re
@@ -10,11 +10,11 @@ from urllib.parse import quote
 from multidict import CIMultiDict
 from w3lib.encoding import html_to_unicode
 
-from browser_crawler.render.devtools import Event, ProtocolError, Session
+from browser_crawler.browser.cdp import Event, ProtocolError, TargetSession
+from browser_crawler.render.egress import Egress, endpoint_of
 from browser_crawler.render.exchange import Exchange, Headers, Response, address_of, scheme_of
-from browser_crawler.render.failures import UNKNOWN_HOST, UNKNOWN_SCHEME, Failure
-from browser_crawler.render.route import Route, endpoint_of
-from browser_crawler.render.traffic import Traffic
+from browser_crawler.render.interceptor import RenderInterceptor
+from browser_crawler.render.load_failures import UNKNOWN_HOST, UNKNOWN_SCHEME, LoadFailure
 
 BLANK = "about:blank"
 HTML = "text/html; charset=utf-8"
@@ -28,15 +28,15 @@ _SITE_SAID_407 = "ERR_UNEXPECTED_PROXY_AUTH"
 
 
 class Navigator:
-    """A load gives None if a page came, even with a 4xx or 5xx status, and else the failure."""
+    """Loads pages. A load returns None if a page came, even with a 4xx or 5xx status, and otherwise the failure."""
 
-    def __init__(self, session: Session, route: Route, traffic: Traffic) -> None:
+    def __init__(self, session: TargetSession, egress: Egress, interceptor: RenderInterceptor) -> None:
         self.url = ""
         self.requested: dict[str, str] = {}  # By frame: the address asked for, before any HTTP redirect.
-        self.failure: Failure | None = None
+        self.failure: LoadFailure | None = None
         self.departures = self.arrivals = 0
         self.pending = False  # The next document is on its way.
-        self._session, self._route, self._traffic = session, route, traffic
+        self._session, self._egress, self._interceptor = session, egress, interceptor
         self._heading: dict[str, str] = {}
         self._loader = ""
         self._loaded, self._unreachable = True, False
@@ -47,7 +47,7 @@ class Navigator:
         session.on("Page.loadEventFired", self._on_loaded)
         session.on("Page.frameStoppedLoading", self._on_stopped)
         session.on("Log.entryAdded", self._on_logged)
-        traffic.on_main_failure.append(self._fail)
+        interceptor.on_main_failure.append(self._fail)
 
     @property
     def settled(self) -> bool:
@@ -60,37 +60,37 @@ class Navigator:
         method: str = "GET",
         headers: Headers | None = None,
         body: bytes | None = None,
-    ) -> Failure | None:
-        """Method, headers and body are for the first request only."""
+    ) -> LoadFailure | None:
+        """Loads an address. The method, headers and body are for the first request only."""
         request = Exchange(_cleaned(url), method, CIMultiDict(headers or ()), body, "Document", main=True)
         request.own_headers = bool(headers)
         scheme = scheme_of(request.url)
         if not scheme or request.url.partition("#")[0] == BLANK:
             return await self._navigate(request.url if scheme else BLANK)
-        if refusal := self._traffic.refusal(request.url):
+        if refusal := self._interceptor.refusal(request.url):
             return refusal
         if scheme not in _LOADABLE:
-            return Failure("Network", UNKNOWN_SCHEME, f'Protocol "{scheme}" is unknown', request.url)
+            return LoadFailure("Network", UNKNOWN_SCHEME, f'Protocol "{scheme}" is unknown', request.url)
         request.headers.popall("Content-Length", None)
         if method == "POST":
             request.headers.setdefault("Content-Type", _FORM)
         if baseurl and scheme.startswith("http"):
             return await self._fetch_and_show(request, baseurl)
-        self._route.begin(request.url)
+        self._egress.begin(request.url)
         failure = await self._navigate(request.url, request if request.headers and scheme.startswith("http") else None)
         if failure and _SITE_SAID_407 in failure.text and method == "GET":  # A POST is not safe to repeat.
             return await self._fetch_and_show(request)
         return failure
 
-    async def _fetch_and_show(self, request: Exchange, baseurl: str | None = None) -> Failure | None:
-        last = await self._traffic.fetch(request)
+    async def _fetch_and_show(self, request: Exchange, baseurl: str | None = None) -> LoadFailure | None:
+        last = await self._interceptor.fetch(request)
         if last.failure or not last.response:
             return last.failure
         kind = last.response.headers.get("Content-Type", "text/html")
         return await self.set_content(last.response.body or b"", kind, baseurl or last.url)
 
-    async def set_content(self, data: bytes, mime_type: str = HTML, baseurl: str | None = None) -> Failure | None:
-        """Only a web address can be the base: any other would lend the content its privileges."""
+    async def set_content(self, data: bytes, mime_type: str = HTML, baseurl: str | None = None) -> LoadFailure | None:
+        """Shows content as a page. Only a web address can be the base: any other would lend it its privileges."""
         if endpoint_of(url := _cleaned(baseurl or "")):
             content = Response(200, "OK", CIMultiDict({"Content-Type": mime_type}), body=data)
             return await self._navigate(url, Exchange(url, stand_in=content))
@@ -102,8 +102,8 @@ class Navigator:
         await self._session.send("Page.setDocumentContent", frameId=self._session.frame, html=text)
         return await self.settle()
 
-    async def settle(self) -> Failure | None:
-        """Wait until the load that is under way, and any that takes its place, has ended."""
+    async def settle(self) -> LoadFailure | None:
+        """Waits until the current load, and any that takes its place, has ended."""
         await self._until(lambda: self.settled)
         if self._unreachable:
             await self._until(lambda: self._loaded)
@@ -112,7 +112,7 @@ class Navigator:
         return self.failure
 
     async def wait(self, seconds: float, cancel_on_redirect: bool = False, cancel_on_error: bool = True) -> str | None:
-        """Gives `redirect` or `error` if that cut it short."""
+        """Waits for a time, and returns `redirect` or `error` if that cut it short."""
         departures, failure = self.departures, self.failure
 
         def reason() -> str | None:
@@ -124,7 +124,7 @@ class Navigator:
         return reason()
 
     async def within(self, seconds: float, condition: Callable[[], object]) -> None:
-        """Wait until something is true of this navigator, or the time is up."""
+        """Waits until a condition holds, or the time is up."""
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 await self._until(condition)
@@ -133,21 +133,21 @@ class Navigator:
         self._loader = ""  # What is cut short now has not failed.
         await self._session.send("Page.stopLoading")
 
-    async def _navigate(self, url: str, first: Exchange | None = None) -> Failure | None:
-        self._traffic.first = first
-        await self._traffic.refresh()
+    async def _navigate(self, url: str, first: Exchange | None = None) -> LoadFailure | None:
+        self._interceptor.first = first
+        await self._interceptor.refresh()
         self.failure, self._unreachable = None, False
         try:
             result = await self._session.send("Page.navigate", url=url)
         except ProtocolError as error:
             if "invalid URL" not in str(error):
                 raise
-            return Failure("Network", UNKNOWN_HOST, "The address is not valid", url)
+            return LoadFailure("Network", UNKNOWN_HOST, "The address is not valid", url)
         finally:
-            self._traffic.first = None
+            self._interceptor.first = None
         said = result.get("errorText", "")
         if result.get("isDownload"):
-            return Failure("WebKit", 102, "Frame load interrupted: the reply is a download, not a page", url)
+            return LoadFailure("WebKit", 102, "Frame load interrupted: the reply is a download, not a page", url)
         if "ERR_ABORTED" in said:  # By a hook, which has said why, or by a reply with no content.
             self.pending = False
             return self.failure
@@ -170,7 +170,7 @@ class Navigator:
             self._changed.clear()
             await self._changed.wait()
 
-    def _fail(self, failure: Failure) -> None:
+    def _fail(self, failure: LoadFailure) -> None:
         self.failure = failure
         self._changed.set()
         self._session.spawn(self.stop())
@@ -193,14 +193,14 @@ class Navigator:
             self.failure = self._why_unreachable() if self._unreachable else None
             self._changed.set()
 
-    def _why_unreachable(self) -> Failure:
-        last = next((exchange for exchange in reversed(self._traffic.recorder.exchanges) if exchange.main), None)
+    def _why_unreachable(self) -> LoadFailure:
+        last = next((exchange for exchange in reversed(self._interceptor.recorder.exchanges) if exchange.main), None)
         if last and last.failure and last.url == self.url:
             return last.failure
         return self._explain("The page that it moved on to could not be loaded")
 
-    def _explain(self, browser_says: str) -> Failure:
-        return self._route.explain(self._traffic.recorder.destination(self.url), browser_says)
+    def _explain(self, browser_says: str) -> LoadFailure:
+        return self._egress.explain(self._interceptor.recorder.destination(self.url), browser_says)
 
     def _on_moved(self, event: Event) -> None:
         if event["frameId"] == self._session.frame:
@@ -216,7 +216,7 @@ class Navigator:
             self._on_loaded(event)
 
     def _on_logged(self, event: Event) -> None:
-        """A document that breaks off half-way still gets its load event."""
+        """Notices a document that breaks off half-way, which still gets its load event."""
         entry = event["entry"]
         said = re.search(r"net::ERR_(?!ABORTED)\w+", entry["text"])
         if said and entry.get("networkRequestId") == self._loader and not self.failure:
@@ -225,6 +225,6 @@ class Navigator:
 
 
 def _cleaned(url: str) -> str:
-    """Without what a browser ignores, so that we see the scheme that it would. Bytes that are not UTF-8 are escaped."""
+    """Removes from a URL what a browser ignores, so that we see the same scheme. Escapes bytes that are not UTF-8."""
     url = re.sub(r"^[\x00-\x20]+|[\t\n\r]", "", url).rstrip()
     return re.sub("[\udc80-\udcff]", lambda byte: quote(byte[0], errors="surrogateescape"), url)

@@ -1,4 +1,4 @@
-"""The server's flags, checked once at start."""
+"""Holds the server's flags, which are checked once at the start."""
 
 import re
 from dataclasses import dataclass, field
@@ -77,7 +77,10 @@ def screen_size(text: str) -> tuple[int, int]:
 
 
 def folder(given: Path | None, default: Path) -> Path:
-    """The workspace's own folder may be absent. One that was named must exist, or a typing slip would go direct."""
+    """Returns the folder that a flag names, or the workspace's own, which may be absent.
+
+    A named folder must exist, or a typing mistake would send requests without their proxy.
+    """
     if given and not given.is_dir():
         raise UsageError(f"{given} is not a folder. Create it, or correct the flag that names it.")
     return given.resolve() if given else default

@@ -1,4 +1,4 @@
-"""A tab's exchanges, pieced together from DevTools events.
+"""Builds a tab's exchanges from DevTools events.
 
 The Network and Fetch domains each report a request, in either order, and the headers as they were on the wire come in
 events of their own. All hops of a redirect share one id.
@@ -8,9 +8,9 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from browser_crawler.render.devtools import Event, Session
+from browser_crawler.browser.cdp import Event, TargetSession
+from browser_crawler.render.egress import Egress
 from browser_crawler.render.exchange import Exchange, Response, address_of, split_headers
-from browser_crawler.render.route import Route
 
 
 @dataclass
@@ -30,11 +30,11 @@ class _Chain:
 
 
 class Recorder:
-    def __init__(self, session: Session, route: Route) -> None:
+    def __init__(self, session: TargetSession, egress: Egress) -> None:
         self.exchanges: list[Exchange] = []
         self.running: set[Exchange] = set()
         self.on_end: list[Callable[[Exchange], None]] = []
-        self._session, self._route = session, route
+        self._session, self._egress = session, egress
         self._chains: dict[str, _Chain] = {}
         self._enabled = False
         self._epoch = 0.0  # The wall-clock time at which the browser's clock read zero.
@@ -48,13 +48,13 @@ class Recorder:
         session.on("Network.loadingFailed", self._on_finished)
 
     async def enable(self) -> None:
-        """Each request then costs several messages, so this waits until something needs it."""
+        """Starts to record. Each request then costs several messages, so this is called only when needed."""
         if not self._enabled:
             self._enabled = True
             await self._session.send("Network.enable", maxTotalBufferSize=0, maxResourceBufferSize=0)
 
     def paused(self, event: Event) -> Exchange:
-        """The exchange of a Fetch event."""
+        """Returns the exchange that a Fetch event is about."""
         chain = self._chain(event.get("networkId") or event["requestId"])
         exchange = self._hop(chain, "Fetch", event, event["resourceType"]).exchange
         # This report is the fuller one: it has the cookies.
@@ -68,7 +68,7 @@ class Recorder:
             listener(exchange)
 
     def destination(self, url: str) -> str:
-        """Where the top frame's request for this address went: elsewhere, if a hook changed it."""
+        """Returns where the top frame's request for this address went, which differs if a hook changed it."""
         asked = url.partition("#")[0]
         hops = (hop for chain in reversed(self._chains.values()) for hop in reversed(chain.hops))
         return next((hop.exchange.url for hop in hops if hop.exchange.main and hop.asked == asked), url)
@@ -138,7 +138,7 @@ class Recorder:
             exchange = hop.exchange
             # Chromium reports a reply that has no content as aborted.
             if "errorText" in event and not (exchange.response and exchange.response.status in (204, 205)):
-                exchange.abort(self._route.explain(exchange.url, event["errorText"]))
+                exchange.abort(self._egress.explain(exchange.url, event["errorText"]))
             self.end(exchange, min(self._epoch + event["timestamp"], time.time()))
 
 

@@ -1,4 +1,4 @@
-"""A tab's viewport, and pictures of it."""
+"""Sizes a tab's viewport, and takes screenshots."""
 
 import asyncio
 import io
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from PIL import Image
 
-from browser_crawler.render.devtools import Session
+from browser_crawler.browser.cdp import TargetSession
 from browser_crawler.render.errors import bad_argument
 
 Size = tuple[int, int]
@@ -24,7 +24,7 @@ MAX_AREA = 51_200_000
 
 @dataclass(frozen=True)
 class Picture:
-    """How to take one. `width` scales; `height` then crops or pads."""
+    """The options of a screenshot. `width` scales it; `height` then crops or pads it."""
 
     width: int | None = None
     height: int | None = None
@@ -39,8 +39,8 @@ def viewport_fault(width: int, height: int) -> str | None:
     return f"Viewport is out of range ({MAX_SIDE}x{MAX_SIDE}, area={MAX_AREA})"
 
 
-class Screen:
-    def __init__(self, session: Session, monitor: Size) -> None:
+class TabScreen:
+    def __init__(self, session: TargetSession, monitor: Size) -> None:
         self.viewport: Size = 0, 0
         self._session, self._monitor = session, monitor
 
@@ -58,7 +58,7 @@ class Screen:
             )
 
     async def fit_content(self) -> None:
-        """A page beyond the viewport's limits is cut off at them."""
+        """Grows the viewport to the whole page, up to the viewport's limits."""
         content = (await self._session.send("Page.getLayoutMetrics"))["cssContentSize"]
         width = min(max(math.ceil(content["width"]), self.viewport[0]), MAX_SIDE)
         height = min(max(math.ceil(content["height"]), self.viewport[1]), MAX_SIDE, (MAX_AREA - 1) // width)
@@ -86,7 +86,7 @@ class Screen:
         return picture.region or (0, 0, *self.viewport)
 
     async def _take(self, picture: Picture) -> _Shot:
-        """The scaled image, where its corner goes, and the size to crop or pad it to."""
+        """Returns the scaled image, where its corner goes, and the size to crop or pad it to."""
         left, top, right, bottom = self._region(picture)
         width = picture.width or right - left
         scale = width / (right - left)

@@ -1,4 +1,4 @@
-"""The HTTP server: from a request to the endpoint that answers it."""
+"""Runs the HTTP server, and passes each request to the endpoint that answers it."""
 
 import asyncio
 import gc
@@ -16,23 +16,24 @@ from browser_crawler.browser.chromium import BrowserLost
 from browser_crawler.errors import UsageError
 from browser_crawler.files import MEGABYTE
 from browser_crawler.network.guard import authority
-from browser_crawler.render import pages
+from browser_crawler.render import html_pages
 from browser_crawler.render.access import check_access
+from browser_crawler.render.adblock_lists import AdblockLists
+from browser_crawler.render.api_response import ApiResponse
 from browser_crawler.render.argument_cache import ArgumentCache
 from browser_crawler.render.arguments import Arguments
 from browser_crawler.render.endpoints import Endpoint, render_endpoints
 from browser_crawler.render.errors import ApiError, GlobalTimeoutError, InternalError, RequestTooLarge
-from browser_crawler.render.failures import Failure
-from browser_crawler.render.filters import Filters
+from browser_crawler.render.load_failures import LoadFailure
 from browser_crawler.render.log import log_render, logger, open_log, shown_address
+from browser_crawler.render.lua.catalog import roles
 from browser_crawler.render.lua.endpoints import lua_endpoints
-from browser_crawler.render.lua.processes import Processes
+from browser_crawler.render.lua.processes import ProcessPool
 from browser_crawler.render.options import Options
-from browser_crawler.render.policy import Policy, read_timeout
-from browser_crawler.render.profiles import as_profile, read_proxy
-from browser_crawler.render.reply import Reply
+from browser_crawler.render.profile_arguments import as_profile, read_proxy
+from browser_crawler.render.request_limits import RequestLimits, read_timeout
 from browser_crawler.render.slots import Slots
-from browser_crawler.render.tabs import Tabs
+from browser_crawler.render.tab_pool import TabPool
 from browser_crawler.render.usage import peak_memory
 from browser_crawler.workspace import Workspace
 
@@ -43,13 +44,13 @@ _CLIENT_LEFT = 520
 _INERT = {"Content-Security-Policy": "sandbox"}
 
 
-class Server:
+class RenderServer:
     def __init__(self, options: Options, workspace: Workspace) -> None:
-        self.tabs = Tabs(options, workspace.settings.browser)
+        self.tabs = TabPool(options, workspace.settings.browser)
         self._options, self._env = options, workspace.env
-        self.processes = Processes(options)
+        self.processes = ProcessPool(options, roles())
         self._endpoints = render_endpoints() | (lua_endpoints(self.processes) if options.lua else {})
-        self._filters = Filters(options.filters)
+        self._filters = AdblockLists(options.filters)
         self._cache = ArgumentCache(options.argument_cache_entries)
         self._slots = Slots(options.slots, options.max_queue)
 
@@ -62,28 +63,28 @@ class Server:
         headers = {"Content-Type": reply.content_type, **reply.headers}
         return web.Response(body=reply.body, status=reply.status, headers=headers)
 
-    async def _dispatch(self, request: web.BaseRequest) -> Reply:
+    async def _dispatch(self, request: web.BaseRequest) -> ApiResponse:
         name, _, rest = request.path.removeprefix("/").partition("/")
         method = "GET" if request.method == "HEAD" else request.method
         if method not in ("GET", "POST"):
-            return pages.status_page(501)
+            return html_pages.status_page(501)
         if name in self._endpoints:
             return await self._render(request, self._endpoints[name])
-        plain: dict[str, tuple[str, Callable[[], Reply]]] = {
-            "_ping": ("GET", lambda: Reply.of_json({"status": "ok", "maxrss": peak_memory()})),
+        plain: dict[str, tuple[str, Callable[[], ApiResponse]]] = {
+            "_ping": ("GET", lambda: ApiResponse.of_json({"status": "ok", "maxrss": peak_memory()})),
             "_debug": ("GET", self._debug),
             "debug": ("GET", lambda: self._debug(WARNING="/debug is deprecated; use /_debug")),
             "_gc": ("POST", self._collect),
         }
         if self._options.ui:
-            home = "GET", lambda: pages.home_page("execute" in self._endpoints, self._options.max_timeout)
-            plain |= {"": home, "info": home, "_ui": ("GET", lambda: pages.asset(rest))}
+            home = "GET", lambda: html_pages.home_page("execute" in self._endpoints, self._options.max_timeout)
+            plain |= {"": home, "info": home, "_ui": ("GET", lambda: html_pages.asset(rest))}
         if name not in plain:
-            return pages.status_page(404)
+            return html_pages.status_page(404)
         allowed, answer = plain[name]
-        return answer() if method == allowed else pages.status_page(405, Allow=allowed)
+        return answer() if method == allowed else html_pages.status_page(405, Allow=allowed)
 
-    async def _render(self, request: web.BaseRequest, endpoint: Endpoint) -> Reply:
+    async def _render(self, request: web.BaseRequest, endpoint: Endpoint) -> ApiResponse:
         started, status, headers = time.monotonic(), _CLIENT_LEFT, dict(_INERT)
         arguments = Arguments(request.rel_url.raw_query_string)
         try:
@@ -105,11 +106,11 @@ class Server:
             facts = {"path": request.path, "status_code": status, "rendertime": round(time.monotonic() - started, 3)}
             log_render(arguments.values, self._options.unlogged, **facts, client_ip=request.remote)
 
-    async def _run(self, arguments: Arguments, endpoint: Endpoint) -> Reply:
+    async def _run(self, arguments: Arguments, endpoint: Endpoint) -> ApiResponse:
         seconds = read_timeout(arguments, self._options)
         deadline = asyncio.get_running_loop().time() + seconds
-        job = endpoint(arguments, self._options)
-        policy = Policy.read(arguments, self._options, self._filters)
+        render = endpoint(arguments, self._options)
+        limits = RequestLimits.read(arguments, self._options, self._filters)
         proxy = read_proxy(arguments.text("proxy"), self._options.proxy_profiles, self._env)
         url = str(arguments.get("url") or "")
         try:
@@ -118,15 +119,15 @@ class Server:
             async with asyncio.timeout_at(deadline):
                 profile = await as_profile(proxy, self.tabs.rule, url)
                 async with self._slots.take(shown_address(url)), self.tabs.tab(profile) as tab:
-                    policy.apply(tab)
-                    return await job(tab)
+                    limits.apply(tab)
+                    return await render(tab)
         except TimeoutError:
             remaining = deadline - asyncio.get_running_loop().time()
             raise GlobalTimeoutError({"timeout": seconds, "remaining": round(remaining, 6)}) from None
         except BrowserLost:
-            raise Failure("Unknown", 0, "The browser crashed. Send the request again.", url).error() from None
+            raise LoadFailure("Unknown", 0, "The browser crashed. Send the request again.", url).error() from None
 
-    def _debug(self, **extras: str) -> Reply:
+    def _debug(self, **extras: str) -> ApiResponse:
         process: Any = psutil.Process()
         state = {
             "active": self._slots.active,
@@ -136,20 +137,22 @@ class Server:
             "maxrss": peak_memory() // 1024,
             "leaks": {"Tab": len(self.tabs.in_memory)},
         }
-        return Reply.of_json(state | extras)
+        return ApiResponse.of_json(state | extras)
 
-    def _collect(self) -> Reply:
-        """The browser has no cache to empty: each render's goes with it."""
+    def _collect(self) -> ApiResponse:
+        """Empties the argument cache and collects garbage. The browser's cache ends with each render anyway."""
         removed = len(self._cache)
         self._cache.clear()
-        reply = Reply.of_json({"status": "ok", "pyobjects_collected": gc.collect(), "cached_args_removed": removed})
+        reply = ApiResponse.of_json(
+            {"status": "ok", "pyobjects_collected": gc.collect(), "cached_args_removed": removed}
+        )
         return replace(reply, content_type="text/html")
 
 
 async def serve(options: Options, workspace: Workspace, announce: Callable[[str], None]) -> None:
-    """Runs until it is cancelled."""
+    """Serves requests until it is cancelled."""
     open_log(options)
-    server = Server(options, workspace)
+    server = RenderServer(options, workspace)
     handler = web.Server(
         server.handle,
         handler_cancellation=True,
@@ -186,5 +189,5 @@ async def _body(request: web.BaseRequest) -> bytes:
         raise RequestTooLarge({"max": MAX_BODY_BYTES}) from None
 
 
-def _error_reply(error: ApiError) -> Reply:
-    return Reply.of_json(error.body, error.status, error.headers)
+def _error_reply(error: ApiError) -> ApiResponse:
+    return ApiResponse.of_json(error.body, error.status, error.headers)

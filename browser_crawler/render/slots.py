@@ -1,4 +1,4 @@
-"""How many renders run at once, and the queue of those that wait."""
+"""Limits how many renders run at once, and queues the others."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -15,7 +15,7 @@ class Slots:
 
     @asynccontextmanager
     async def take(self, label: str) -> AsyncIterator[None]:
-        """First come, first served."""
+        """Waits for a free slot. Callers get them in the order in which they asked."""
         if self._free.locked() and self.waiting >= self._max_queue:
             raise QueueFull({"max_queue": self._max_queue})
         self.waiting += 1

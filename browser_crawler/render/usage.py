@@ -1,4 +1,4 @@
-"""What the server's own process uses."""
+"""Measures the server's own process."""
 
 import sys
 
@@ -6,7 +6,7 @@ import psutil
 
 
 def peak_memory() -> int:
-    """The most bytes that this process has held."""
+    """Returns the most bytes that this process has held."""
     if sys.platform == "win32":
         return int(psutil.Process().memory_info().peak_wset)
     import resource

@@ -1,7 +1,8 @@
-"""Declaring the objects that scripts see.
+"""Declares the objects that scripts see, and checks the arguments of their methods.
 
-A subclass of `Bound` names its kind, and marks its members with `method` and `attribute`. A method's signature gives
-its parameters' names, order, defaults and types; its docstring is its row in the manual. A tuple is several results.
+A subclass of `LuaObject` names its kind, and marks its members with `method` and `attribute`. A method's signature
+gives its parameters' names, order, defaults and types. Its docstring is its row in the manual. A tuple is several
+results.
 """
 
 import inspect
@@ -12,18 +13,23 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import NoneType, UnionType
-from typing import TYPE_CHECKING, Any, ClassVar, NewType, TypeVar, Union, get_args, get_origin
+from typing import Any, ClassVar, NewType, TypeVar, Union, cast, get_args, get_origin
 
-from browser_crawler.render.lua.values import Binary, Callback, Fault, bytes_of
-
-if TYPE_CHECKING:
-    from browser_crawler.render.lua.script import Script
+from browser_crawler.render.lua import wire
+from browser_crawler.render.lua.bridge import PageBridge
+from browser_crawler.render.lua.processes import script_failure
+from browser_crawler.render.lua.threads import Threads
+from browser_crawler.render.lua.values import Binary, Callback, Fault, Handle, bytes_of
+from browser_crawler.render.options import Options
+from browser_crawler.render.render_tab import RenderTab
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Part = TypeVar("Part", bound="LuaObject")
 # A parameter of type `float` or `int` also takes a number written as text, as in a query string. This does not.
 Number = NewType("Number", float)
 
 ANY_NAME = "*"
+MAX_OBJECTS = 200_000
 MEMBERS: defaultdict[str, dict[str, "Member"]] = defaultdict(dict)
 
 _EXPECTED = {str: "a string", bytes: "a string", Callback: "a function", dict: "a table", int: "a whole number"}
@@ -37,13 +43,13 @@ class Member:
     names: tuple[str, ...] = ()  # It serves all of these, and is given the name first.
     complaints: dict[str, str] = field(default_factory=dict)
     setter: "Member | None" = None
-    owner: type["Bound"] = field(init=False)
+    owner: type["LuaObject"] = field(init=False)
 
     @cached_property
     def parameters(self) -> list[inspect.Parameter]:
         return list(inspect.signature(self.function).parameters.values())[2 if self.names else 1 :]
 
-    def call(self, target: "Bound", name: str, values: list[Any]) -> Any:
+    def call(self, target: "LuaObject", name: str, values: list[Any]) -> Any:
         return self.function(target, *([name] if self.names else []), *self._arguments(name, values))
 
     def _arguments(self, name: str, values: list[Any]) -> list[Any]:
@@ -76,8 +82,11 @@ class Member:
         raise Fault(self.complaints.get(parameter.name, usual), argument=parameter.name)
 
 
-class Bound:
-    """Several classes may share the kind `splash`. A script gets one instance of each, when it first needs it."""
+class LuaObject:
+    """The base class of the objects that scripts see.
+
+    Several classes may share the kind `splash`. A script gets one instance of each, when it first needs it.
+    """
 
     kind: ClassVar[str]
 
@@ -88,14 +97,43 @@ class Bound:
                 member.owner = cls
                 MEMBERS[kind].update(dict.fromkeys(member.names or [name], member))
 
-    def __init__(self, script: "Script") -> None:
+    def __init__(self, script: "ScriptState") -> None:
         self.script, self.tab = script, script.tab
+
+
+class ScriptState:
+    """Holds what the objects of one script share: its tab, its threads and the objects themselves."""
+
+    def __init__(self, tab: RenderTab, options: Options, threads: Threads) -> None:
+        self.tab, self.options, self.threads = tab, options, threads
+        self.page = PageBridge(tab)
+        self.objects: dict[int, LuaObject] = {}
+        self._parts: dict[type[LuaObject], LuaObject] = {}
+
+    def part(self, owner: type[Part]) -> Part:
+        if owner not in self._parts:
+            self._parts[owner] = owner(self)
+        return cast(Part, self._parts[owner])
+
+    def export(self, value: Any) -> Any:
+        """Gives each object in a result a number, by which the script knows it."""
+        if isinstance(value, list):
+            return list(map(self.export, value))
+        if not isinstance(value, LuaObject):
+            return value
+        if len(self.objects) >= MAX_OBJECTS:
+            self.threads.fail(script_failure(f"{wire.TOO_MUCH_MEMORY}: it has made over {MAX_OBJECTS:,} objects"))
+        self.objects[len(self.objects) + 1] = value
+        return Handle(value.kind, len(self.objects))
 
 
 def method(
     suspends: bool = False, named: bool = True, names: str = "", **complaints: str
 ) -> Callable[[Function], Function]:
-    """`complaints` has the message for a parameter of the wrong type, where clients match one."""
+    """Marks a method that scripts can call.
+
+    `complaints` has the message for a parameter of the wrong type, where clients match one.
+    """
     role = "suspends" if suspends else "method"
     return _marker(lambda function: Member(role, function, named, tuple(names.split()), complaints))
 
@@ -119,7 +157,7 @@ def at_least_zero(value: float, argument: str) -> float:
 
 
 def members_of(table: dict[Any, Any] | list[Any]) -> list[Any]:
-    """What `ipairs` would give."""
+    """Returns the table's values as `ipairs` would."""
     if isinstance(table, list):
         return table
     return [table[place] for place in range(1, len(table) + 1) if place in table]

@@ -1,24 +1,24 @@
-"""`/execute` and `/run`."""
+"""Defines the endpoints `/execute` and `/run`."""
 
+from browser_crawler.render.api_response import ApiResponse
 from browser_crawler.render.arguments import Arguments
-from browser_crawler.render.endpoints import Endpoint, Job
-from browser_crawler.render.lua.processes import Processes
+from browser_crawler.render.endpoints import Endpoint, RenderTask
+from browser_crawler.render.lua.processes import ProcessPool
 from browser_crawler.render.lua.script import Script
 from browser_crawler.render.options import Options
-from browser_crawler.render.reply import Reply
-from browser_crawler.render.tab import Tab
+from browser_crawler.render.render_tab import RenderTab
 
 
-def lua_endpoints(processes: Processes) -> dict[str, Endpoint]:
+def lua_endpoints(processes: ProcessPool) -> dict[str, Endpoint]:
     def endpoint(before: str, after: str) -> Endpoint:
-        def check(arguments: Arguments, options: Options) -> Job:
+        def check(arguments: Arguments, options: Options) -> RenderTask:
             source = before + arguments.required("lua_source").removeprefix("\ufeff") + after
 
-            async def job(tab: Tab) -> Reply:
+            async def render(tab: RenderTab) -> ApiResponse:
                 async with processes.process() as process:
                     return await Script(tab, process, options).run(source, arguments.values)
 
-            return job
+            return render
 
         return check
 

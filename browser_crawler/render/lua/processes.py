@@ -1,4 +1,4 @@
-"""The processes that run scripts. Only a process can be stopped in the middle of a slow `string.find`."""
+"""Starts and stops the processes that run scripts. Only a process can be stopped during a slow `string.find`."""
 
 import asyncio
 import os
@@ -13,7 +13,6 @@ import psutil
 
 from browser_crawler.render.errors import ScriptError
 from browser_crawler.render.lua import wire
-from browser_crawler.render.lua.api import roles
 from browser_crawler.render.options import Options
 
 MAX_CPU_SECONDS = 5
@@ -36,11 +35,11 @@ class Process:
         self.bytes_read = 0
 
     def send(self, *message: Any) -> None:
-        """Raises Fault if it is too large."""
+        """Sends a message to the process. Raises Fault if it is too large."""
         self._outgoing.write(wire.frame(message))
 
     async def receive(self) -> wire.Message:
-        """Raises ScriptError if the script has ended in one."""
+        """Returns the process's next message. Raises ScriptError if the script has ended in one."""
         try:
             size = int.from_bytes(await self._head())
             if size > wire.MAX_BYTES:
@@ -61,7 +60,7 @@ class Process:
             self.child.kill()
 
     async def _head(self) -> bytes:
-        """Counts CPU time and not the clock's, so that a busy machine fails no script."""
+        """Reads the next message's length. The limit is on CPU time, so that a busy machine fails no script."""
         first = None
         while True:
             with suppress(TimeoutError):
@@ -77,11 +76,11 @@ class Process:
                     raise script_failure(wire.TOO_MUCH_CPU)
 
 
-class Processes:
-    """One more than is in use is kept ready."""
+class ProcessPool:
+    """Lends processes to scripts, and keeps a spare one ready."""
 
-    def __init__(self, options: Options) -> None:
-        self._options = options
+    def __init__(self, options: Options, roles: dict[str, dict[str, str]]) -> None:
+        self._options, self._roles = options, roles
         self._idle: list[Process] = []
         self._alive: set[Process] = set()
         self._spare: asyncio.Task[None] | None = None
@@ -126,7 +125,7 @@ class Processes:
         process = Process(child, options.lua_sandbox)
         self._alive.add(process)
         settings = {"package_path": options.lua_package_path, "allowed_modules": options.lua_allowed_modules}
-        process.send("setup", roles(), {"sandbox": options.lua_sandbox, **settings})
+        process.send("setup", self._roles, {"sandbox": options.lua_sandbox, **settings})
         return process
 
 

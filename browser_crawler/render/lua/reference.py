@@ -1,4 +1,4 @@
-"""The manual's tables of members. `python -m browser_crawler.render.lua.reference docs/lua.md` writes them anew."""
+"""Writes the manual's tables of members: `python -m browser_crawler.render.lua.reference docs/lua.md`."""
 
 import inspect
 import json
@@ -6,20 +6,19 @@ import re
 import sys
 from pathlib import Path
 
-from browser_crawler.render.lua.api import MODULES, roles
 from browser_crawler.render.lua.binding import ANY_NAME, MEMBERS, Member
+from browser_crawler.render.lua.catalog import MODULES
 
 _TABLE = re.compile(r"(<!-- members of (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
 def updated(manual: str) -> str:
-    roles()
     return _TABLE.sub(lambda found: f"{found[1]}{_table(found[2])}\n{found[3]}", manual)
 
 
 def _table(kind: str) -> str:
     members = list({id(member): member for member in MEMBERS[kind].values()}.values())
-    members.sort(key=lambda member: MODULES.split().index(member.owner.__module__.rpartition(".")[2]))
+    members.sort(key=lambda member: MODULES.index(sys.modules[member.owner.__module__]))
     members.sort(key=lambda member: member.role == "attribute")
     rows = (f"| {_heading(member)} | {' '.join((member.function.__doc__ or '').split())} |" for member in members)
     return "\n".join(["| Member | Meaning |", "|---|---|", *rows])

@@ -1,4 +1,4 @@
-"""The server's side of a script's coroutines: `main`, and one for each callback that is running."""
+"""Drives a script's coroutines from the server: `main`, and one for each callback that is running."""
 
 import asyncio
 import inspect
@@ -22,7 +22,7 @@ Answer = list[Any] | Fault
 Serve = Callable[[list[Any], bool], Answer | Awaitable[Answer]]
 
 
-class Hold(NamedTuple):
+class PausedRequest(NamedTuple):
     """A request that waits for a callback, which therefore may not suspend."""
 
     event: str
@@ -30,13 +30,13 @@ class Hold(NamedTuple):
 
 
 # Set in the task that serves a thread.
-current_hold: ContextVar[Hold | None] = ContextVar("current_hold", default=None)
+paused_request: ContextVar[PausedRequest | None] = ContextVar("current_hold", default=None)
 
 
 @dataclass
 class Thread:
     number: int
-    holding: Hold | None = None
+    paused_for: PausedRequest | None = None
     begun: bool = False
     abandoned: bool = False
     error: str | None = None
@@ -45,7 +45,7 @@ class Thread:
     waiting: asyncio.Future[Answer] | None = None
 
     def abandon(self) -> None:
-        """It is never resumed."""
+        """Makes sure that the thread is never resumed."""
         self.abandoned = True
         if self.waiting:
             self.waiting.cancel()
@@ -59,7 +59,7 @@ class Threads:
         self._outcome = asyncio.Future[wire.Message]()
 
     async def run_main(self, source: str, arguments: dict[str, Any]) -> wire.Message:
-        """Gives the body and its content type. Every other thread ends with it."""
+        """Runs `main`, and returns the body and its content type. Every other thread ends with it."""
         thread = Thread(next(self._numbers))
         self.spawn(self._drive(thread, self._turns.ask(), ("main", thread.number, source, arguments)))
         try:
@@ -68,15 +68,17 @@ class Threads:
             for task in self._tasks:
                 task.cancel()
 
-    def start(self, callback: Callback, *arguments: Any, urgent: bool = False, holding: Hold | None = None) -> Thread:
-        thread = Thread(next(self._numbers), holding)
+    def start(
+        self, callback: Callback, *arguments: Any, urgent: bool = False, paused_for: PausedRequest | None = None
+    ) -> Thread:
+        thread = Thread(next(self._numbers), paused_for)
         if len(self._tasks) >= MAX_THREADS:
             self.fail(script_failure(f"{wire.TOO_MUCH_MEMORY}: over {MAX_THREADS:,} callbacks are waiting"))
         self.spawn(self._drive(thread, self._turns.ask(urgent), ("start", thread.number, callback, list(arguments))))
         return thread
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
-        """Work that ends with the script, and whose failure is the script's."""
+        """Runs work in the background until the script ends. If the work fails, so does the script."""
         if self._outcome.done():
             work.close()
             return
@@ -94,7 +96,7 @@ class Threads:
             self.fail(script_failure(error.message) if isinstance(error, Fault) else error)
 
     async def _drive(self, thread: Thread, turn: Awaitable[None], message: wire.Message) -> None:
-        current_hold.set(thread.holding)
+        paused_request.set(thread.paused_for)
         await turn
         while not thread.abandoned:
             thread.begun = True
@@ -126,11 +128,11 @@ class Threads:
             said = await self._process.receive()
             if self._process.bytes_read > MAX_TOTAL_BYTES:
                 raise script_failure(f"{wire.TOO_MUCH_MEMORY}: it has passed over {MAX_TOTAL_BYTES:,} bytes to methods")
-            if said[0] == "suspend" and thread.holding:
+            if said[0] == "suspend" and thread.paused_for:
                 message = (
                     "resume",
                     thread.number,
-                    Fault(f"{said[1][2]} can't be used in an {thread.holding.event} callback"),
+                    Fault(f"{said[1][2]} can't be used in an {thread.paused_for.event} callback"),
                 )
             elif said[0] == "call":
                 answer = self._serve(said[1], False)

@@ -1,4 +1,4 @@
-"""Whose turn it is in a script's process, which runs one thread at a time.
+"""Decides which thread runs next in a script's process, which runs one at a time.
 
 A thread keeps its turn until it suspends or ends. While one of its calls waits for the browser, the browser may in turn
 be waiting for a callback: a request is paused, or an event is being dispatched. Urgent threads run inside the call.

@@ -1,4 +1,4 @@
-"""Lua's values as Python holds them, in the server and in a script's process.
+"""Defines how Python holds Lua's values, in the server and in a script's process.
 
 A table is a dict, or a list if it is marked as an array. A string is a str, with surrogates for bad bytes.
 """
@@ -64,7 +64,7 @@ def _refuse(handle: Handle) -> Any:
 
 
 def as_json(value: Any, on_handle: Callable[[Handle], Any] = _refuse) -> Any:
-    """Raises Fault for what JSON can't hold."""
+    """Converts a Lua value to JSON data. Raises Fault for what JSON can't hold."""
     match value:
         case Binary():
             return b64encode(value.data).decode()

@@ -1,4 +1,4 @@
-"""Messages between the server and a script's process: a length, then a pickled tuple.
+"""Encodes the messages between the server and a script's process: a length, then a pickled tuple.
 
 | To the process              | Its answer, after any number of `call`s                     |
 | `setup`, members, settings  | none                                                        |

@@ -1,4 +1,4 @@
-"""`splash`: cookies.
+"""Implements the cookie methods of `splash`.
 
 Chromium refuses some cookies and alters others, while scrapy-splash drops from its session any that does not come back.
 So each is also kept here as it was given, and stands for the browser's copy for as long as that is unchanged.
@@ -7,17 +7,14 @@ So each is also kept here as it was given, and stands for the browser's copy for
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import urlsplit
 
+from browser_crawler.browser.cdp import ProtocolError
 from browser_crawler.clock import iso
 from browser_crawler.render.cookies import Cookie
-from browser_crawler.render.devtools import ProtocolError
-from browser_crawler.render.lua.binding import Bound, members_of, method
+from browser_crawler.render.lua.binding import LuaObject, ScriptState, members_of, method
 from browser_crawler.render.lua.values import Fault
-
-if TYPE_CHECKING:
-    from browser_crawler.render.lua.script import Script
 
 Key = tuple[str, ...]
 
@@ -26,15 +23,15 @@ _KEY = "name", "domain", "path"
 
 
 @dataclass
-class _Kept:
+class _GivenCookie:
     cookie: Cookie
     stored: Cookie | None  # What the browser made of it.
 
 
-class Cookies(Bound, kind="splash"):
-    def __init__(self, script: "Script") -> None:
+class CookieMethods(LuaObject, kind="splash"):
+    def __init__(self, script: ScriptState) -> None:
         super().__init__(script)
-        self._jar: dict[Key, _Kept] = {}
+        self._jar: dict[Key, _GivenCookie] = {}
 
     @method()
     async def get_cookies(self) -> list[Cookie]:
@@ -44,7 +41,7 @@ class Cookies(Bound, kind="splash"):
             key: kept for key, kept in self._jar.items() if kept.stored == stored.get(_browser_key(kept.cookie))
         }
         known = {_browser_key(kept.cookie) for kept in self._jar.values()}
-        self._jar |= {key: _Kept(cookie, cookie) for key, cookie in stored.items() if key not in known}
+        self._jar |= {key: _GivenCookie(cookie, cookie) for key, cookie in stored.items() if key not in known}
         return [kept.cookie for kept in self._jar.values()]
 
     @method(named=False)
@@ -103,7 +100,7 @@ class Cookies(Bound, kind="splash"):
                 with suppress(ProtocolError):
                     await self.tab.session.send("Network.setCookie", **cookie | expiry | {"path": path})
         stored = await self._stored() if cookies else {}
-        self._jar |= {_key(cookie): _Kept(cookie, stored.get(_browser_key(cookie))) for cookie in cookies}
+        self._jar |= {_key(cookie): _GivenCookie(cookie, stored.get(_browser_key(cookie))) for cookie in cookies}
 
     async def _stored(self) -> dict[Key, Cookie]:
         cookies = []

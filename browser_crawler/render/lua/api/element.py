@@ -1,18 +1,15 @@
-"""The element object, and its style."""
+"""Implements the element object, and the style and event objects that belong to it."""
 
 from collections.abc import Awaitable, Callable
 from functools import wraps
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from browser_crawler.render.lua.api.events import Events
-from browser_crawler.render.lua.api.input import COORDINATES, Input, key_events, text_events
-from browser_crawler.render.lua.api.pictures import Pictures, picture_of
-from browser_crawler.render.lua.binding import ANY_NAME, Bound, Number, attribute, method, setter
-from browser_crawler.render.lua.page import GONE, Gone, Kept, Thrown
+from browser_crawler.render.lua.api.events import EventHandlers
+from browser_crawler.render.lua.api.input import COORDINATES, InputMethods, key_events, text_events
+from browser_crawler.render.lua.api.pictures import PictureMethods, picture_of
+from browser_crawler.render.lua.binding import ANY_NAME, LuaObject, Number, ScriptState, attribute, method, setter
+from browser_crawler.render.lua.bridge import GONE, DocumentGone, PageException, PageRef
 from browser_crawler.render.lua.values import Binary, Callback, Fault, Handle, as_json
-
-if TYPE_CHECKING:
-    from browser_crawler.render.lua.script import Script
 
 _WRITABLE = """accessKey className contentEditable dir draggable hidden id innerHTML lang nodeValue outerHTML scrollLeft
 scrollTop spellcheck tabIndex tabStop textContent title translate"""
@@ -31,20 +28,20 @@ _SHAPES = "element:form_values values can only be 'auto', 'first' or 'list'"
 
 def _ok_or_reason(action: Callable[..., Awaitable[Any]]) -> Callable[..., Awaitable[Any]]:
     @wraps(action)
-    async def attempt(element: "Element", *arguments: Any) -> Any:
+    async def attempt(element: "LuaElement", *arguments: Any) -> Any:
         if not await element.exists():
             return False, GONE
         try:
             result = await action(element, *arguments)
-        except (Gone, Thrown) as error:
+        except (DocumentGone, PageException) as error:
             return False, error.info.get("js_error_message", GONE)
         return True if result is None else result
 
     return attempt
 
 
-class Element(Bound, kind="element"):
-    def __init__(self, script: "Script", node: Kept) -> None:
+class LuaElement(LuaObject, kind="element"):
+    def __init__(self, script: ScriptState, node: PageRef) -> None:
         super().__init__(script)
         self.kept = node
 
@@ -56,7 +53,7 @@ class Element(Bound, kind="element"):
         """Whether it is still in the page"""
         try:
             return bool(await self.ask("exists"))
-        except Gone:
+        except DocumentGone:
             return False
 
     @method(names="visible focused text styles bounds info")
@@ -67,7 +64,9 @@ class Element(Bound, kind="element"):
     @method()
     async def png(self, width: int | None = None, scale_method: str = "raster", pad: Any = 0) -> Binary | None:
         """Its picture, or nil if it is hidden. `pad` is one number, or left, top, right and bottom"""
-        return await self.script.part(Pictures).of_node("png", self.kept, picture_of(width, None, scale_method), pad)
+        return await self.script.part(PictureMethods).of_node(
+            "png", self.kept, picture_of(width, None, scale_method), pad
+        )
 
     @method()
     async def jpeg(
@@ -75,13 +74,13 @@ class Element(Bound, kind="element"):
     ) -> Binary | None:
         """The same as JPEG"""
         picture = picture_of(width, None, scale_method, quality)
-        return await self.script.part(Pictures).of_node("jpeg", self.kept, picture, pad)
+        return await self.script.part(PictureMethods).of_node("jpeg", self.kept, picture, pad)
 
     @method(suspends=True, names="mouse_click mouse_hover", **COORDINATES)
     @_ok_or_reason
     async def mouse(self, name: str, x: Number | None = None, y: Number | None = None) -> None:
         """Scrolls to it and acts at once, at its centre or at x, y from its corner; ok, reason"""
-        mouse = self.script.part(Input)
+        mouse = self.script.part(InputMethods)
         mouse.mouse(name, *await self.ask("aim", x, y))
         await mouse.deliver()
 
@@ -90,10 +89,10 @@ class Element(Bound, kind="element"):
     async def send(self, name: str, text: str) -> None:
         """Clicks it unless it has the focus, then types as `splash` does; ok, reason"""
         events = key_events(text) if name == "send_keys" else text_events(text)
-        await self.script.part(Input).deliver()
+        await self.script.part(InputMethods).deliver()
         if not await self.ask("focused"):
             await self.mouse("mouse_click")
-        await self.script.part(Input).type(events)
+        await self.script.part(InputMethods).type(events)
 
     @method()
     @_ok_or_reason
@@ -133,7 +132,7 @@ class Element(Bound, kind="element"):
             raise Fault("event_name must be specified", argument="event_name")
         if not isinstance(options, bool | dict | None):
             raise Fault("options must be a boolean or a table", argument="options")
-        await self.script.part(Events).watch(self)
+        await self.script.part(EventHandlers).watch(self.kept, LuaEvent)
         await self.ask("listen", name, event_name, handler.number, as_json(options))
 
     @method(named=False, names=_DOM_METHODS)
@@ -156,9 +155,9 @@ class Element(Bound, kind="element"):
         return None if (value := await self.ask("get", name)) == "" else value
 
     @attribute()
-    def style(self) -> "Style":
+    def style(self) -> "LuaStyle":
         """Its inline style, whose properties can be read and set: `element.style.display = "none"`"""
-        return Style(self)
+        return LuaStyle(self)
 
     @attribute()
     def inner_id(self) -> str:
@@ -166,7 +165,7 @@ class Element(Bound, kind="element"):
         return f"{self.kept.bridge}.{self.kept.place}"
 
     @attribute()
-    def node(self) -> "Element":
+    def node(self) -> "LuaElement":
         """The element itself"""
         return self
 
@@ -179,13 +178,13 @@ class Element(Bound, kind="element"):
         if name.startswith("on"):
             if not isinstance(handler, Callback | None):
                 raise Fault(f"{name} handler is not a function", argument="handler")
-            await self.script.part(Events).watch(self)
+            await self.script.part(EventHandlers).watch(self.kept, LuaEvent)
             await self.ask("setHandler", name, handler and handler.number)
         return name.startswith("on")
 
 
-class Style(Bound, kind="style"):
-    def __init__(self, element: Element) -> None:
+class LuaStyle(LuaObject, kind="style"):
+    def __init__(self, element: LuaElement) -> None:
         super().__init__(element.script)
         self._element = element
 
@@ -198,15 +197,31 @@ class Style(Bound, kind="style"):
         await self._element.ask("setStyle", name, as_json(value))
 
 
-def from_page(script: "Script", value: Any) -> Any:
+class LuaEvent(LuaObject, kind="event"):
+    def __init__(self, script: ScriptState, event: PageRef) -> None:
+        super().__init__(script)
+        self._holder = LuaElement(script, event)
+
+    @method(names="preventDefault stopPropagation stopImmediatePropagation")
+    async def invoke(self, name: str) -> None:
+        """As in the DOM, until the handler first suspends"""
+        await self._holder.ask("invoke", name, [])
+
+    @attribute(names=ANY_NAME)
+    async def read(self, name: str) -> Any:
+        """The DOM event's property, such as `type`, `target` or `clientX`"""
+        return await self._holder.ask("get", name)
+
+
+def from_page(script: ScriptState, value: Any) -> Any:
     if isinstance(value, list):
-        return [Element(script, member) if isinstance(member, Kept) else member for member in value]
-    return Element(script, value) if isinstance(value, Kept) else value
+        return [LuaElement(script, member) if isinstance(member, PageRef) else member for member in value]
+    return LuaElement(script, value) if isinstance(value, PageRef) else value
 
 
-def to_page(script: "Script", value: Any) -> Any:
-    def node(handle: Handle) -> Kept:
+def to_page(script: ScriptState, value: Any) -> Any:
+    def node(handle: Handle) -> PageRef:
         element = script.objects.get(handle.number)
-        return element.kept if isinstance(element, Element) else as_json(handle)
+        return element.kept if isinstance(element, LuaElement) else as_json(handle)
 
     return as_json(value, node)

@@ -1,27 +1,24 @@
-"""The request and response objects."""
+"""Implements the request and response objects."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from w3lib.url import safe_url_string
 
 from browser_crawler.network.faults import DialError
 from browser_crawler.network.faults import Fault as DialFault
 from browser_crawler.network.proxy import Proxy
+from browser_crawler.render.egress import checked_proxy, endpoint_of
 from browser_crawler.render.exchange import Exchange, Headers
-from browser_crawler.render.failures import PROXY_NOT_FOUND, Failure, dropped, from_gateway
 from browser_crawler.render.har import har_request, har_response
-from browser_crawler.render.lua.binding import Bound, at_least_zero, attribute, method
+from browser_crawler.render.load_failures import PROXY_NOT_FOUND, LoadFailure, dropped, from_gateway
+from browser_crawler.render.lua.binding import LuaObject, ScriptState, at_least_zero, attribute, method
 from browser_crawler.render.lua.values import AnyCase, Binary, Fault, bytes_of
-from browser_crawler.render.route import endpoint_of, vetted
-from browser_crawler.render.visit import read_headers
-
-if TYPE_CHECKING:
-    from browser_crawler.render.lua.script import Script
+from browser_crawler.render.page_load import read_headers
 
 
-class Request(Bound, kind="request"):
-    def __init__(self, script: "Script", exchange: Exchange, is_open: bool = False) -> None:
+class LuaRequest(LuaObject, kind="request"):
+    def __init__(self, script: ScriptState, exchange: Exchange, is_open: bool = False) -> None:
         super().__init__(script)
         self.exchange, self.is_open = exchange, is_open
         self._proxy: Proxy | None = None
@@ -89,17 +86,17 @@ class Request(Bound, kind="request"):
         _changeable(self)
 
     async def choose_proxy(self) -> None:
-        """A script's proxy is an address like any other."""
+        """Sets the proxy that the script asked for, once its address has passed the address rule."""
         try:
-            self.exchange.proxy = self._proxy and await vetted(self._proxy, self.tab.route.gateway.rule)
+            self.exchange.proxy = self._proxy and await checked_proxy(self._proxy, self.tab.egress.gateway.rule)
         except DialError as error:
             failure = from_gateway(error.failure, self.exchange.url)
             forbidden = error.failure.kind is DialFault.FORBIDDEN
             self.exchange.abort(failure if forbidden else replace(failure, code=PROXY_NOT_FOUND))
 
 
-class Response(Bound, kind="response"):
-    def __init__(self, script: "Script", exchange: Exchange, is_open: bool = False, with_body: bool = False) -> None:
+class LuaResponse(LuaObject, kind="response"):
+    def __init__(self, script: ScriptState, exchange: Exchange, is_open: bool = False, with_body: bool = False) -> None:
         super().__init__(script)
         self.exchange, self.is_open, self._with_body = exchange, is_open, with_body
 
@@ -119,9 +116,9 @@ class Response(Bound, kind="response"):
         return har_response(replace(self.exchange, keep_body=self._with_body or self.exchange.keep_body))
 
     @attribute()
-    def request(self) -> Request:
+    def request(self) -> LuaRequest:
         """Its request, which can no longer be changed"""
-        return Request(self.script, self.exchange)
+        return LuaRequest(self.script, self.exchange)
 
     @attribute()
     def body(self) -> Binary | None:
@@ -136,10 +133,10 @@ class Response(Bound, kind="response"):
     def abort(self) -> None:
         """Drops it before the body is read; only in `on_response_headers`"""
         exchange = _changeable(self)
-        exchange.abort(Failure("HTTP", self.summary("status"), "The script aborted the response", exchange.url))
+        exchange.abort(LoadFailure("HTTP", self.summary("status"), "The script aborted the response", exchange.url))
 
 
-def _changeable(subject: Request | Response) -> Exchange:
+def _changeable(subject: LuaRequest | LuaResponse) -> Exchange:
     if not subject.is_open:
         raise Fault(f"{subject.kind} is used outside a callback")
     return subject.exchange

@@ -1,16 +1,13 @@
-"""`splash`: the mouse and the keyboard."""
+"""Implements the mouse and keyboard methods of `splash`."""
 
 import asyncio
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from browser_crawler.render.devtools import Event
-from browser_crawler.render.lua.api.events import Events
-from browser_crawler.render.lua.binding import Bound, Number, method
+from browser_crawler.browser.cdp import Event
+from browser_crawler.render.lua.api.events import EventHandlers
+from browser_crawler.render.lua.binding import LuaObject, Number, ScriptState, method
 from browser_crawler.render.lua.values import Fault
-
-if TYPE_CHECKING:
-    from browser_crawler.render.lua.script import Script
 
 COORDINATES: dict[str, Any] = {axis: f"{axis} coordinate must be a number" for axis in "xy"}
 MAX_KEYS = 100_000
@@ -41,8 +38,8 @@ _SIGNS = dict(zip(_SIGN_NAMES.split(), " !\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~", st
 _BATCH = 100
 
 
-class Input(Bound, kind="splash"):
-    def __init__(self, script: "Script") -> None:
+class InputMethods(LuaObject, kind="splash"):
+    def __init__(self, script: ScriptState) -> None:
         super().__init__(script)
         self._queue: list[Event] = []
         self._pressed = False
@@ -74,10 +71,12 @@ class Input(Bound, kind="splash"):
 
     async def type(self, events: list[Event]) -> None:
         await self.deliver()
-        await self._dispatch("Input.dispatchKeyEvent", events, 1 if self.script.part(Events).watching else _BATCH)
+        await self._dispatch(
+            "Input.dispatchKeyEvent", events, 1 if self.script.part(EventHandlers).watching else _BATCH
+        )
 
     async def _dispatch(self, command: str, events: list[Event], at_once: int) -> None:
-        handlers = self.script.part(Events)
+        handlers = self.script.part(EventHandlers)
 
         async def send() -> None:
             async with self._in_order:

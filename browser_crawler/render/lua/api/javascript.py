@@ -1,23 +1,20 @@
-"""`splash`: running JavaScript, and finding elements."""
+"""Implements the methods of `splash` that run JavaScript and find elements."""
 
 import asyncio
 import json
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from browser_crawler.render.exchange import Exchange
-from browser_crawler.render.lua.api.element import Element, from_page, to_page
-from browser_crawler.render.lua.api.network import Network
-from browser_crawler.render.lua.binding import Bound, at_least_zero, method
-from browser_crawler.render.lua.page import Gone, Thrown
+from browser_crawler.render.lua.api.element import LuaElement, from_page, to_page
+from browser_crawler.render.lua.api.network import NetworkMethods
+from browser_crawler.render.lua.binding import LuaObject, ScriptState, at_least_zero, method
+from browser_crawler.render.lua.bridge import DocumentGone, PageException
 from browser_crawler.render.lua.values import Fault
 
-if TYPE_CHECKING:
-    from browser_crawler.render.lua.script import Script
 
-
-class JavaScript(Bound, kind="splash"):
-    def __init__(self, script: "Script") -> None:
+class JavaScriptMethods(LuaObject, kind="splash"):
+    def __init__(self, script: ScriptState) -> None:
         super().__init__(script)
         self._autoloaded: list[str] = []
 
@@ -34,14 +31,14 @@ class JavaScript(Bound, kind="splash"):
         """Runs it for its effect; ok, reason"""
         try:
             await self.script.page.run(_block(snippet))
-        except Thrown as error:
+        except PageException as error:
             return None, error.message
         return True
 
     @method()
-    def jsfunc(self, func: bytes) -> "Function":
+    def jsfunc(self, func: bytes) -> "LuaFunction":
         """A Lua function that calls this JavaScript one"""
-        return Function(self.script, _source(func))
+        return LuaFunction(self.script, _source(func))
 
     @method(suspends=True)
     async def wait_for_resume(self, snippet: bytes, timeout: float = 0) -> Any:
@@ -57,9 +54,9 @@ class JavaScript(Bound, kind="splash"):
                 outcome = await page.wait_for_resume(main)
         except TimeoutError:
             outcome = {"error": "timed out while waiting for resume() or error()"}
-        except Gone:
+        except DocumentGone:
             outcome = {"error": "canceled, because the page navigated away"}
-        except Thrown as error:
+        except PageException as error:
             raise Fault(f"JavaScript error: {error.info['js_error']}", **error.info | {"type": "LUA_ERROR"}) from None
         return (None, f"JavaScript error: {outcome['error']}") if "error" in outcome else outcome["result"]
 
@@ -74,7 +71,7 @@ class JavaScript(Bound, kind="splash"):
             url = _source(source_or_url)
         code = source_or_url or source or b""
         if url is not None:
-            response = await self.script.part(Network).fetch(Exchange(url))
+            response = await self.script.part(NetworkMethods).fetch(Exchange(url))
             if not response.summary("ok"):
                 words = re.sub(r"\W+", "_", response.summary("statusText").lower())
                 return None, f"{words}_{status}" if (status := response.summary("status")) else words
@@ -91,25 +88,25 @@ class JavaScript(Bound, kind="splash"):
             await self.tab.document.remove_script(self._autoloaded.pop())
 
     @method()
-    async def select(self, selector: str) -> Element | None:
+    async def select(self, selector: str) -> LuaElement | None:
         """The first [element](#element) that matches a CSS selector, or nil"""
-        found: Element | None = await self._find("select", selector)
+        found: LuaElement | None = await self._find("select", selector)
         return found
 
     @method()
-    async def select_all(self, selector: str) -> list[Element]:
+    async def select_all(self, selector: str) -> list[LuaElement]:
         """An array of all that match"""
         return list(await self._find("selectAll", selector))
 
     async def _find(self, how: str, selector: str) -> Any:
         try:
             return from_page(self.script, await self.script.page.call(how, selector))
-        except Thrown as error:
+        except PageException as error:
             raise Fault(f"cannot select the specified element: {error.info['js_error']}", argument="selector") from None
 
 
-class Function(Bound, kind="function"):
-    def __init__(self, script: "Script", source: str) -> None:
+class LuaFunction(LuaObject, kind="function"):
+    def __init__(self, script: ScriptState, source: str) -> None:
         super().__init__(script)
         self._source = source.rstrip().removesuffix(";")
 
@@ -118,7 +115,7 @@ class Function(Bound, kind="function"):
         page, given = self.script.page, to_page(self.script, list(values))
         try:
             return from_page(self.script, await page.call("apply", given, handle=await page.run(f"({self._source}\n)")))
-        except Thrown as error:
+        except PageException as error:
             raise Fault(f"error during JS function call: {error.info['js_error']!r}", **error.info) from None
 
 
@@ -127,7 +124,7 @@ def _source(code: bytes) -> str:
 
 
 def _block(snippet: bytes) -> str:
-    """In a block, a snippet with `let` or `const` can run twice.
+    """Wraps a snippet in a block, so that it can run twice even if it uses `let` or `const`.
 
     A block would keep async functions and generators to itself. `eval` does not, but a page can replace it.
     """

@@ -1,14 +1,14 @@
-"""`splash`: loading pages, waiting for them, and reading them."""
+"""Implements the methods of `splash` that load pages, wait for them and read them."""
 
 import asyncio
 from contextlib import suppress
 from typing import Any
 from urllib.parse import urlencode
 
-from browser_crawler.render.failures import ALLOW_HINT, Failure
-from browser_crawler.render.lua.api.network import Network, headers_of
-from browser_crawler.render.lua.binding import Bound, at_least_zero, members_of, method
-from browser_crawler.render.lua.threads import current_hold
+from browser_crawler.render.load_failures import ALLOW_HINT, LoadFailure
+from browser_crawler.render.lua.api.network import NetworkMethods, headers_of
+from browser_crawler.render.lua.binding import LuaObject, at_least_zero, members_of, method
+from browser_crawler.render.lua.threads import paused_request
 from browser_crawler.render.lua.values import Fault, bytes_of
 from browser_crawler.render.navigation import HTML
 
@@ -18,11 +18,11 @@ Outcome = bool | tuple[None, str]
 _GRACE_SECONDS = 0.5
 
 
-class Loading(Bound, kind="splash"):
+class LoadingMethods(LuaObject, kind="splash"):
     _holding = False
     _letting_go: asyncio.Task[Any] | None = None
     _departures = 0  # Those that `go` or `wait` has given time to.
-    _refusal: Failure | None = None
+    _refusal: LoadFailure | None = None
 
     @method(
         suspends=True,
@@ -47,11 +47,11 @@ class Loading(Bound, kind="splash"):
         body = body if formdata is None else _form(formdata)
         if verb == "GET" and body:
             raise Fault("GET request cannot have body", argument="body")
-        if self.script.part(Network).locked:
+        if self.script.part(NetworkMethods).locked:
             return None, "navigation_locked"
         if agent := given.get("User-Agent"):
             await self.tab.set_user_agent(agent)
-        before = len(self.tab.traffic.recorder.exchanges)
+        before = len(self.tab.interceptor.recorder.exchanges)
         failure = await self._load(self.tab.navigator.go, url, baseurl, verb, given, body if verb == "POST" else None)
         status = self._status(before) or 0
         if 400 <= status < 600 and not (failure and failure.type == "Network"):
@@ -101,7 +101,7 @@ class Loading(Bound, kind="splash"):
     @method()
     async def url(self) -> str:
         """The page's address; empty before the first load"""
-        if self.tab.navigator.url and not (self.tab.navigator.pending or current_hold.get()):
+        if self.tab.navigator.url and not (self.tab.navigator.pending or paused_request.get()):
             await self.tab.document.about()  # Word of a `pushState` comes before this answer.
         return self.tab.navigator.url
 
@@ -129,21 +129,21 @@ class Loading(Bound, kind="splash"):
         self.tab.har.reset()
 
     def let_go(self, staying: bool) -> None:
-        """A loaded page can't move on until the script next suspends, since in Splash it does not run until then."""
+        """Lets a loaded page navigate, now that the script has suspended. In Splash a page does not run until then."""
         if self._holding and staying:
             self._letting_go = self.tab.session.spawn(self.tab.document.let_go())
         self._holding = False
 
     def hint_for(self, message: str) -> dict[str, str]:
-        """`go` can give only a bare reason, which does not say that the server refused the address."""
+        """Returns a hint if the server refused the address, which the bare reason from `go` does not say."""
         return {"hint": self._refusal.text} if self._refusal and _reason(self._refusal) in message else {}
 
-    async def _load(self, load: Any, *arguments: Any) -> Failure | None:
+    async def _load(self, load: Any, *arguments: Any) -> LoadFailure | None:
         if self.tab.navigator.pending:
             await self.tab.navigator.stop()
         hold = await self.tab.document.stay_once_loaded(for_now=True)
         try:
-            failure: Failure | None = await load(*arguments)
+            failure: LoadFailure | None = await load(*arguments)
         except asyncio.CancelledError:
             self.script.page.abandoned_load = self.tab.navigator.departures
             raise
@@ -152,18 +152,18 @@ class Loading(Bound, kind="splash"):
             self.tab.session.spawn(self.tab.document.remove_script(hold))
         return failure
 
-    def _outcome(self, failure: Failure | None) -> Outcome:
+    def _outcome(self, failure: LoadFailure | None) -> Outcome:
         self._refusal = failure if failure and ALLOW_HINT in failure.text else None
         return (None, _reason(failure)) if failure else True
 
     def _status(self, since: int) -> int | None:
-        for exchange in reversed(self.tab.traffic.recorder.exchanges[since:]):
+        for exchange in reversed(self.tab.interceptor.recorder.exchanges[since:]):
             if exchange.main and exchange.listed and exchange.response and not exchange.response.is_redirect:
                 return exchange.response.status
         return None
 
 
-def _reason(failure: Failure) -> str:
+def _reason(failure: LoadFailure) -> str:
     if failure.type in ("Network", "WebKit"):
         return f"{failure.type.lower()}{failure.code}"
     return "render_error" if failure.type == "HTTP" else "error"

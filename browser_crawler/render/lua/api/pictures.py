@@ -1,17 +1,17 @@
-"""`splash`: the viewport, scrolling and screenshots."""
+"""Implements the methods of `splash` for the viewport, scrolling and screenshots."""
 
 import math
 from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
-from browser_crawler.render.lua.binding import Bound, Number, at_least_zero, attribute, members_of, method, setter
-from browser_crawler.render.lua.page import Kept
+from browser_crawler.render.lua.binding import LuaObject, Number, at_least_zero, attribute, members_of, method, setter
+from browser_crawler.render.lua.bridge import PageRef
 from browser_crawler.render.lua.values import Binary, Fault
 from browser_crawler.render.screen import MAX_AREA, MAX_SIDE, Picture, Region, Size, viewport_fault
 
 
-class Pictures(Bound, kind="splash"):
+class PictureMethods(LuaObject, kind="splash"):
     @method()
     async def png(
         self,
@@ -70,9 +70,9 @@ class Pictures(Bound, kind="splash"):
     @setter(scroll_position)
     async def set_scroll_position(self, position: dict[Any, Any] | list[Any]) -> None:
         values = position if isinstance(position, list) else [position]
-        await vars(Pictures.scroll_to)["member"].call(self, "scroll_position", values)
+        await vars(PictureMethods.scroll_to)["member"].call(self, "scroll_position", values)
 
-    async def of_node(self, kind: str, node: Kept, picture: Picture, pad: Any) -> Binary | None:
+    async def of_node(self, kind: str, node: PageRef, picture: Picture, pad: Any) -> Binary | None:
         page, screen = self.script.page, self.tab.screen
         margins = _four([pad] * 4 if type(pad) in (int, float) else pad, "pad")
         scroll = await self.scroll_position()

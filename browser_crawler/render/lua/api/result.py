@@ -1,29 +1,27 @@
-"""`splash`: the reply to the client, and facts about the server."""
+"""Implements the methods of `splash` that shape the response and describe the server."""
 
 import platform
 import re
 import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from browser_crawler.network.http1 import FRAMING_HEADERS
 from browser_crawler.render import SPLASH_VERSION
+from browser_crawler.render.api_response import ApiResponse
 from browser_crawler.render.exchange import HEADER_NAME
-from browser_crawler.render.lua.binding import Bound, Number, method
+from browser_crawler.render.lua.binding import LuaObject, Number, ScriptState, method
 from browser_crawler.render.lua.values import Fault
-from browser_crawler.render.reply import Reply
 from browser_crawler.render.usage import peak_memory
-
-if TYPE_CHECKING:
-    from browser_crawler.render.lua.script import Script
 
 MAX_HEADER_BYTES = 256 * 1024
 _STRINGS = "splash:set_result_header() arguments must be strings"
 _PRINTABLE = re.compile(r"[\t\x20-\x7e]*")
 # The server writes these, and wrong ones would break the connection for the client's next request.
-_OF_THE_WIRE = ("content-length", "transfer-encoding", "connection")
+_SET_BY_SERVER = FRAMING_HEADERS | {"connection"}
 
 
-class Result(Bound, kind="splash"):
-    def __init__(self, script: "Script") -> None:
+class ResultMethods(LuaObject, kind="splash"):
+    def __init__(self, script: ScriptState) -> None:
         super().__init__(script)
         self._status = 200
         self._content_type = "text/plain; charset=utf-8"
@@ -50,7 +48,7 @@ class Result(Bound, kind="splash"):
             raise Fault(f"the reply's headers can have at most {MAX_HEADER_BYTES:,} bytes")
         if name.lower() == "content-type":
             self._content_type = value
-        elif name.lower() not in _OF_THE_WIRE:
+        elif name.lower() not in _SET_BY_SERVER:
             self._headers[name.lower()] = name, value
 
     @method()
@@ -67,9 +65,9 @@ class Result(Bound, kind="splash"):
         """`walltime` since the epoch; `cputime` and `maxrss` (bytes) of the server's own process"""
         return {"walltime": time.time(), "cputime": time.process_time(), "maxrss": peak_memory()}
 
-    def reply(self, body: bytes, content_type: str | None) -> Reply:
+    def reply(self, body: bytes, content_type: str | None) -> ApiResponse:
         if content_type is not None and (
             len(content_type) > MAX_HEADER_BYTES or not _PRINTABLE.fullmatch(content_type)
         ):
             content_type = "application/octet-stream"
-        return Reply(body, content_type or self._content_type, self._status, dict(self._headers.values()))
+        return ApiResponse(body, content_type or self._content_type, self._status, dict(self._headers.values()))

@@ -1,18 +1,14 @@
-"""`splash`: the attributes that switch things on and off."""
+"""Implements the attributes of `splash` that switch features on and off."""
 
 import json
-from typing import TYPE_CHECKING
 
-from browser_crawler.render.lua.binding import Bound, at_least_zero, attribute, setter
-from browser_crawler.render.lua.page import SCRIPTS
-from browser_crawler.render.visit import blank_image
-
-if TYPE_CHECKING:
-    from browser_crawler.render.lua.script import Script
+from browser_crawler.render.lua.binding import LuaObject, ScriptState, at_least_zero, attribute, setter
+from browser_crawler.render.lua.bridge import SCRIPTS
+from browser_crawler.render.page_load import blank_image
 
 
-class Switches(Bound, kind="splash"):
-    def __init__(self, script: "Script") -> None:
+class SwitchAttributes(LuaObject, kind="splash"):
+    def __init__(self, script: ScriptState) -> None:
         super().__init__(script)
         self._on = dict.fromkeys(("js_enabled", "images_enabled", "webgl_enabled", "media_source_enabled"), True)
         self._on["private_mode_enabled"] = script.options.private_mode
@@ -37,9 +33,9 @@ class Switches(Bound, kind="splash"):
     @setter(images_enabled)
     async def set_images_enabled(self, value: bool) -> None:
         self._on["images_enabled"] = value
-        others = [hook for hook in self.tab.traffic.request_hooks if hook is not blank_image]
-        self.tab.traffic.request_hooks[:] = others if value else [blank_image, *others]
-        await self.tab.traffic.refresh()
+        others = [hook for hook in self.tab.interceptor.request_hooks if hook is not blank_image]
+        self.tab.interceptor.request_hooks[:] = others if value else [blank_image, *others]
+        await self.tab.interceptor.refresh()
 
     @attribute(names="private_mode_enabled webgl_enabled media_source_enabled indexeddb_enabled")
     def feature(self, name: str) -> bool:
@@ -54,15 +50,15 @@ class Switches(Bound, kind="splash"):
     @attribute(names="request_body_enabled response_body_enabled")
     def bodies(self, name: str) -> bool:
         """False. Whether HAR and callbacks get bodies"""
-        return self.tab.har.request_bodies if name.startswith("request") else self.tab.traffic.keep_bodies
+        return self.tab.har.request_bodies if name.startswith("request") else self.tab.interceptor.keep_bodies
 
     @setter(bodies)
     async def set_bodies(self, name: str, value: bool) -> None:
         if name.startswith("request"):
             self.tab.har.request_bodies = value
         else:
-            self.tab.traffic.keep_bodies = value
-            await self.tab.traffic.refresh()
+            self.tab.interceptor.keep_bodies = value
+            await self.tab.interceptor.refresh()
 
     @attribute(names="plugins_enabled html5_media_enabled http2_enabled")
     def without_effect(self, name: str) -> bool:
@@ -76,12 +72,12 @@ class Switches(Bound, kind="splash"):
     @attribute()
     def resource_timeout(self) -> float:
         """0, for none. Seconds for each request"""
-        return self.tab.traffic.resource_timeout
+        return self.tab.interceptor.resource_timeout
 
     @setter(resource_timeout)
     async def set_resource_timeout(self, timeout: float = 0) -> None:
-        self.tab.traffic.resource_timeout = at_least_zero(timeout, "resource_timeout")
-        await self.tab.traffic.refresh()
+        self.tab.interceptor.resource_timeout = at_least_zero(timeout, "resource_timeout")
+        await self.tab.interceptor.refresh()
 
     async def apply(self) -> None:
         await self.script.page.reach()

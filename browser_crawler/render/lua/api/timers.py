@@ -1,24 +1,20 @@
-"""`splash`: running a function later, or for a limited time; and the timer object."""
+"""Implements the timer object, and the methods of `splash` that run a function later or for a limited time."""
 
 import asyncio
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
-from browser_crawler.render.lua.binding import Bound, Number, at_least_zero, method
+from browser_crawler.render.lua.binding import LuaObject, Number, ScriptState, at_least_zero, method
 from browser_crawler.render.lua.threads import Thread
 from browser_crawler.render.lua.values import Callback, Reraised
-
-if TYPE_CHECKING:
-    from browser_crawler.render.lua.script import Script
 
 _AT_ONCE = Number(0)
 
 
-class Timers(Bound, kind="splash"):
+class TimerMethods(LuaObject, kind="splash"):
     @method(named=False)
-    def call_later(self, callback: Callback, delay: Number = _AT_ONCE) -> "Timer":
+    def call_later(self, callback: Callback, delay: Number = _AT_ONCE) -> "LuaTimer":
         """Runs a function after `delay` seconds, once the script is suspended; a [timer](#timer)"""
-        return Timer(self.script, callback, at_least_zero(delay, "delay"))
+        return LuaTimer(self.script, callback, at_least_zero(delay, "delay"))
 
     @method(suspends=True, named=False)
     async def with_timeout(self, func: Callback, timeout: Number) -> bool | tuple[None, str]:
@@ -37,8 +33,8 @@ class Timers(Bound, kind="splash"):
         return True if thread.error is None else (None, thread.error)
 
 
-class Timer(Bound, kind="timer"):
-    def __init__(self, script: "Script", callback: Callback, delay: float) -> None:
+class LuaTimer(LuaObject, kind="timer"):
+    def __init__(self, script: ScriptState, callback: Callback, delay: float) -> None:
         super().__init__(script)
         self._thread: Thread | None = None
         self._cancelled = False

@@ -5,15 +5,15 @@ import os
 import signal
 
 from browser_crawler.render.lua.child.interpreter import Interpreter
-from browser_crawler.render.lua.child.line import Line
+from browser_crawler.render.lua.child.pipe import ServerPipe
 
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and is for the server.
-    line = Line()
-    _, members, settings = line.receive()
+    pipe = ServerPipe()
+    _, members, settings = pipe.receive()
     while True:
-        Interpreter(line, members, **settings).run()
+        Interpreter(pipe, members, **settings).run()
         gc.collect()
 
 

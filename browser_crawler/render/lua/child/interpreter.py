@@ -1,4 +1,4 @@
-"""One script's Lua state, doing what the server's messages say."""
+"""Runs one script in its own Lua state, as the server's messages direct."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -10,8 +10,8 @@ from lupa import lua52  # type: ignore[import-untyped]
 
 from browser_crawler.render.lua import wire
 from browser_crawler.render.lua.child.libraries import FUNCTIONS
-from browser_crawler.render.lua.child.line import Line
 from browser_crawler.render.lua.child.outcome import Errors, body_of
+from browser_crawler.render.lua.child.pipe import ServerPipe
 from browser_crawler.render.lua.child.tables import Tables, fields_of
 from browser_crawler.render.lua.values import Fault, Handle, Reraised, bytes_of, text_of
 
@@ -24,13 +24,13 @@ _SOURCES = {path.stem: path.read_bytes() for path in Path(__file__).parent.glob(
 class Interpreter:
     def __init__(
         self,
-        line: Line,
+        pipe: ServerPipe,
         members: dict[str, dict[str, str]],
         sandbox: bool,
         package_path: tuple[str, ...],
         allowed_modules: tuple[str, ...],
     ) -> None:
-        self._line, self._package_path, self._errors = line, package_path, Errors()
+        self._pipe, self._package_path, self._errors = pipe, package_path, Errors()
         self._heap = MAX_HEAP_BYTES if sandbox else 0
         self._main, self._phase, self._over = 0, "LUA_INIT_ERROR", False
         self._lua: Any = lua52.LuaRuntime(
@@ -50,7 +50,7 @@ class Interpreter:
 
     def run(self) -> None:
         while not self._over:
-            self._obey(self._line.receive())
+            self._obey(self._pipe.receive())
 
     def _load(self, name: str, *arguments: Any) -> Any:
         return self._lua.globals()[b"load"](_SOURCES[name], b"=splash")(*arguments)
@@ -98,11 +98,11 @@ class Interpreter:
         state, value = self._resume(thread, packed)
         while state == b"suspended":
             try:
-                return self._line.send("suspend", self._tables.unpack(value))
+                return self._pipe.send("suspend", self._tables.unpack(value))
             except Fault as fault:
                 state, value = self._resume(thread, self._failure(fault))
         if thread != self._main:
-            return self._line.send("done", text_of(value[: wire.MAX_BYTES // 64]) if state == b"failed" else None)
+            return self._pipe.send("done", text_of(value[: wire.MAX_BYTES // 64]) if state == b"failed" else None)
         if state == b"failed":
             return self._end("failed", self._errors.info(value, self._phase))
         try:
@@ -112,13 +112,13 @@ class Interpreter:
             return self._end("failed", {"type": kind, "message": f"'main' returned a bad result: {fault}"})
 
     def _end(self, *message: Any) -> None:
-        self._line.send(*message)
+        self._pipe.send(*message)
         self._over = True
 
     def _call(self, request: Any) -> Any:
         def ask() -> Any:
-            self._line.send("call", self._tables.unpack(request))
-            while (message := self._line.receive())[0] != "reply":
+            self._pipe.send("call", self._tables.unpack(request))
+            while (message := self._pipe.receive())[0] != "reply":
                 self._obey(message)
             return message[1]
 
@@ -161,8 +161,8 @@ class Interpreter:
         self._stop(position + wire.TOO_MUCH_CPU.encode())
 
     def _stop(self, error: bytes) -> NoReturn:
-        """No `pcall` can catch this."""
-        self._line.send("stopped", self._errors.info(error, self._phase))
+        """Ends the script in a way that no `pcall` can catch."""
+        self._pipe.send("stopped", self._errors.info(error, self._phase))
         os._exit(0)
 
 

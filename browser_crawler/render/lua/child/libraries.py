@@ -1,4 +1,4 @@
-"""The parts of the modules `json`, `base64` and `treat` that are written in Python."""
+"""Implements the parts of the Lua modules `json`, `base64` and `treat` that need Python."""
 
 import base64
 import json

@@ -1,4 +1,4 @@
-"""How a script ends: a body made of what `main` returned, or the `info` of a ScriptError."""
+"""Turns the end of a script into a response body, or into the `info` of a ScriptError."""
 
 import json
 import re
@@ -13,7 +13,7 @@ _REMEMBERED = 100
 
 
 def body_of(results: list[Any]) -> tuple[bytes, str | None]:
-    """With its content type, unless the script may choose one. Raises Fault."""
+    """Returns the body for a result, and its content type unless the script may choose one. Raises Fault."""
     value = results[0] if len(results) == 1 else results or ""
     if isinstance(value, Binary):
         return value.data, value.content_type
@@ -23,7 +23,7 @@ def body_of(results: list[Any]) -> tuple[bytes, str | None]:
 
 
 class Errors:
-    """A Lua error is only text. This remembers what else was known about those that the API raised."""
+    """Remembers the details of the errors that the API raised, since a Lua error is only text."""
 
     def __init__(self) -> None:
         self._raised: dict[str, dict[str, Any]] = {}

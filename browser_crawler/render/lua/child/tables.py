@@ -1,4 +1,4 @@
-"""Copying values into and out of a Lua state."""
+"""Copies values into and out of a Lua state."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ MAX_HOLE = 10
 
 
 class Tables:
-    """`objects` is the table that objects.lua gives."""
+    """Converts between Python values and Lua values. `objects` is the table that objects.lua returns."""
 
     def __init__(self, lua: Any, objects: Any) -> None:
         self._lua, self._objects = lua, fields_of(objects)
@@ -28,7 +28,7 @@ class Tables:
         self._values_left = self._bytes_left = 0
 
     def pack(self, values: list[Any]) -> Any:
-        """As `table.pack` would."""
+        """Puts the values in a table, as `table.pack` would."""
         return self._table({"n": len(values), **dict(enumerate(values, 1))}, -1)
 
     def unpack(self, packed: Any) -> list[Any]:
@@ -95,7 +95,10 @@ class Tables:
 
 
 def fields_of(table: Any) -> dict[Any, Any]:
-    """While a coroutine is calling Python, lupa's `table[key]` also gives whatever lies on the main thread's stack."""
+    """Returns a table's fields as a dict.
+
+    While a coroutine is calling Python, lupa's `table[key]` also gives whatever lies on the main thread's stack.
+    """
     return dict(table.items())
 
 

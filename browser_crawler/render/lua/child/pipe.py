@@ -1,4 +1,4 @@
-"""The process's end of the line to the server."""
+"""Sends and receives the messages of a script's process."""
 
 import os
 import threading
@@ -7,7 +7,7 @@ from queue import SimpleQueue
 from browser_crawler.render.lua import wire
 
 
-class Line:
+class ServerPipe:
     def __init__(self) -> None:
         self._incoming, self._outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
         # Lua's `io` must not reach the line.
@@ -24,7 +24,10 @@ class Line:
         return wire.unframe(self._messages.get())
 
     def _listen(self) -> None:
-        """Lua runs without the GIL, so this sees the server die even while a script is stuck."""
+        """Reads the server's messages in a thread.
+
+        Lua runs without the GIL, so this sees the server die even while a script is stuck.
+        """
         try:
             while head := self._incoming.read(wire.HEAD_BYTES):
                 self._messages.put(self._incoming.read(int.from_bytes(head)))

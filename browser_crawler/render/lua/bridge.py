@@ -1,14 +1,14 @@
-"""JavaScript in the top frame, for scripts. bridge.js does the page's half."""
+"""Runs JavaScript in the top frame for scripts. bridge.js is the half that runs in the page."""
 
 import json
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from browser_crawler.render.devtools import Event, ProtocolError
-from browser_crawler.render.lua.threads import current_hold
+from browser_crawler.browser.cdp import Event, ProtocolError
+from browser_crawler.render.lua.threads import paused_request
 from browser_crawler.render.lua.values import Fault
-from browser_crawler.render.tab import Tab
+from browser_crawler.render.render_tab import RenderTab
 
 BRIDGE_NAME = "lua-bridge"
 GONE = "Element no longer exists in DOM"
@@ -20,49 +20,49 @@ _BRIDGE = (
 _CALL = "function (...given) { return this.call(...given) }"
 
 
-class Kept(NamedTuple):
-    """A node or an event, kept by the bridge of its document."""
+class PageRef(NamedTuple):
+    """Refers to a node or an event that the bridge of its document keeps."""
 
     bridge: str
     place: int
 
 
-class Thrown(Fault):
+class PageException(Fault):
     def __init__(self, kind: str, message: str, text: str) -> None:
         super().__init__(
             f"JS error: {text!r}", type="JS_ERROR", js_error_type=kind, js_error_message=message, js_error=text
         )
 
 
-class Gone(Fault):
-    """The document has been replaced."""
+class DocumentGone(Fault):
+    """Raised when the document has been replaced."""
 
 
-class Page:
-    def __init__(self, tab: Tab) -> None:
+class PageBridge:
+    def __init__(self, tab: RenderTab) -> None:
         self.abandoned_load = -1  # The navigator's `departures` when `go` was last cut short.
         self._tab, self._bridge, self._arrivals = tab, "", -1
 
     async def reach(self) -> None:
-        """Chromium answers nothing about a page while the next one is on its way."""
-        navigator, hold = self._tab.navigator, current_hold.get()
-        if navigator.pending and hold and hold.of_top_frame:
+        """Makes sure that the page can answer. Chromium answers nothing about a page while the next one is loading."""
+        navigator, paused = self._tab.navigator, paused_request.get()
+        if navigator.pending and paused and paused.of_top_frame:
             raise Fault("the page can't be used in a callback for the request that replaces it")
         if navigator.pending and self.abandoned_load == navigator.departures:
             await navigator.stop()
 
-    async def call(self, name: str, *arguments: Any, on: Kept | None = None, handle: Event | None = None) -> Any:
-        """One of the bridge's functions. Raises Thrown or Gone."""
+    async def call(self, name: str, *arguments: Any, on: PageRef | None = None, handle: Event | None = None) -> Any:
+        """Calls one of the bridge's functions. Raises PageException or DocumentGone."""
         await self.reach()
         if on:
             return await self._call(on.bridge, name, [on, *arguments], handle)
-        with suppress(Gone):
+        with suppress(DocumentGone):
             return await self._call(await self._current(), name, list(arguments), handle)
         self._arrivals = -1
         return await self._call(await self._current(), name, list(arguments), handle)
 
     async def run(self, source: str) -> Event:
-        """Gives the last expression as a DevTools handle. Raises Thrown."""
+        """Runs a script, and returns its last expression as a DevTools handle. Raises PageException."""
         await self.reach()
         reply = await self._tab.session.send("Runtime.evaluate", expression=source)
         if "exceptionDetails" in reply:
@@ -70,7 +70,7 @@ class Page:
         return dict(reply["result"])
 
     async def wait_for_resume(self, main: Event) -> Any:
-        """Unlike `call`, it is not tried again in the next document."""
+        """Runs `main` until it resumes. Unlike `call`, it is not tried again in the next document."""
         return await self._call(await self._current(), "waitForResume", [], main, wait=True)
 
     async def _current(self) -> str:
@@ -98,24 +98,27 @@ class Page:
                 awaitPromise=wait,
             )
         except ProtocolError:
-            raise Gone(GONE) from None
+            raise DocumentGone(GONE) from None
         match reply["result"].get("value"):
             case {"thrown": [kind, message, text]}:
-                raise Thrown(kind, message, text)
+                raise PageException(kind, message, text)
             case {"kept": list(places)}:
-                return [Kept(bridge, place) for place in places]
+                return [PageRef(bridge, place) for place in places]
             case {"kept": int(place)}:
-                return Kept(bridge, place)
+                return PageRef(bridge, place)
             case {"json": str(text)}:
                 return json.loads(text)
         raise Fault("the page gave an outcome that can't be read", type="UNKNOWN_ERROR")
 
 
 def _without_kept(value: Any, path: list[Any], kept: list[tuple[list[Any], int]], bridge: str) -> Any:
-    """Notes in `kept` where each node belongs, so that no table of a script can be mistaken for one."""
-    if isinstance(value, Kept):
+    """Takes the nodes out of a value, and notes in `kept` where each belongs.
+
+    In this way, no table of a script can be mistaken for a node.
+    """
+    if isinstance(value, PageRef):
         if value.bridge != bridge:
-            raise Gone(GONE)
+            raise DocumentGone(GONE)
         kept.append((path, value.place))
         return None
     if isinstance(value, list):

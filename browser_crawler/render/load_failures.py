@@ -1,4 +1,4 @@
-"""Why a request or a load failed, in the numbers and words of Qt, which Splash's clients know."""
+"""Describes why a request or a load failed, with the codes and words of Qt, which Splash's clients know."""
 
 from dataclasses import asdict, dataclass
 
@@ -47,7 +47,7 @@ ALLOW_HINT = "To reach it, start the server with --allow-network and a range tha
 
 
 @dataclass(frozen=True)
-class Failure:
+class LoadFailure:
     type: str  # Network, HTTP, WebKit or Unknown.
     code: int
     text: str
@@ -55,7 +55,7 @@ class Failure:
 
     @property
     def word(self) -> str:
-        """What HAR shows in place of a reason phrase."""
+        """Returns what HAR shows in place of a reason phrase."""
         return _WORDS.get(self.code if self.type == "Network" else CANCELLED, "unknown_network_error")
 
     def error(self) -> RenderError:
@@ -63,18 +63,18 @@ class Failure:
 
 
 # The page stays where it is, and has not failed.
-LOCKED = Failure("WebKit", 102, "Navigation is locked", "")
+LOCKED = LoadFailure("WebKit", 102, "Navigation is locked", "")
 
 
-def dropped(why: str) -> Failure:
-    """Splash drops a request by emptying its URL, which then fails as a scheme that it does not know."""
-    return Failure("Network", UNKNOWN_SCHEME, f'Protocol "" is unknown: {why}', "")
+def dropped(why: str) -> LoadFailure:
+    """Returns the failure of a dropped request. Splash empties its URL, so it fails as an unknown scheme."""
+    return LoadFailure("Network", UNKNOWN_SCHEME, f'Protocol "" is unknown: {why}', "")
 
 
-def from_gateway(failure: DialFailure, url: str) -> Failure:
+def from_gateway(failure: DialFailure, url: str) -> LoadFailure:
     text = f"{failure.message}. {ALLOW_HINT}" if failure.kind is Fault.FORBIDDEN else failure.message
-    return Failure("Network", _FAULTS.get(failure.kind, OTHER), text, url)
+    return LoadFailure("Network", _FAULTS.get(failure.kind, OTHER), text, url)
 
 
-def from_browser(text: str, url: str) -> Failure:
-    return Failure("Network", next((code for part, code in _NET_ERRORS.items() if part in text), OTHER), text, url)
+def from_browser(text: str, url: str) -> LoadFailure:
+    return LoadFailure("Network", next((code for part, code in _NET_ERRORS.items() if part in text), OTHER), text, url)

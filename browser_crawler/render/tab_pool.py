@@ -1,4 +1,4 @@
-"""Fresh tabs, a few of them made ahead of need."""
+"""Gives each render a fresh tab, and keeps a few ready in advance."""
 
 import asyncio
 from collections import deque
@@ -10,16 +10,16 @@ from weakref import WeakSet
 
 import psutil
 
+from browser_crawler.browser.cdp import BrowserConnection, Event, TargetSession
 from browser_crawler.browser.chromium import BrowserLost, Chromium, Instance, Launch, closing
 from browser_crawler.files import MEGABYTE
 from browser_crawler.network.guard import AddressRule
 from browser_crawler.network.peers import can_tell_users
 from browser_crawler.network.profiles import Profile
-from browser_crawler.render.devtools import Event, Link, Session
+from browser_crawler.render.egress import BAD_PORTS, Egress
 from browser_crawler.render.errors import RenderError
 from browser_crawler.render.options import Options
-from browser_crawler.render.route import BAD_PORTS, Route
-from browser_crawler.render.tab import Tab
+from browser_crawler.render.render_tab import RenderTab
 from browser_crawler.settings import BrowserSettings
 
 T = TypeVar("T")
@@ -42,35 +42,35 @@ _ARGUMENTS = (
 
 
 @dataclass(frozen=True)
-class _Made:
-    tab: Tab
+class _ReadyTab:
+    tab: RenderTab
     instance: Instance
     undo: AsyncExitStack
 
 
-class Tabs:
+class TabPool:
     def __init__(self, options: Options, settings: BrowserSettings) -> None:
         self.rule = AddressRule(networks=options.networks)
-        self.in_memory: WeakSet[Tab] = WeakSet()
+        self.in_memory: WeakSet[RenderTab] = WeakSet()
         self._options = options
         self._chromium = Chromium(_launch(options, settings))
-        self._warm: deque[asyncio.Task[_Made]] = deque()
-        self._chores: set[asyncio.Task[Any]] = set()
-        self._line: tuple[Instance, Link, Event] | None = None
+        self._warm: deque[asyncio.Task[_ReadyTab]] = deque()
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self._connected: tuple[Instance, BrowserConnection, Event] | None = None
         self._connecting = asyncio.Lock()
         self._closed = False
 
     async def warm_up(self) -> None:
-        """Raises if there is no browser to be had."""
+        """Starts the browser and the spare tabs. Raises if the browser cannot start."""
         self._chromium.release(await self._chromium.hold())
         self._refill()
 
     @asynccontextmanager
-    async def tab(self, profile: Profile) -> AsyncIterator[Tab]:
-        """Raises BrowserLost if the browser dies under it."""
+    async def tab(self, profile: Profile) -> AsyncIterator[RenderTab]:
+        """Lends a fresh tab, and closes it afterwards. Raises BrowserLost if the browser dies meanwhile."""
         made = await self._take(password=profile.needs_password and not can_tell_users())
         made.instance.loads += 1
-        made.tab.route.profile = profile
+        made.tab.egress.profile = profile
         try:
             async with made.instance.watched(), made.tab.watched():
                 yield made.tab
@@ -81,13 +81,13 @@ class Tabs:
     async def close(self) -> None:
         self._closed = True
         await self._chromium.close()
-        for chore in self._chores:
-            chore.cancel()
-        await asyncio.gather(*self._chores, return_exceptions=True)
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
         # A tab that was being made may have launched another browser meanwhile.
         await self._chromium.close()
 
-    async def _take(self, password: bool) -> _Made:
+    async def _take(self, password: bool) -> _ReadyTab:
         while self._warm and not password:
             with suppress(BrowserLost, RenderError):
                 made = await self._claim(self._warm.popleft())
@@ -99,15 +99,15 @@ class Tabs:
             return await self._claim(self._start(self._make(password)))
         return await self._claim(self._start(self._make(password)))
 
-    async def _claim(self, making: asyncio.Task[_Made]) -> _Made:
-        """A tab that was cancelled half-made would leave a context that nobody knows of."""
+    async def _claim(self, making: asyncio.Task[_ReadyTab]) -> _ReadyTab:
+        """Waits for a tab that is being made. If cancelled, it closes the tab, so that no context is leaked."""
         try:
             return await asyncio.shield(making)
         except asyncio.CancelledError:
             self._start(self._discard(making))
             raise
 
-    async def _discard(self, making: asyncio.Task[_Made]) -> None:
+    async def _discard(self, making: asyncio.Task[_ReadyTab]) -> None:
         await (await making).undo.aclose()
 
     def _refill(self) -> None:
@@ -116,50 +116,52 @@ class Tabs:
 
     def _start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         task = asyncio.create_task(work)
-        self._chores.add(task)
-        task.add_done_callback(self._chores.discard)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
         # Whoever needs the result sees the error; if nobody does, it is of no interest.
         task.add_done_callback(lambda _: task.cancelled() or task.exception())
         return task
 
-    async def _make(self, password: bool) -> _Made:
+    async def _make(self, password: bool) -> _ReadyTab:
         async with AsyncExitStack() as undo:
             instance = await self._chromium.hold()
             undo.callback(self._chromium.release, instance)
-            route = Route(self.rule, password)
-            await route.gateway.start()
-            undo.push_async_callback(route.gateway.close)
+            egress = Egress(self.rule, password)
+            await egress.gateway.start()
+            undo.push_async_callback(egress.gateway.close)
             async with instance.watched():
-                link, version = await self._connect(instance)
-                door = route.gateway.playwright_proxy
-                context = await link.send(
-                    "Target.createBrowserContext", proxyServer=door["server"], proxyBypassList=door["bypass"]
+                connection, version = await self._connect(instance)
+                gateway_proxy = egress.gateway.playwright_proxy
+                context = await connection.send(
+                    "Target.createBrowserContext",
+                    proxyServer=gateway_proxy["server"],
+                    proxyBypassList=gateway_proxy["bypass"],
                 )
-                undo.push_async_callback(_dispose, instance, link, context)
+                undo.push_async_callback(_dispose, instance, connection, context)
                 target, _ = await asyncio.gather(
-                    link.send("Target.createTarget", url="about:blank", **context),
-                    link.send("Browser.setDownloadBehavior", behavior="deny", **context),
+                    connection.send("Target.createTarget", url="about:blank", **context),
+                    connection.send("Browser.setDownloadBehavior", behavior="deny", **context),
                 )
-                attached = await link.send("Target.attachToTarget", **target)
-                session = Session(link, attached["sessionId"], target["targetId"])
+                attached = await connection.send("Target.attachToTarget", **target)
+                session = TargetSession(connection, attached["sessionId"], target["targetId"])
                 undo.callback(session.close)
-                tab = Tab(session, route, self._options, version)
+                tab = RenderTab(session, egress, self._options, version)
                 self.in_memory.add(tab)
                 async with tab.watched():
                     await tab.prepare()
-            return _Made(tab, instance, undo.pop_all())
+            return _ReadyTab(tab, instance, undo.pop_all())
 
-    async def _connect(self, instance: Instance) -> tuple[Link, Event]:
+    async def _connect(self, instance: Instance) -> tuple[BrowserConnection, Event]:
         async with self._connecting:
-            if not self._line or self._line[0] is not instance:
-                link = Link(await instance.browser.new_browser_cdp_session())
-                self._line = instance, link, await link.send("Browser.getVersion")
-            return self._line[1:]
+            if not self._connected or self._connected[0] is not instance:
+                connection = BrowserConnection(await instance.browser.new_browser_cdp_session())
+                self._connected = instance, connection, await connection.send("Browser.getVersion")
+            return self._connected[1:]
 
 
-async def _dispose(instance: Instance, link: Link, context: Event) -> None:
+async def _dispose(instance: Instance, connection: BrowserConnection, context: Event) -> None:
     if not instance.lost:
-        await closing(link.send("Target.disposeBrowserContext", **context))
+        await closing(connection.send("Target.disposeBrowserContext", **context))
 
 
 def _launch(options: Options, settings: BrowserSettings) -> Launch:

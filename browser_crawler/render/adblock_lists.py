@@ -1,4 +1,4 @@
-"""Adblock Plus lists: filters/NAME.txt, each read once and matched on its own."""
+"""Matches requests against the Adblock Plus lists in filters/NAME.txt. Each list is read once and matched alone."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,7 +25,7 @@ _KINDS = {
 }
 
 
-class Filters:
+class AdblockLists:
     def __init__(self, folder: Path) -> None:
         self._has_folder = folder.is_dir()
         self._engines = {path.stem: _engine(path) for path in folder.glob("*.txt") if path.is_file()}
@@ -40,7 +40,7 @@ class Filters:
         return names
 
     def blocker(self, names: tuple[str, ...], exchange: Exchange, page_url: str) -> str | None:
-        """The first of these lists that blocks the request."""
+        """Returns the name of the first of these lists that blocks the request."""
         url, kind = exchange.url.partition("#")[0], _KINDS.get(exchange.kind, "other")
         return next(
             (name for name in names if self._engines[name].check_network_urls(url, page_url, kind).matched), None

@@ -1,4 +1,4 @@
-"""A tab's way out: its gateway, and which proxy each request takes."""
+"""Controls a tab's outgoing connections: its gateway, and which proxy each request takes."""
 
 import time
 from collections.abc import Set
@@ -13,7 +13,7 @@ from browser_crawler.network.guard import AddressRule, endpoint, known_addresses
 from browser_crawler.network.profiles import DIRECT
 from browser_crawler.network.proxy import Proxy
 from browser_crawler.render.exchange import Exchange
-from browser_crawler.render.failures import Failure, from_browser, from_gateway
+from browser_crawler.render.load_failures import LoadFailure, from_browser, from_gateway
 
 Endpoint = tuple[str, int]
 
@@ -27,7 +27,7 @@ BAD_PORTS = frozenset({
 })  # fmt: skip
 
 
-class Route:
+class Egress:
     def __init__(self, rule: AddressRule, password: bool) -> None:
         self.gateway = Gateway(rule, self._upstream, password=password, max_bytes=MAX_RESPONSE_BYTES)
         self.profile = DIRECT
@@ -35,11 +35,11 @@ class Route:
         self.closed: Set[Endpoint] = frozenset()
         self._named: set[Endpoint] = set()
         # The gateway sees no URLs and the browser reuses connections, so each host keeps the way of its first request.
-        self._ways: dict[Endpoint, Proxy | None] = {}
+        self._proxies: dict[Endpoint, Proxy | None] = {}
         self._since = time.monotonic()
 
     def begin(self, url: str) -> None:
-        """The caller asks for this address, and earlier failures no longer explain anything."""
+        """Notes that the caller asks for this address. Earlier failures no longer explain anything."""
         self._since = time.monotonic()
         if target := endpoint_of(url):
             self._named.add(target)
@@ -53,19 +53,19 @@ class Route:
             return exchange.proxy
         return self.profile.upstream(*target, exchange.url.startswith("http:"))
 
-    def browser_can_carry(self, exchange: Exchange) -> bool:
+    def browser_can_send(self, exchange: Exchange) -> bool:
         target, proxy = endpoint_of(exchange.url), self.proxy_for(exchange)
-        return target is None or self._ways.setdefault(target, proxy) == proxy
+        return target is None or self._proxies.setdefault(target, proxy) == proxy
 
     def check(self, host: str, port: int) -> None:
-        """Also stops what no hook sees, such as a WebSocket."""
+        """Raises DialError if the page may not connect there. It also stops what no hook sees, such as a WebSocket."""
         if not self.in_domains(host):
             raise DialError(Fault.NO_ROUTE, f"{host} is not in allowed_domains")
         if port in BAD_PORTS and (host, port) not in self._named:
             raise DialError(Fault.NO_ROUTE, f"a page may not use port {port}")
 
-    def explain(self, url: str, browser_says: str) -> Failure:
-        """The browser only learns that the gateway hung up. The gateway knows why."""
+    def explain(self, url: str, browser_says: str) -> LoadFailure:
+        """Returns why a request failed. The browser only learns that the gateway hung up; the gateway knows why."""
         target, told = endpoint_of(url), from_browser(browser_says, url)
         known = target and "ERR_ABORTED" not in browser_says and self.gateway.failure(*target, self._since)
         return from_gateway(known, url) if known else told
@@ -74,7 +74,7 @@ class Route:
         self.check(host, port)
         if (host, port) in self.closed:
             raise DialError(Fault.TIMEOUT, "resource_timeout has passed")
-        return self._ways.setdefault((host, port), self.profile.upstream(host, port, plain))
+        return self._proxies.setdefault((host, port), self.profile.upstream(host, port, plain))
 
 
 def endpoint_of(url: str) -> Endpoint | None:
@@ -83,8 +83,8 @@ def endpoint_of(url: str) -> Endpoint | None:
     return None
 
 
-async def vetted(proxy: Proxy, rule: AddressRule) -> Proxy:
-    """A caller's proxy at an address that the rule allows, so that DNS can't change its answer. Raises DialError."""
+async def checked_proxy(proxy: Proxy, rule: AddressRule) -> Proxy:
+    """Pins a caller's proxy to an address that the rule allows, so that DNS can't change it. Raises DialError."""
     try:
         host = normal_host(proxy.host)
         addresses = known_addresses(host) or await system_resolver(host)

@@ -1,12 +1,12 @@
-"""The page at `/`, and the plain pages for a wrong path or method."""
+"""Builds the page at `/`, and the plain pages for a wrong path or method."""
 
 import json
 from http import HTTPStatus
 from pathlib import Path
 
 from browser_crawler.render import SPLASH_VERSION
+from browser_crawler.render.api_response import ApiResponse
 from browser_crawler.render.navigation import HTML
-from browser_crawler.render.reply import Reply
 
 _STATIC = Path(__file__).parent / "static"
 _JAVASCRIPT = "text/javascript; charset=utf-8"
@@ -14,17 +14,17 @@ _ASSETS = {"ui.css": "text/css; charset=utf-8", "ui.js": _JAVASCRIPT, "examples.
 _POLICY = {"Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'"}
 
 
-def home_page(lua_enabled: bool, max_timeout: float) -> Reply:
+def home_page(lua_enabled: bool, max_timeout: float) -> ApiResponse:
     settings = json.dumps({"version": SPLASH_VERSION, "lua_enabled": lua_enabled, "max_timeout": max_timeout})
     page = (_STATIC / "index.html").read_text(encoding="utf-8").replace("{settings}", settings)
-    return Reply(page.encode(), HTML, headers=_POLICY)
+    return ApiResponse(page.encode(), HTML, headers=_POLICY)
 
 
-def asset(name: str) -> Reply:
-    return Reply((_STATIC / name).read_bytes(), _ASSETS[name]) if name in _ASSETS else status_page(404)
+def asset(name: str) -> ApiResponse:
+    return ApiResponse((_STATIC / name).read_bytes(), _ASSETS[name]) if name in _ASSETS else status_page(404)
 
 
-def status_page(status: int, **headers: str) -> Reply:
+def status_page(status: int, **headers: str) -> ApiResponse:
     title = f"{status} - {HTTPStatus(status).phrase}"
     page = f"<html><head><title>{title}</title></head><body><h1>{title}</h1></body></html>"
-    return Reply(page.encode(), HTML, status, headers)
+    return ApiResponse(page.encode(), HTML, status, headers)

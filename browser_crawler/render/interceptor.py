@@ -1,4 +1,4 @@
-"""A tab's requests: running hooks on them, and making some of our own.
+"""Runs hooks on a tab's requests and responses, and makes requests beside the page.
 
 Requests are paused through the Fetch domain, which sees each hop of a redirect. That slows every one of them, so it is
 on only while something needs it.
@@ -15,27 +15,26 @@ from urllib.parse import urljoin
 from multidict import CIMultiDict
 from w3lib.url import safe_url_string
 
+from browser_crawler.browser.cdp import Event, ProtocolError, TargetSession
+from browser_crawler.network.http1 import ENCODING_HEADERS
+from browser_crawler.render import direct_request
 from browser_crawler.render.cookies import cookie_header, store_cookies
-from browser_crawler.render.courier import carry
 from browser_crawler.render.deadlines import Deadlines
-from browser_crawler.render.devtools import Event, ProtocolError, Session
+from browser_crawler.render.egress import Egress, endpoint_of
 from browser_crawler.render.exchange import Exchange, Headers, Hook, Response, header_list, scheme_of
-from browser_crawler.render.failures import LOCKED, OTHER, Failure, dropped
+from browser_crawler.render.load_failures import LOCKED, OTHER, LoadFailure, dropped
 from browser_crawler.render.options import Options
 from browser_crawler.render.recorder import Recorder
-from browser_crawler.render.route import Route, endpoint_of
 
 MAX_REDIRECTS = 5
-# A body is handed to the browser decoded and whole.
-_OF_THE_WIRE = ("content-encoding", "content-length", "transfer-encoding")
 # Reading the body waits for its end, which these may never reach.
 _STREAMS = ("EventSource", "Media")
 
 
-class Traffic:
-    """Set the public attributes and add hooks, then call `refresh`. Hooks run in order, until one aborts."""
+class RenderInterceptor:
+    """Runs the hooks in order, until one aborts. Set the public attributes and add hooks, then call `refresh`."""
 
-    def __init__(self, session: Session, route: Route, options: Options, version: Event) -> None:
+    def __init__(self, session: TargetSession, egress: Egress, options: Options, version: Event) -> None:
         self.request_hooks: list[Hook] = []
         self.response_hooks: list[Hook] = []  # They run when the headers have come.
         self.resource_timeout = 0.0
@@ -43,15 +42,15 @@ class Traffic:
         # The top frame's next request takes its method, headers, body and stand-in.
         self.first: Exchange | None = None
         self.user_agent: str = version["userAgent"]
-        self.on_main_failure: list[Callable[[Failure], None]] = []
-        self.recorder = Recorder(session, route)
-        self._session, self._route, self._options = session, route, options
-        self._deadlines = Deadlines(session, self.recorder, route, self._report)
+        self.on_main_failure: list[Callable[[LoadFailure], None]] = []
+        self.recorder = Recorder(session, egress)
+        self._session, self._egress, self._options = session, egress, options
+        self._deadlines = Deadlines(session, self.recorder, egress, self._report)
         self._awaited: dict[str, Exchange] = {}
         self._patterns: list[dict[str, str]] = []
         # Unless its question is answered, the full browser shows an error of its own in place of a 401 page.
         self._asks_for_logins = not version["product"].startswith("Headless")
-        self._door = route.gateway.playwright_proxy
+        self._door = egress.gateway.playwright_proxy
         session.on("Fetch.requestPaused", lambda event: session.spawn(self._on_paused(event)))
         session.on("Fetch.authRequired", lambda event: session.spawn(self._on_challenge(event)))
 
@@ -72,19 +71,19 @@ class Traffic:
 
     def _sees_all(self) -> bool:
         hooked = self.request_hooks or self.response_hooks or self.resource_timeout or self.keep_bodies
-        ruled = self._route.profile.has_rules or self._route.domains or {"http", "https"} - set(self._options.schemes)
+        ruled = self._egress.profile.has_rules or self._egress.domains or {"http", "https"} - set(self._options.schemes)
         return bool(hooked or ruled or "password" in self._door)
 
-    def refusal(self, url: str) -> Failure | None:
+    def refusal(self, url: str) -> LoadFailure | None:
         if (scheme := scheme_of(url)) not in self._options.schemes:
             return dropped(f"the scheme {scheme!r} is not in --allowed-schemes")
-        if (target := endpoint_of(url)) and not self._route.in_domains(target[0]):
+        if (target := endpoint_of(url)) and not self._egress.in_domains(target[0]):
             return dropped(f"{target[0]} is not in allowed_domains")
         return None
 
     async def fetch(self, request: Exchange, follow_redirects: bool = True) -> Exchange:
-        """A request beside the page, with its cookies, proxy, hooks and HAR. Gives the last hop."""
-        self._route.begin(request.url)
+        """Makes a request beside the page, with its cookies, proxy, hooks and HAR. Returns the last hop."""
+        self._egress.begin(request.url)
         exchange = replace(request, headers=request.headers.copy())
         for hops in range(MAX_REDIRECTS + 1):
             await self._fetch_hop(exchange)
@@ -92,7 +91,7 @@ class Traffic:
             if exchange.failure or not (follow_redirects and response and response.is_redirect):
                 break
             if hops == MAX_REDIRECTS:
-                exchange.abort(Failure("Network", OTHER, f"More than {MAX_REDIRECTS} redirects", exchange.url))
+                exchange.abort(LoadFailure("Network", OTHER, f"More than {MAX_REDIRECTS} redirects", exchange.url))
             else:
                 exchange = Exchange(exchange.url, kind=request.kind, main=request.main)
                 try:
@@ -140,7 +139,7 @@ class Traffic:
     async def _leave_to_browser(self, paused: str, exchange: Exchange, before: Exchange) -> bool:
         # The browser would write its own jar over a Cookie header.
         own_cookies = "cookie" in before.headers and before.headers["cookie"] != exchange.headers.get("cookie")
-        if own_cookies or not self._route.browser_can_carry(exchange):
+        if own_cookies or not self._egress.browser_can_send(exchange):
             return False
         changes = _changes(before, exchange)
         if self.response_hooks or exchange.keep_body or exchange.timeout:
@@ -167,7 +166,7 @@ class Traffic:
             await self._session.send("Fetch.continueRequest", requestId=paused)
 
     async def _body(self, paused: str) -> bytes | None:
-        """The Network domain would give text decoded and encoded again; this gives the bytes."""
+        """Reads a response's bytes. The Network domain would give text that was decoded and encoded again."""
         with suppress(ProtocolError):
             return b64decode((await self._session.send("Fetch.getResponseBody", requestId=paused))["body"])
         return None
@@ -179,7 +178,9 @@ class Traffic:
             # Any other reason would put Chromium's error page in the frame.
             await self._session.send("Fetch.failRequest", requestId=paused, errorReason="Aborted")
             return
-        headers: Headers = CIMultiDict(pair for pair in response.headers.items() if pair[0].lower() not in _OF_THE_WIRE)
+        headers: Headers = CIMultiDict(
+            pair for pair in response.headers.items() if pair[0].lower() not in ENCODING_HEADERS
+        )
         await self._session.send(
             "Fetch.fulfillRequest",
             requestId=paused,
@@ -206,7 +207,7 @@ class Traffic:
         await _run(self.response_hooks, exchange)
 
     async def _carry(self, exchange: Exchange) -> None:
-        await carry(exchange, self._route, self._run_response_hooks, not self._options.ignore_tls_errors)
+        await direct_request.send(exchange, self._egress, self._run_response_hooks, not self._options.ignore_tls_errors)
 
     def _report(self, exchange: Exchange) -> None:
         if exchange.main and exchange.failure and exchange.failure is not LOCKED:

@@ -1,4 +1,4 @@
-"""DevTools sessions with pages that Playwright does not drive.
+"""Sends DevTools (CDP) commands to pages that Playwright does not drive, and receives their events.
 
 A Playwright page reports every request and runs scripts of its own, which a plain render has no use for.
 These sessions travel inside Playwright's browser session, so no debugging port is open to other users of the machine.
@@ -22,15 +22,15 @@ _log = logging.getLogger(__name__)
 
 
 class ProtocolError(Exception):
-    """The browser turned a command down, most often because its document or request is gone."""
+    """Raised when the browser refuses a command, most often because its document or request is gone."""
 
 
-class Link:
-    """The one line to a browser."""
+class BrowserConnection:
+    """Sends commands to the browser itself, and passes each page's messages to its session."""
 
     def __init__(self, browser: CDPSession) -> None:
         self._browser = browser
-        self.sessions: dict[str, Session] = {}
+        self.sessions: dict[str, TargetSession] = {}
         browser.on("Target.receivedMessageFromTarget", self._deliver)
 
     async def send(self, method: str, /, **parameters: Any) -> Event:
@@ -44,15 +44,17 @@ class Link:
             session.receive(json.loads(event["message"]))
 
 
-class Session:
-    def __init__(self, link: Link, name: str, frame: str) -> None:
+class TargetSession:
+    """Sends commands to one page, and calls the listeners for its events."""
+
+    def __init__(self, connection: BrowserConnection, name: str, frame: str) -> None:
         self.frame = frame  # The top frame, which has the id of its target.
-        self._link, self._name = link, name
+        self._connection, self._name = connection, name
         self._numbers = itertools.count(1)
         self._answers: dict[int, asyncio.Future[Event]] = {}
         self._listeners: defaultdict[str, list[Callable[[Event], object]]] = defaultdict(list)
         self._tasks: set[asyncio.Task[Any]] = set()
-        link.sessions[name] = self
+        connection.sessions[name] = self
 
     async def send(self, method: str, /, **parameters: Any) -> Event:
         reply = await self._ask(method, parameters)
@@ -71,7 +73,7 @@ class Session:
         try:
             # Chromium's parser gives no answer at all to a lone surrogate.
             message = message.encode(errors="replace").decode()
-            await self._link.send("Target.sendMessageToTarget", sessionId=self._name, message=message)
+            await self._connection.send("Target.sendMessageToTarget", sessionId=self._name, message=message)
             return await answer
         finally:
             del self._answers[number]
@@ -80,7 +82,7 @@ class Session:
         self._listeners[method].append(listener)
 
     def spawn(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[Any]:
-        """Work that an event sets off. It ends with the session, and may find that the page has moved on."""
+        """Runs work for an event as a task. It ends with the session, and may find that the page has changed."""
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._finished)
@@ -96,7 +98,7 @@ class Session:
                 _log.exception("Could not handle %s", message["method"])
 
     def close(self) -> None:
-        self._link.sessions.pop(self._name, None)
+        self._connection.sessions.pop(self._name, None)
         self._listeners.clear()
         for task in self._tasks:
             task.cancel()

@@ -1,17 +1,17 @@
-"""The arguments that every endpoint takes: how long it may run, and what the page may load."""
+"""Reads the limits that every endpoint takes: how long it may run, and what the page may load."""
 
 from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from browser_crawler.network.guard import normal_host
+from browser_crawler.render.adblock_lists import AdblockLists
 from browser_crawler.render.arguments import Arguments
 from browser_crawler.render.errors import bad_argument
 from browser_crawler.render.exchange import Exchange
-from browser_crawler.render.failures import Failure, dropped
-from browser_crawler.render.filters import Filters
+from browser_crawler.render.load_failures import LoadFailure, dropped
 from browser_crawler.render.options import ENGINES, Options
-from browser_crawler.render.tab import Tab
+from browser_crawler.render.render_tab import RenderTab
 
 DEFAULT_TIMEOUT = 30.0
 
@@ -21,15 +21,15 @@ def read_timeout(arguments: Arguments, options: Options) -> float:
 
 
 @dataclass(frozen=True)
-class Policy:
-    filters: Filters
+class RequestLimits:
+    filters: AdblockLists
     lists: tuple[str, ...]
     domains: tuple[str, ...]
     allowed_types: tuple[str, ...]
     forbidden_types: tuple[str, ...]
 
     @classmethod
-    def read(cls, arguments: Arguments, options: Options, filters: Filters) -> "Policy":
+    def read(cls, arguments: Arguments, options: Options, filters: AdblockLists) -> "RequestLimits":
         engine = ENGINES[0] if arguments.get("engine") is None else arguments.get("engine")
         if engine not in ENGINES:
             raise bad_argument("engine", f"Unknown render engine {engine}")
@@ -43,16 +43,16 @@ class Policy:
             arguments.names("forbidden_content_types"),
         )
 
-    def apply(self, tab: Tab) -> None:
+    def apply(self, tab: RenderTab) -> None:
         async def filter_request(exchange: Exchange) -> None:
             if not exchange.main and (name := self.filters.blocker(self.lists, exchange, tab.navigator.url)):
                 exchange.abort(dropped(f"blocked by the filter {name!r}"))
 
-        tab.route.domains = self.domains
+        tab.egress.domains = self.domains
         if self.lists:
-            tab.traffic.request_hooks.append(filter_request)
+            tab.interceptor.request_hooks.append(filter_request)
         if self.forbidden_types or "*" not in self.allowed_types:
-            tab.traffic.response_hooks.append(self._check_type)
+            tab.interceptor.response_hooks.append(self._check_type)
 
     async def _check_type(self, exchange: Exchange) -> None:
         response = exchange.response
@@ -63,7 +63,7 @@ class Policy:
             )
             if forbidden or not allowed:
                 exchange.abort(
-                    Failure("HTTP", response.status, f"The content type {kind} is not allowed", exchange.url)
+                    LoadFailure("HTTP", response.status, f"The content type {kind} is not allowed", exchange.url)
                 )
 
 

@@ -1,41 +1,41 @@
-"""One page in a browser context of its own, used for one render and then thrown away."""
+"""Holds one page in a browser context of its own, which is used for one render and then closed."""
 
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
 
-from browser_crawler.render.devtools import Event, Session
-from browser_crawler.render.document import Document
-from browser_crawler.render.failures import Failure
+from browser_crawler.browser.cdp import Event, TargetSession
+from browser_crawler.render.egress import Egress
 from browser_crawler.render.har import Har
+from browser_crawler.render.interceptor import RenderInterceptor
+from browser_crawler.render.load_failures import LoadFailure
 from browser_crawler.render.navigation import Navigator
 from browser_crawler.render.options import Options
-from browser_crawler.render.route import Route
-from browser_crawler.render.screen import DEFAULT_VIEWPORT, Picture, Screen
-from browser_crawler.render.traffic import Traffic
+from browser_crawler.render.screen import DEFAULT_VIEWPORT, Picture, TabScreen
+from browser_crawler.render.tab_document import TabDocument
 
 # Their requests would pass by the hooks. Splash's WebKit has neither.
 _NO_SHARED_WORKERS = "delete Navigator.prototype.serviceWorker; delete window.SharedWorker;"
 
 
-class Tab:
-    """Its parts do the work: `navigator` loads, `document` reads and runs, `screen` shows, `traffic` has the hooks."""
+class RenderTab:
+    """Joins the parts of a tab: `navigator` loads, `document` reads, `screen` captures and `interceptor` runs hooks."""
 
-    def __init__(self, session: Session, route: Route, options: Options, version: Event) -> None:
-        self.session, self.route = session, route
-        self.traffic = Traffic(session, route, options, version)
-        self.navigator = Navigator(session, route, self.traffic)
-        self.document = Document(session)
-        self.screen = Screen(session, options.screen)
+    def __init__(self, session: TargetSession, egress: Egress, options: Options, version: Event) -> None:
+        self.session, self.egress = session, egress
+        self.interceptor = RenderInterceptor(session, egress, options, version)
+        self.navigator = Navigator(session, egress, self.interceptor)
+        self.document = TabDocument(session)
+        self.screen = TabScreen(session, options.screen)
         self.browser_version: str = version["product"].partition("/")[2]
-        self.har = Har(session, self.traffic.recorder, self.document, self.browser_version)
+        self.har = Har(session, self.interceptor.recorder, self.document, self.browser_version)
         self.crashed = False
         self._alarm: asyncio.Timeout | None = None
         session.on("Page.javascriptDialogOpening", self._on_dialog)
         session.on("Inspector.targetCrashed", self._on_crash)
 
     async def prepare(self) -> None:
-        """All that can be done before the request is known."""
+        """Does all the set-up that does not depend on the request."""
         await asyncio.gather(
             self.session.send("Page.enable"),
             self.session.send("Log.enable"),
@@ -45,7 +45,7 @@ class Tab:
         )
 
     async def set_user_agent(self, value: str) -> None:
-        self.traffic.user_agent = value
+        self.interceptor.user_agent = value
         await self.session.send("Emulation.setUserAgentOverride", userAgent=value)
 
     async def screenshot(self, kind: str, picture: Picture, render_all: bool) -> bytes:
@@ -64,7 +64,7 @@ class Tab:
         except TimeoutError:
             if not self.crashed:
                 raise
-            raise Failure("Unknown", 0, "The page crashed", self.navigator.url).error() from None
+            raise LoadFailure("Unknown", 0, "The page crashed", self.navigator.url).error() from None
         finally:
             self._alarm = None
 

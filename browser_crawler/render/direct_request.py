@@ -1,4 +1,4 @@
-"""Carrying one request without the browser, for what it can't do: a second proxy for a host, a `Host` of our own."""
+"""Sends one request without the browser, which cannot use a second proxy for a host or a `Host` header of ours."""
 
 import asyncio
 import time
@@ -8,30 +8,31 @@ from multidict import CIMultiDict
 from yarl import URL
 
 from browser_crawler.network.gateway import Gateway
+from browser_crawler.network.http1 import FRAMING_HEADERS
 from browser_crawler.network.proxy import Proxy
+from browser_crawler.render.egress import MAX_RESPONSE_BYTES, Egress, endpoint_of
 from browser_crawler.render.exchange import Exchange, Hook, Response
-from browser_crawler.render.failures import CLOSED, OTHER, TLS, Failure, from_gateway
-from browser_crawler.render.route import MAX_RESPONSE_BYTES, Route, endpoint_of
+from browser_crawler.render.load_failures import CLOSED, OTHER, TLS, LoadFailure, from_gateway
 
 # aiohttp writes these to suit what it sends and can decode.
-_OF_THE_WIRE = ("accept-encoding", "content-length", "transfer-encoding")
+_SET_BY_CLIENT = FRAMING_HEADERS | {"accept-encoding"}
 _HEADER_BYTES = 256 * 1024
 
 
-async def carry(exchange: Exchange, route: Route, on_headers: Hook, verify_tls: bool) -> None:
-    """Ends with a failure in `exchange`, or a response with its body."""
-    proxy = route.proxy_for(exchange)
+async def send(exchange: Exchange, egress: Egress, on_headers: Hook, verify_tls: bool) -> None:
+    """Sends the request, and stores in `exchange` either a failure or the response with its body."""
+    proxy = egress.proxy_for(exchange)
 
     def upstream(host: str, port: int, plain: bool) -> Proxy | None:
-        route.check(host, port)
+        egress.check(host, port)
         return proxy
 
     # With a password a gateway is an HTTP proxy, the only kind that aiohttp can use.
-    gateway = Gateway(route.gateway.rule, upstream, password=True, ask_os=False)
+    gateway = Gateway(egress.gateway.rule, upstream, password=True, ask_os=False)
     await gateway.start()
     try:
         async with asyncio.timeout(exchange.timeout or None):
-            await _send(exchange, gateway, on_headers, verify_tls)
+            await _transfer(exchange, gateway, on_headers, verify_tls)
     except TimeoutError:
         exchange.time_out()
     except (aiohttp.ClientError, ValueError) as error:
@@ -43,8 +44,8 @@ async def carry(exchange: Exchange, route: Route, on_headers: Hook, verify_tls: 
         await gateway.close()
 
 
-async def _send(exchange: Exchange, gateway: Gateway, on_headers: Hook, verify_tls: bool) -> None:
-    door = gateway.playwright_proxy
+async def _transfer(exchange: Exchange, gateway: Gateway, on_headers: Hook, verify_tls: bool) -> None:
+    gateway_proxy = gateway.playwright_proxy
     async with (
         aiohttp.ClientSession(
             timeout=aiohttp.ClientTimeout(), cookie_jar=aiohttp.DummyCookieJar(), max_field_size=_HEADER_BYTES
@@ -52,11 +53,13 @@ async def _send(exchange: Exchange, gateway: Gateway, on_headers: Hook, verify_t
         client.request(
             exchange.method,
             URL(exchange.url, encoded=True),
-            headers=[(name, value) for name, value in exchange.headers.items() if name.lower() not in _OF_THE_WIRE],
+            headers=[(name, value) for name, value in exchange.headers.items() if name.lower() not in _SET_BY_CLIENT],
             data=exchange.body,
             skip_auto_headers=["Content-Type"],
             allow_redirects=False,
-            proxy=URL(door["server"]).with_user(door["username"]).with_password(door["password"]),
+            proxy=URL(gateway_proxy["server"])
+            .with_user(gateway_proxy["username"])
+            .with_password(gateway_proxy["password"]),
             ssl=verify_tls,
         ) as reply,
     ):
@@ -70,14 +73,14 @@ async def _send(exchange: Exchange, gateway: Gateway, on_headers: Hook, verify_t
             body += chunk
             if len(body) > MAX_RESPONSE_BYTES:
                 text = f"the response is larger than the limit of {MAX_RESPONSE_BYTES:,} bytes"
-                exchange.abort(Failure("Network", OTHER, text, exchange.url))
+                exchange.abort(LoadFailure("Network", OTHER, text, exchange.url))
         response.body, response.size = bytes(body), len(body)
 
 
-def _failure(error: Exception, url: str) -> Failure:
-    """Not the error's own text, which can quote the gateway's password."""
+def _failure(error: Exception, url: str) -> LoadFailure:
+    """Describes a client error without its own text, which can quote the gateway's password."""
     if isinstance(error, aiohttp.ClientSSLError):
-        return Failure("Network", TLS, "TLS handshake failed", url)
+        return LoadFailure("Network", TLS, "TLS handshake failed", url)
     if isinstance(error, aiohttp.ClientConnectionError | aiohttp.ClientPayloadError):
-        return Failure("Network", CLOSED, "Connection closed", url)
-    return Failure("Network", OTHER, f"The address or the reply is not valid ({type(error).__name__})", url)
+        return LoadFailure("Network", CLOSED, "Connection closed", url)
+    return LoadFailure("Network", OTHER, f"The address or the reply is not valid ({type(error).__name__})", url)

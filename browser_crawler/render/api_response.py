@@ -1,4 +1,4 @@
-"""What an endpoint answers."""
+"""Defines the response that an endpoint returns."""
 
 import json
 from dataclasses import dataclass, field
@@ -6,12 +6,12 @@ from typing import Any
 
 
 @dataclass(frozen=True)
-class Reply:
+class ApiResponse:
     body: bytes
     content_type: str
     status: int = 200
     headers: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of_json(cls, value: Any, status: int = 200, headers: dict[str, str] | None = None) -> "Reply":
+    def of_json(cls, value: Any, status: int = 200, headers: dict[str, str] | None = None) -> "ApiResponse":
         return cls(json.dumps(value).encode(), "application/json", status, headers or {})

@@ -1,4 +1,4 @@
-"""What all render.* endpoints do before they capture: load, wait, stop, run the profile and `js_source`."""
+"""Prepares the page for every render.* endpoint: loads it, waits, stops, and runs the profile and `js_source`."""
 
 import re
 from base64 import b64decode
@@ -8,17 +8,17 @@ from typing import Any
 
 from multidict import CIMultiDict
 
+from browser_crawler.browser.cdp import ProtocolError
 from browser_crawler.render.arguments import Arguments
-from browser_crawler.render.devtools import ProtocolError
-from browser_crawler.render.document import JavaScriptError
 from browser_crawler.render.errors import bad_argument
 from browser_crawler.render.exchange import HEADER_NAME, Exchange, Headers, Response
-from browser_crawler.render.failures import Failure
+from browser_crawler.render.load_failures import LoadFailure
 from browser_crawler.render.options import Options
-from browser_crawler.render.policy import read_timeout
-from browser_crawler.render.profiles import read_scripts
+from browser_crawler.render.profile_arguments import read_scripts
+from browser_crawler.render.render_tab import RenderTab
+from browser_crawler.render.request_limits import read_timeout
 from browser_crawler.render.screen import DEFAULT_VIEWPORT, Size, viewport_fault
-from browser_crawler.render.tab import Tab
+from browser_crawler.render.tab_document import JavaScriptError
 
 # A page that keeps refreshing itself is captured after this many waits.
 MAX_WAITS = 10
@@ -31,8 +31,8 @@ class ScriptOutput:
     console: list[str] = field(default_factory=list)
 
 
-class Visit:
-    """Making one checks the arguments."""
+class PageLoad:
+    """Loads a page as the arguments say. The constructor checks them."""
 
     def __init__(self, arguments: Arguments, options: Options) -> None:
         self._url = arguments.required("url")
@@ -63,14 +63,14 @@ class Visit:
             if self.render_all:
                 raise bad_argument("render_all", "Pass non-zero 'wait' to render full webpage")
 
-    async def run(self, tab: Tab, console: bool = False) -> ScriptOutput:
+    async def run(self, tab: RenderTab, console: bool = False) -> ScriptOutput:
         tab.har.mark("_onStarted")
         await self._set_up(tab)
         body = self._body if self._method == "POST" else None
         _insist(await tab.navigator.go(self._url, self._baseurl, self._method, self._headers, body))
         while self._wait_for and not await tab.document.appears(self._wait_for):
             _insist(await tab.navigator.settle())
-        await self._linger(tab)
+        await self._wait_after_load(tab)
         if self._wait or self._wait_for:
             await tab.document.stay()
         _insist(await tab.navigator.settle())  # It may have set out just before that.
@@ -80,28 +80,28 @@ class Visit:
             await tab.screen.fit_content()
         return await self._run_scripts(tab, console)
 
-    async def _set_up(self, tab: Tab) -> None:
+    async def _set_up(self, tab: RenderTab) -> None:
         if self._wait_for and not await tab.document.is_selector(self._wait_for):
             raise bad_argument("wait_for", "'wait_for' is not a valid CSS selector")
-        tab.traffic.resource_timeout = self._resource_timeout
+        tab.interceptor.resource_timeout = self._resource_timeout
         if not self._images:
-            tab.traffic.request_hooks.insert(0, blank_image)
+            tab.interceptor.request_hooks.insert(0, blank_image)
         if agent := self._headers.get("User-Agent"):
             await tab.set_user_agent(agent)
         await tab.screen.resize(self._viewport or DEFAULT_VIEWPORT)
         if not (self._wait or self._wait_for):
             await tab.document.stay_once_loaded()
-        await tab.traffic.refresh()
+        await tab.interceptor.refresh()
 
-    async def _linger(self, tab: Tab) -> None:
-        """The wait counts from the load event, so it starts again on each page that a redirect leads to."""
+    async def _wait_after_load(self, tab: RenderTab) -> None:
+        """Waits for `wait` seconds after the load event, and again on each page that a redirect leads to."""
         for _ in range(MAX_WAITS if self._wait else 0):
             _insist(await tab.navigator.settle())
             if not await tab.navigator.wait(self._wait, cancel_on_redirect=True):
                 return
         _insist(await tab.navigator.settle())
 
-    async def _run_scripts(self, tab: Tab, console: bool) -> ScriptOutput:
+    async def _run_scripts(self, tab: RenderTab, console: bool) -> ScriptOutput:
         output = ScriptOutput()
         if not (self._profile or self._js_source):
             return output
@@ -136,7 +136,7 @@ def read_headers(value: Any) -> Headers:
 
 
 def _viewport(text: str | None) -> Size | None:
-    """None is `full`."""
+    """Reads the `viewport` argument. None stands for `full`."""
     if text in (None, "full"):
         return None if text else DEFAULT_VIEWPORT
     if not (size := re.fullmatch(r"(-?\d{1,20})x(-?\d{1,20})", str(text).strip())):
@@ -153,13 +153,16 @@ def _bytes(body: str) -> bytes:
         raise bad_argument("body", "'body' is not valid Unicode") from None
 
 
-def _insist(failure: Failure | None) -> None:
+def _insist(failure: LoadFailure | None) -> None:
     if failure:
         raise failure.error()
 
 
 async def blank_image(exchange: Exchange) -> None:
-    """A failed image would be drawn as a broken one, and set off the page's error handlers."""
+    """Answers an image request with a clear pixel.
+
+    A failed image would be drawn as a broken one, and set off the page's error handlers.
+    """
     if exchange.kind == "Image":
         headers = CIMultiDict({"Content-Type": "image/gif", "Access-Control-Allow-Origin": "*"})
         exchange.stand_in = Response(200, "OK", headers, body=_CLEAR_PIXEL)

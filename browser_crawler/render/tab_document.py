@@ -1,11 +1,11 @@
-"""Reading a tab's frames and running JavaScript in them."""
+"""Reads a tab's frames and runs JavaScript in them."""
 
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from browser_crawler.render.devtools import Event, ProtocolError, Session
+from browser_crawler.browser.cdp import Event, ProtocolError, TargetSession
 
 # Our own scripts run apart from the page's, which can neither see them nor replace what they call.
 _WORLD = "browser-crawler"
@@ -27,15 +27,15 @@ class Frame:
     children: tuple["Frame", ...]
 
 
-class Document:
-    def __init__(self, session: Session) -> None:
+class TabDocument:
+    def __init__(self, session: TargetSession) -> None:
         self._session = session
 
     async def html(self, frame: str | None = None) -> str:
         return str(await self._ask(_SCRIPTS["serialize"], frame=frame))
 
     async def about(self, frame: str | None = None) -> dict[str, str]:
-        """`url` and `title`."""
+        """Returns the frame's `url` and `title`."""
         return dict(await self._ask("() => ({url: location.href, title: document.title})", frame=frame))
 
     async def frames(self) -> Frame:
@@ -46,24 +46,24 @@ class Document:
         return frame((await self._session.send("Page.getFrameTree"))["frameTree"])
 
     async def geometry(self, frame: str) -> list[int]:
-        """A child frame's x, y, width and height in its parent's document."""
+        """Returns a child frame's x, y, width and height in its parent's document."""
         owner = await self._session.send("DOM.getFrameOwner", frameId=frame)
         element = (await self._session.send("DOM.resolveNode", backendNodeId=owner["backendNodeId"]))["object"]
         return list(await self._call(_SCRIPTS["geometry"], objectId=element["objectId"]))
 
     async def evaluate(self, source: str) -> Any:
-        """Run it as a script of the page, and give its last expression as plain data. Raises JavaScriptError."""
+        """Runs a script in the page, and returns its last expression as plain data. Raises JavaScriptError."""
         result = await self.run(source)
         if "objectId" in result:
             return await self._call(_SCRIPTS["plain"], objectId=result["objectId"])
         return 0 if result.get("unserializableValue") == "-0" else result.get("value")
 
     async def run(self, source: str) -> Event:
-        """Gives the result as a DevTools handle."""
+        """Runs a script in the page, and returns the result as a DevTools handle."""
         return _result(await self._session.send("Runtime.evaluate", expression=source))
 
     async def listen_to_console(self) -> Event:
-        """Gives a handle for `console_lines`."""
+        """Starts to record the console, and returns a handle for `console_lines`."""
         return await self.run(f"({_SCRIPTS['console']})()")
 
     async def console_lines(self, handle: Event) -> list[str]:
@@ -78,30 +78,30 @@ class Document:
         return False
 
     async def appears(self, selector: str) -> bool:
-        """Waits a short while for a match."""
+        """Waits a short while for the selector to match, and returns whether it did."""
         with suppress(ProtocolError):
             return bool(await self._ask(_SCRIPTS["appears"], selector, awaitPromise=True))
         return False
 
     async def stay(self) -> None:
-        """From now on, the current document can't navigate away, nor can one that is already on its way."""
+        """Stops the current document from navigating away, and also one that is already loading."""
         await self.stay_once_loaded()
         with suppress(ProtocolError):
             await self._ask(_SCRIPTS["stay"], True)
 
     async def stay_once_loaded(self, for_now: bool = False) -> str:
-        """Each later document can navigate away only while it still has something to load, or after `let_go`."""
+        """Stops each later document from navigating away once it has loaded, until `let_go` is called."""
         return await self.add_script(f"({_SCRIPTS['stay']})(false, {str(for_now).lower()})", worldName=_WORLD)
 
     async def let_go(self) -> None:
-        """The document goes where it last tried to."""
+        """Lets the document navigate to the address that it last tried."""
         await self._ask("() => globalThis.letGo?.()")
 
     async def forget_departure(self) -> None:
         await self._ask("() => globalThis.forgetDeparture?.()")
 
     async def add_script(self, source: str, **where: str) -> str:
-        """It runs first in each later document. Gives its name for `remove_script`."""
+        """Adds a script that runs first in each later document, and returns its name for `remove_script`."""
         added = await self._session.send("Page.addScriptToEvaluateOnNewDocument", source=source, **where)
         return str(added["identifier"])
 

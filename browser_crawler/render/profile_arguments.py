@@ -1,4 +1,4 @@
-"""The `proxy` and `js` arguments, which name files that are read anew for each request."""
+"""Reads the `proxy` and `js` arguments, which name files that are read anew for each request."""
 
 import os
 import re
@@ -11,13 +11,13 @@ from browser_crawler.network.faults import DialError, Fault
 from browser_crawler.network.guard import AddressRule
 from browser_crawler.network.profiles import DIRECT, Profile, load_profile
 from browser_crawler.network.proxy import Proxy
+from browser_crawler.render.egress import checked_proxy
 from browser_crawler.render.errors import bad_argument
-from browser_crawler.render.failures import ALLOW_HINT, PROXY_NOT_FOUND, Failure
-from browser_crawler.render.route import vetted
+from browser_crawler.render.load_failures import ALLOW_HINT, PROXY_NOT_FOUND, LoadFailure
 
 
 def read_proxy(value: str | None, folder: Path, env: Mapping[str, str]) -> Profile | Proxy:
-    """One of the owner's profiles, or an address that the caller gave."""
+    """Returns the owner's profile that the argument names, or the proxy address that it gives."""
     if value and re.search(r"[:@]", value):
         if not re.match(r"(http|socks5)://|(?!\w*://)", value, re.IGNORECASE):
             raise bad_argument("proxy", "Invalid proxy URL format: the scheme must be http or socks5")
@@ -38,20 +38,20 @@ def read_proxy(value: str | None, folder: Path, env: Mapping[str, str]) -> Profi
 
 
 async def as_profile(choice: Profile | Proxy, rule: AddressRule, url: str) -> Profile:
-    """The owner's proxies are trusted. A caller's is an address like any other."""
+    """Turns a proxy argument into a profile. The owner's are trusted; a caller's must pass the address rule."""
     if isinstance(choice, Profile):
         return choice
     try:
-        proxy = await vetted(choice, rule)
+        proxy = await checked_proxy(choice, rule)
     except DialError as error:
         if error.failure.kind is Fault.FORBIDDEN:
             raise bad_argument("proxy", f"The proxy {error}. {ALLOW_HINT}") from None
-        raise Failure("Network", PROXY_NOT_FOUND, str(error), url).error() from None
+        raise LoadFailure("Network", PROXY_NOT_FOUND, str(error), url).error() from None
     return Profile("argument", str(proxy), lambda *_: proxy, (proxy,))
 
 
 def read_scripts(name: str | None, root: Path) -> list[str]:
-    """The sources of a JavaScript profile, in the order of their file names."""
+    """Returns the scripts of a JavaScript profile, in the order of their file names."""
     if not name:
         return []
     folder = Path(os.path.normpath(root / name))
