@@ -21,7 +21,7 @@ from browser_crawler.jobs.screening import Screen
 from browser_crawler.jobs.searches import Order, key_of, label_of, routes_for, searches_for, values_of
 from browser_crawler.jobs.settings import parse_since
 from browser_crawler.jobs.upkeep import keep_up
-from browser_crawler.results import Result
+from browser_crawler.results import Result, Step
 from browser_crawler.sources.format import Route
 from browser_crawler.sources.placeholders import secrets_in
 from browser_crawler.sources.records import identity, item_of
@@ -100,6 +100,7 @@ class _Round:
             is_wall = ending.outcome in (*WALLS, Outcome.SKIPPED)
             if result.outcome is Outcome.OK or is_wall:
                 result.outcome, result.route = ending.outcome, ending.route
+                result.step, result.failed_route = ending.step, ending.failed_route or result.failed_route
                 result.evidence = ending.evidence or result.evidence
             if ending.outcome is Outcome.BLOCKED:
                 await rest_after_challenge(self._visit, ending.message)
@@ -136,7 +137,7 @@ class _Round:
         if not usable and (not numbers or len(fitting) < len(source.routes)):
             lack = f"the city has no code. Add it under [source.{source.name}.city_codes] in bc.toml"
             self._told.append(f"{label}: {'no route can read that address' if search.address else lack}")
-            return Result(source.name, Outcome.BROKEN)
+            return Result(source.name, Outcome.BROKEN, step=Step.LOOK)
         endings = []
         for number in usable or numbers[:1]:
             ending = await try_routes(visit, partial(self._read, search, number, fitting[number]), number)
@@ -149,6 +150,7 @@ class _Round:
                 self._refused_routes.add(number)
             elif ending.found or ending.outcome not in (Outcome.UNREACHABLE, Outcome.BROKEN):
                 ending.evidence = ending.evidence or endings[0].evidence
+                ending.failed_route = endings[0].failed_route
                 return ending
         return endings[0]
 
@@ -200,9 +202,9 @@ class _Round:
             warnings.append(f"{len(gatherer.failures)} jobs' pages failed, and will be tried again: {last.message}")
             result.evidence = result.evidence or last.evidence
             if result.outcome is Outcome.OK and not gatherer.pages_read and len(gatherer.failures) == result.found:
-                result.outcome = last.outcome
+                result.outcome, result.step = last.outcome, Step.LOOK
         if self._seen and not result.found and result.outcome is Outcome.OK:
-            result.outcome = Outcome.BROKEN
+            result.outcome, result.step = Outcome.BROKEN, Step.LOOK
             self._told.append("none of the pages that `links` selects has a JobPosting")
         if self._screen.unanswered:
             warnings.append(

@@ -12,6 +12,7 @@ from browser_crawler.replies import PageFailure, Reply
 from browser_crawler.sources.document import Document
 from browser_crawler.sources.extract import Reading, extract, fields_of, spelled
 from browser_crawler.sources.format import Reader, Route, Sign, Signs, Source
+from browser_crawler.sources.link_lists import has_link_list
 from browser_crawler.sources.selectors import compiled_css, search_json
 
 _DEFAULT_REST, _LONGEST_REST = timedelta(minutes=1), timedelta(days=7)
@@ -174,7 +175,8 @@ def _diagnose(
         return None
     if isinstance(reader, Route) and reader.format == "feed" and document.entries == []:
         return None
-    if wall := _wall(_COMMON + _weak_signs(document) if _is_bare(document, reading) else _COMMON, document, False):
+    is_bare = _is_bare(document, reading) and not has_link_list(document.soup)
+    if wall := _wall(_COMMON + _weak_signs(document) if is_bare else _COMMON, document, False):
         return wall
     if isinstance(reader, Route) and reader.allow_empty and not (reading.rows or reading.wrong_format):
         return None
@@ -204,9 +206,7 @@ def _wall(signs: Signs, document: Document, has_items: bool) -> tuple[Outcome, s
 
 
 def _why_nothing(document: Document, reading: Reading, reader: Reader) -> str:
-    if b"\0" in document.reply.body[:1000] or document.reply.headers.get("content-disposition", "").startswith(
-        "attach"
-    ):
+    if document.reply.is_download:
         return "not a page: the address gives a file to download"
     if reading.wrong_format:
         if reader.xhr and document.is_markup:
