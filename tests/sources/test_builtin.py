@@ -16,6 +16,7 @@ from browser_crawler.sources.diagnosis import Unreadable, read_replies
 from browser_crawler.sources.placeholders import time_values
 from browser_crawler.sources.requests import first_address
 from browser_crawler.sources.saved import read_saved
+from browser_crawler.store.baselines import usual_shape
 from browser_crawler.store.items import all_items
 from browser_crawler.workspace import Workspace
 from tests.command import bc, json_lines
@@ -56,13 +57,14 @@ async def test_every_route_of_every_source_gives_the_same_items(workspace):
             main, after_main = await engine.crawl_all(sources, 1), stored()
             fallback = await engine.crawl_all(sources, 2)
         assert stored() == after_main
+        shapes = {(each.source, each.route): usual_shape(each.source, each.route) for each in main + fallback}
 
     for first, second in zip(main, fallback, strict=True):
         count = len(stories[first.source])
         assert (first.outcome, first.found, first.new, first.message) == ("ok", count, count, ""), first
         assert (second.outcome, second.found, second.new, second.message) == ("ok", count, 0, ""), second
         for result in (first, second):
-            empty = {name for name, rows in result.shape.filled.items() if not rows}
+            empty = {name for name, rows in shapes[result.source, result.route].filled.items() if not rows}
             assert empty <= BLANK_IN_SAMPLES.get(result.source, set()), result
     for source, rows in stories.items():
         unit = 10_000 if source == "zhihu" else 1
