@@ -1,4 +1,4 @@
-"""Which destinations have something to hear about a failing source."""
+"""Which destinations have something to hear about a source that fails, or gives less than usual."""
 
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
@@ -36,11 +36,11 @@ def alert_changes(workspace: Workspace, now: datetime) -> list[Change]:
 
 
 def _turn(source: SourceState, told: datetime | None, wanted: bool, after: int, now: datetime) -> Turn | None:
-    failing = wanted and source.errors >= after
+    failing = wanted and max(source.errors, source.drifts or 0) >= after
     if told is None:
         return "failing" if failing else None
     if not wanted:
         return "closed"
-    if source.outcome == Outcome.OK:
+    if source.outcome == Outcome.OK and not source.drifts:
         return "recovered"
     return "still_failing" if failing and now - told >= REMIND_EVERY else None

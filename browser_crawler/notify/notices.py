@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from browser_crawler.digest.wording import Wording
-from browser_crawler.errors import UsageError
+from browser_crawler.errors import Outcome, UsageError
 from browser_crawler.notify.alerts import Turn, alert_changes
 from browser_crawler.notify.messages import Message
 from browser_crawler.notify.outbox import queue_message
@@ -43,10 +43,13 @@ def _recovery(workspace: Workspace, source: SourceState, now: datetime) -> Messa
 
 def _alert(workspace: Workspace, name: str, source: SourceState, turn: Turn, now: datetime) -> Message:
     words, (health,) = Wording.of(workspace.settings), health_of(workspace, [source.name], now)
-    lines = [phrase(words, "count", name=source.name, n=source.errors)]
-    if source.last_success:
-        lines.append(phrase(words, "last_success", time=words.moment(source.last_success, now.year)))
-    lines.append(phrase(words, "cause", outcome=words.outcome(source.outcome), message=source.message))
+    if source.outcome == Outcome.OK:
+        subject, lines = "drifting", [phrase(words, "warnings", name=source.name, n=source.drifts), source.message]
+    else:
+        subject, lines = turn, [phrase(words, "count", name=source.name, n=source.errors)]
+        if source.last_success:
+            lines.append(phrase(words, "last_success", time=words.moment(source.last_success, now.year)))
+        lines.append(phrase(words, "cause", outcome=words.outcome(source.outcome), message=source.message))
     commands = health.commands or [f"bc status {source.name}"]
     lines.append(phrase(words, "next", commands=phrase(words, "or").join(commands)))
     policy = workspace.settings.push[name].screenshots
@@ -58,7 +61,7 @@ def _alert(workspace: Workspace, name: str, source: SourceState, turn: Turn, now
     if health.evidence_elsewhere:
         lines.append(phrase(words, "elsewhere", machine=health.evidence_elsewhere, name=source.name))
     picture = screenshot.relative_to(workspace.home).as_posix() if screenshot else None
-    return Message(titled(words, phrase(words, turn, source=source.title)), tuple(lines), picture=picture)
+    return Message(titled(words, phrase(words, subject, source=source.title)), tuple(lines), picture=picture)
 
 
 def _pictured(workspace: Workspace, health: Health, now: datetime) -> Exhibit | None:

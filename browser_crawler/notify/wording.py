@@ -9,6 +9,8 @@ PHRASES = {
     "rest_of_several": ("All {n} editions: {stories}", "查看这 {n} 期的全部 {stories}"),
     "failing": ("{source} is failing", "{source} 抓取失败"),
     "still_failing": ("{source} is still failing", "{source} 仍在失败"),
+    "drifting": ("{source} gives less than usual", "{source} 抓到的内容比平时少"),
+    "warnings": ("Crawls of {name} with a warning: {n}.", "{name} 已有 {n} 次抓取结果异常。"),
     "recovered": ("{source} works again", "{source} 已恢复"),
     "count": ("Failed crawls of {name} in a row: {n}.", "{name} 已连续 {n} 次抓取失败。"),
     "last_success": ("Last success: {time}.", "上次成功：{time}。"),

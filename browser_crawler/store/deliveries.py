@@ -137,11 +137,11 @@ def items_seen_after(moment: datetime) -> list[StoredItem]:
 
 
 def troubled_sources(errors: int) -> list[tuple[SourceState, dict[str, datetime]]]:
-    """Those that failed so many times in a row or have an open alert, with when each destination was last told."""
+    """Those that failed or drifted so often, or have an open alert, with when each destination was last told."""
     rows: Any = (
         SourceState.select(SourceState, Alerted.destination, Alerted.told)
         .join(Alerted, JOIN.LEFT_OUTER, on=Alerted.source == SourceState.name)
-        .where((SourceState.errors >= errors) | Alerted.source.is_null(False))
+        .where((SourceState.errors >= errors) | (SourceState.drifts >= errors) | Alerted.source.is_null(False))
     )
     found: dict[str, tuple[SourceState, dict[str, datetime]]] = {}
     for row in rows.order_by(SourceState.name).objects():

@@ -9,6 +9,7 @@ from PIL import Image
 from browser_crawler.errors import Outcome
 from browser_crawler.notify import chore
 from browser_crawler.results import Result
+from browser_crawler.store.baselines import accept
 from browser_crawler.store.runs import record_run
 from tests.digest.stock import DAY, HOUR, NOW
 from tests.notify.services import Telegram, WeCom, configure, push
@@ -117,3 +118,19 @@ def test_a_service_without_pictures_gets_the_text(workspace, chat):
     home = configure(workspace, chat.table())
     crawl(home, times=3, picture=PICTURE)
     assert push(home) == [] and len(chat.site.hits) == 1
+
+
+def test_a_lasting_warning_alerts_and_a_failure_that_becomes_one_is_no_recovery(workspace, chat):
+    home, drift = configure(workspace, chat.table()), "field score went empty"
+    for hours in range(30):
+        at = NOW + hours * HOUR
+        if hours == 5:
+            crawl(home, at=at)
+        else:
+            record_run(Result("v2ex", found=9, message=drift, warning=drift, drift=drift), "V2EX", at, 1)
+        chore.run(home, at)
+    assert subjects(chat) == ["V2EX gives less than usual"] * 2
+    assert drift in chat.texts[0] and "bc accept v2ex" in chat.texts[0]
+    accept("v2ex")
+    chore.run(home, at + 2 * DAY)
+    assert len(chat.texts) == 2
