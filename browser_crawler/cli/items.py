@@ -58,8 +58,10 @@ def import_(context: typer.Context, file: Path) -> None:
     from browser_crawler.crawl.importing import import_file
 
     tally = import_file(opened(context), file, utc_now())
-    for fault in tally.faults[:_FAULTS_SHOWN]:
-        say(fault)
+    for line in (*tally.faults[:_FAULTS_SHOWN], *tally.notes[:_FAULTS_SHOWN]):
+        say(line)
+    if len(tally.notes) > _FAULTS_SHOWN:
+        say(f"There are {len(tally.notes) - _FAULTS_SHOWN} more such notes.")
     say(f"{tally.read} items read: {tally.new} new, {tally.read - tally.kept} filtered out.")
     if tally.faults:
         raise (CrawlerError if tally.read else UsageError)(f"{len(tally.faults)} could not be read.")

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from browser_crawler.clock import iso
+from browser_crawler.crawl.snapshot import rescue_draft
 from browser_crawler.files import write_atomic
 from browser_crawler.status.evidence import prune_evidence
 from browser_crawler.store.pruning import prune_cache, prune_rests, prune_runs, prune_scores, prune_workers
@@ -33,6 +34,8 @@ def run(workspace: Workspace, now: datetime) -> list[str]:
     # Files go first: on a full disk, the database needs room even to delete.
     for path in [*_old_snapshots(workspace, now - keep.raw), *_stray_drafts(workspace, now - DAY)]:
         try:
+            if path.parent == workspace.raw and path.match(_DRAFT) and rescue_draft(path, workspace.settings.zone):
+                continue
             path.unlink(missing_ok=True)
             files += 1
         except OSError as error:
