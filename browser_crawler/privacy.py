@@ -1,7 +1,6 @@
 """Opening a workspace's data so that other users can't read it, and so that what it already holds has no secret."""
 
 import json
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -82,10 +81,6 @@ def _shut_out_others(workspace: Workspace) -> None:
     if not is_postgres(database_url(workspace)):
         database = sqlite_path(workspace)
         private = [Path(f"{database}{ending}") for ending in ("", "-wal", "-shm")]
-        with suppress(OSError):  # Opening it reports why.
-            database.parent.mkdir(parents=True, exist_ok=True)
-            # SQLite gives the other two files the mode of this one.
-            os.close(os.open(database, os.O_CREAT | os.O_EXCL, 0o600))
     with suppress(OSError):
         workspace.raw.mkdir(mode=0o700, parents=True, exist_ok=True)
     with suppress(OSError):

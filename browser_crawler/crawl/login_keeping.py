@@ -21,8 +21,12 @@ _SHORTEST_LOGIN_SECONDS = 3600
 _SHORTEST_VALUE = 4
 
 
+class GuestSession(Exception):
+    """The site replaced the login with a session that it does not treat as a member's."""
+
+
 async def keep_login(visit: "Visit", saved: State, page: tuple[Reader, Request] | None) -> State:
-    """Returns the login that is now saved. `page` is one that the crawl has read."""
+    """Returns the login that is now saved. `page` is one that the crawl has read. Raises GuestSession."""
     path = visit.engine.workspace.login_file(visit.source.name)
     fresh = refreshed(saved, await visit.channel.state())
     # A login that was made or removed meanwhile is the user's word, and stays.
@@ -32,11 +36,7 @@ async def keep_login(visit: "Visit", saved: State, page: tuple[Reader, Request] 
     replaced = {key for key, value in before.items() if after.get(key, value) != value}
     if replaced:
         if not page or not await _is_member(visit, *page, replaced):
-            visit.notes.append(
-                f"the saved login was kept, since the site's new session may be a guest's. If items are missing, "
-                f"run `bc login {visit.source.name}`"
-            )
-            return saved
+            raise GuestSession
         if load_login(path) != saved:
             return saved
         fresh = refreshed(saved, await visit.channel.state())

@@ -60,8 +60,9 @@ async def try_routes(visit: Visit, work: RouteWork, only: int | None = None) -> 
     await _conclude(visit, result, failures, unset)
     # Also when a later page failed: a cookie that changes on each visit has changed all the same.
     walled = any(failure.outcome is Outcome.LOGIN for failure in failures.values())
-    if not walled and (result.outcome is Outcome.OK or (result.found and result.outcome is not Outcome.BLOCKED)):
-        await visit.save_login()
+    went_well = result.outcome is Outcome.OK or (result.found and result.outcome is not Outcome.BLOCKED)
+    if went_well and not walled and (note := await visit.save_login()):
+        result.message = "; ".join(filter(None, [result.message, note]))
     return result
 
 

@@ -9,7 +9,7 @@ from browser_crawler.browser.logins import State, load_login, login_values
 from browser_crawler.browser.pool import Channel
 from browser_crawler.browser.tab import Wait
 from browser_crawler.crawl.attempt import Attempt
-from browser_crawler.crawl.login_keeping import keep_login
+from browser_crawler.crawl.login_keeping import GuestSession, keep_login
 from browser_crawler.crawl.manners import Manners
 from browser_crawler.crawl.retries import Errand, fetch
 from browser_crawler.crawl.robots import Robots
@@ -137,10 +137,15 @@ class Visit:
         self.secrets.add(value)
         return value
 
-    async def save_login(self) -> None:
-        """After a good crawl."""
-        if self._login is not None:
-            self._login = await keep_login(self, self._login, self._page_read)
+    async def save_login(self) -> str | None:
+        """After a good crawl. Returns a note for the user if the site's new session was not saved."""
+        try:
+            if self._login is not None:
+                self._login = await keep_login(self, self._login, self._page_read)
+        except GuestSession:
+            step = f"If items are missing, run `bc login {self.source.name}`"
+            return f"the saved login was kept, since the site's new session may be a guest's. {step}"
+        return None
 
 
 def _wait_for(reader: Reader, source: Source) -> Wait:

@@ -34,6 +34,7 @@ def sync_archive(workspace: Workspace, *, rebuild: bool = False) -> list[str]:
     (workspace.data / "locks").mkdir(parents=True, exist_ok=True)
     with FileLock(workspace.data / "locks" / "jobs-archive.lock"):
         for board in job_progress.boards():
+            root.mkdir(mode=0o700, exist_ok=True)
             unknown = _Tree(root / board, workspace.settings.zone).sync(rebuild)
             strays += [f"{board}/{path}" for path in unknown]
             for path in unknown if rebuild else ():

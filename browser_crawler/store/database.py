@@ -5,7 +5,7 @@ import glob
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from contextvars import copy_context
 from functools import partial
 from importlib.util import find_spec
@@ -64,6 +64,8 @@ def open_database(workspace: Workspace) -> None:
 def open_sqlite(path: Path) -> None:
     close_database()
     path.parent.mkdir(parents=True, exist_ok=True)
+    with suppress(OSError):  # It exists, or opening it will report the fault.
+        path.touch(0o600, exist_ok=False)  # SQLite gives its -wal and -shm files the same mode.
     db.initialize(peewee.SqliteDatabase(str(path), timeout=BUSY_SECONDS, pragmas={"synchronous": "normal"}))
     try:
         if _is_behind():

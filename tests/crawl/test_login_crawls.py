@@ -51,7 +51,7 @@ async def test_a_guests_cookie_does_not_replace_the_login(engine, workspace, sit
     good = give_login(workspace)
     result = await engine.crawl(write_source(workspace, site.url(), via=via))
     assert workspace.login_file("club").read_bytes() == good
-    assert result.outcome is Outcome.OK
+    assert result.outcome is Outcome.OK and "may be a guest's" in result.message
 
 
 async def test_a_cookie_that_works_once_is_followed_and_the_old_login_is_kept(engine, workspace, site):
