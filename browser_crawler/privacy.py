@@ -65,7 +65,8 @@ def _scrub(workspace: Workspace) -> None:
 
 
 def _written_files(workspace: Workspace) -> Iterator[Path]:
-    for folder in (workspace.site, workspace.raw, workspace.failures, workspace.data / "status"):
+    folders = (workspace.site, workspace.raw, workspace.failures, workspace.data / "status", workspace.data / "jobs")
+    for folder in folders:
         for path in folder.rglob("*"):
             if path.suffix in (".html", ".xml", ".json", ".txt") and path.is_file() and not path.is_symlink():
                 yield path

@@ -44,12 +44,12 @@ class RecordScrubber:
 
     async def _recognise(self, records: Sequence[Record], moved: dict[str, str]) -> None:
         """What was stored under another spelling of its link must not become new."""
-        from browser_crawler.store.scrubbing import job_ids_at, relink_items
+        from browser_crawler.store.scrubbing import relink_items, relink_jobs
 
         if self._source.kind == "jobs":
-            ids = await call(job_ids_at, self._source.name, moved)
+            ids = await call(relink_jobs, self._source.name, moved)
             for record in records:
-                if known := ids.get(record.get("url", "")):
+                if (known := ids.get(record.get("url", ""))) and "://" in record.get("id", "://"):
                     record["id"] = known
         else:
             changed = {old: new for old, new in moved.items() if old != new}

@@ -18,5 +18,5 @@ def page_path(workspace: Workspace) -> Path:
 
 def file_name(board: str, kind: str, key: str) -> str:
     """A record's stable id. Safe on every file system, even one that ignores case."""
-    plain = key if re.fullmatch(r"[a-z0-9]{1,32}", key) else f"h-{sha256(key.encode()).hexdigest()[:24]}"
+    plain = key if re.fullmatch(r"[a-z0-9]{1,32}|h-[0-9a-f]{24}", key) else f"h-{sha256(key.encode()).hexdigest()[:24]}"
     return f"{board}_{kind}_{plain}"

@@ -16,7 +16,7 @@ from browser_crawler.store.stories import StoredEdition
 _BATCH = 500
 _TEXTS: dict[Any, tuple[str, ...]] = {
     StoredItem: ("native_id", "title", "url", "summary", "author", "discussion", "extra"),
-    StoredJob: ("fields", "title", "description"),
+    StoredJob: ("fields", "listed", "title", "description"),
     Company: ("fields",),
     JobRecord: ("content",),
     Outgoing: ("message",),
@@ -38,7 +38,9 @@ def scrub_rows(redactor_of: Callable[[str | None], Redactor]) -> None:
             if table is StoredItem:
                 changes |= _item_keys(row, changes.get("url", row["url"]), redact)
             elif table is StoredJob and "fields" in changes:
-                changes["fields"]["id"] = row["fields"]["id"]  # The back end and the archive know the job by it.
+                if changes["fields"]["id"] != row["fields"]["id"]:
+                    # The back end and the archive know the job by its file name, and this id gives the same one.
+                    changes["fields"]["id"] = row["file_name"].rpartition("_")[2]
                 changes["link"] = story_id(changes["fields"]["url"])
             table.update(changes).where(key == row[key.name]).execute()
     for row in _rows(CachedReply, 20):
@@ -56,14 +58,18 @@ def relink_items(source: str, links: Mapping[str, str], redact: Redactor) -> Non
                 StoredItem.update(url=url, **_item_keys(row, url, redact)).where(StoredItem.id == row["id"]).execute()
 
 
-def job_ids_at(source: str, links: Mapping[str, str]) -> dict[str, str]:
-    """The ids of the source's jobs that were named after one of the old links, by the new link."""
+def relink_jobs(source: str, links: Mapping[str, str]) -> dict[str, str]:
+    """Moves the source's jobs to their new links. Returns, by the new link, each id that was made from a link."""
     found = {}
     for batch in chunked(links, _BATCH):
         new = {story_id(link): links[link] for link in batch}
-        for job in StoredJob.select().where(StoredJob.source == source, StoredJob.link.in_(list(new))):
-            if "://" in job.fields["id"]:
-                found[new[job.link]] = job.fields["id"]
+        for job in list(StoredJob.select().where(StoredJob.source == source, StoredJob.link.in_(list(new)))):
+            url = new[job.link]
+            if job.fields["id"].startswith(("http", "h-")):
+                found[url] = job.fields["id"]
+            if job.link != story_id(url):
+                moved = {"fields": job.fields | {"url": url}, "link": story_id(url)}
+                StoredJob.update(**moved).where(StoredJob.id == job.id).execute()
     return found
 
 

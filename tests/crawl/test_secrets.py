@@ -14,6 +14,7 @@ from browser_crawler.pipeline.links import canonical
 from browser_crawler.privacy import open_privately
 from browser_crawler.store.database import close_database
 from browser_crawler.store.items import save_items
+from browser_crawler.store.job_models import StoredJob
 from browser_crawler.workspace import Workspace
 from tests.crawl.club import TOKEN, give_login
 from tests.crawling import route, stored, write_source
@@ -89,6 +90,24 @@ async def test_items_stored_with_a_secret_or_with_stars_are_mended_and_not_new(c
         *map(site.url, ["/a", "/?u=alice#b", "/malice-in-npm", "/gone", "/gone"])
     ]
     assert [item.story for item in stored()] == stories
+
+
+async def test_jobs_stored_with_a_secret_or_with_stars_keep_their_file_names(crawler, workspace, site):
+    (workspace.home / ".env").write_text("LOGIN=alice")
+    source = 'kind = "jobs"\n' + route(site.url("/?u=${LOGIN}"), via="request", fields=FIELDS)
+    site["/"] = row(f"/job/1?s={TOKEN}", "Cook") + row("/job/m***-2", "Baker")
+    assert (await crawler(source)).new == 2
+    names = [job.file_name for job in StoredJob.select().order_by(StoredJob.title)]
+
+    give_login(workspace, name="news")
+    open_privately(Workspace(workspace.home))
+    site["/"] = row(f"/job/1?s={TOKEN}", "Cook") + row("/job/malice-2", "Baker")
+    assert (await crawler(source)).new == 0
+    jobs = list(StoredJob.select().order_by(StoredJob.title))
+    assert [job.file_name for job in jobs] == names
+    assert [job.fields["url"] for job in jobs] == [site.url("/job/malice-2"), site.url("/job/1")]
+    assert TOKEN not in str([job.fields for job in jobs])
+    assert leaks(workspace.raw) == leaks(workspace.data / "jobs") == []
 
 
 @pytest.mark.parametrize("existing", [False, True])
