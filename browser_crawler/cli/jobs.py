@@ -81,16 +81,14 @@ def crawl(
 
 
 def crawl_boards(workspace: "Workspace", boards: Sequence["Source"], order: "Order", *, as_json: bool) -> None:
-    import asyncio
     from contextlib import nullcontext
 
     from browser_crawler.cli.crawl import announce
     from browser_crawler.cli.progress import Progress, show_outcomes
     from browser_crawler.crawl.engine import Engine
     from browser_crawler.crawl.routes import chosen_routes
-    from browser_crawler.jobs.collecting import collect
+    from browser_crawler.jobs import collecting
     from browser_crawler.jobs.places import page_path
-    from browser_crawler.jobs.upkeep import keep_up
     from browser_crawler.signals import run_until_stopped
     from browser_crawler.status.evidence import prune_evidence
 
@@ -101,14 +99,13 @@ def crawl_boards(workspace: "Workspace", boards: Sequence["Source"], order: "Ord
     for board in boards:
         chosen_routes(board, order.route, tabs_first=False)
     announce(workspace, boards)
-    progress, started = Progress(len(boards)), utc_now()
+    progress = Progress(len(boards))
 
     async def work() -> tuple[list["Result"], "Upkeep"]:
         async with Engine(workspace, observer=progress) as engine:
             await engine.prepare()
             with progress.live if progress.console.is_terminal else nullcontext():
-                results = await asyncio.gather(*(engine.run(each, lambda at: collect(at, order)) for each in boards))
-        return results, await keep_up(workspace, utc_now, tried_before=started)
+                return await collecting.crawl_boards(engine, boards, order)
 
     results, upkeep = run_until_stopped(work())
     prune_evidence(workspace, utc_now())
@@ -138,6 +135,7 @@ def list_(
     """Show stored jobs, newest first."""
     from itertools import islice
 
+    from browser_crawler.jobs.posting import facts_of
     from browser_crawler.store.jobs import find_jobs
 
     wanted = _wanted(opened(context), source, keywords, cities, company, min_salary, since, status)
@@ -146,9 +144,8 @@ def list_(
         if as_json:
             print_json(job)
         else:
-            facts = [job[name] for name in ("company", "city", "salary") if name in job]
             closed = " (closed)" if job["status"] == Status.CLOSED else ""
-            print(f"{job['title']}{closed}\n  {' · '.join([*facts, job['source']])}\n  {job['url']}")
+            print(f"{job['title']}{closed}\n  {' · '.join([*facts_of(job), job['source']])}\n  {job['url']}")
     if not found:
         say("No job found.")
     elif len(found) > limit:
@@ -286,11 +283,16 @@ def _send(workspace: "Workspace") -> None:
     _end(upkeep, failed=False)
 
 
-def _end(upkeep: "Upkeep", *, failed: bool) -> None:
+def report_delivery(upkeep: "Upkeep") -> None:
+    """Say what was sent, and end the command with an error if anything failed."""
     if upkeep.sent and not upkeep.sent.reasons:
         say(f"back end: {upkeep.sent}")
     if upkeep.failures:
         raise CrawlerError("\n".join(upkeep.failures))
+
+
+def _end(upkeep: "Upkeep", *, failed: bool) -> None:
+    report_delivery(upkeep)
     if failed:
         raise typer.Exit(1)
 

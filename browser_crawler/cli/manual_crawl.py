@@ -6,9 +6,11 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
+from typing import TYPE_CHECKING
 
 from browser_crawler.browser.chromium import Chromium
 from browser_crawler.cli.common import print_json, say
+from browser_crawler.cli.jobs import report_delivery
 from browser_crawler.cli.progress import Progress, show_outcomes
 from browser_crawler.clock import utc_now
 from browser_crawler.crawl.engine import Engine
@@ -18,11 +20,15 @@ from browser_crawler.debug.tracing import Tracer
 from browser_crawler.debug.window import Window
 from browser_crawler.digest.site import write_site
 from browser_crawler.errors import Outcome
+from browser_crawler.results import Result
 from browser_crawler.sources.catalog import news_names
 from browser_crawler.sources.format import Source
 from browser_crawler.status.evidence import prune_evidence
 from browser_crawler.store.database import call
 from browser_crawler.workspace import Workspace
+
+if TYPE_CHECKING:
+    from browser_crawler.jobs.upkeep import Upkeep
 
 
 async def crawl_now(
@@ -48,7 +54,7 @@ async def crawl_now(
     try:
         await engine.prepare()
         with progress.live if progress.console.is_terminal and not headed else nullcontext():
-            results = await engine.crawl_all(sources, route)
+            results, upkeep = await _crawl(engine, sources, route)
     finally:  # A crawl that had to be stopped is one whose trace is wanted.
         for path in tracer.saved if tracer else ():
             say(f"Trace: {path}\n  open it with: {_quoted(sys.executable)} -m playwright show-trace {_quoted(path)}")
@@ -71,7 +77,25 @@ async def crawl_now(
         say(f"Jobs: {workspace.data / 'jobs.html'}")
     for name, reads in window.mended.items() if window else ():
         say(f"Mended: {reads}. This crawl used the file as it was before: run `bc crawl {name}` to store them.")
+    if upkeep:
+        report_delivery(upkeep)
     return not any(result.outcome.failed for result in results)
+
+
+async def _crawl(engine: Engine, sources: Sequence[Source], route: int | None) -> tuple[list[Result], "Upkeep | None"]:
+    """The results in the order of the sources, and how the delivery of the boards' jobs went."""
+    boards = [source for source in sources if source.kind == "jobs"]
+    if not boards:
+        return await engine.crawl_all(sources, route), None
+    from browser_crawler.jobs.collecting import crawl_boards
+    from browser_crawler.jobs.searches import Order
+
+    others, (collected, upkeep) = await asyncio.gather(
+        engine.crawl_all([source for source in sources if source.kind != "jobs"], route),
+        crawl_boards(engine, boards, Order(route=route)),
+    )
+    by_name = {result.source: result for result in [*others, *collected]}
+    return [by_name[source.name] for source in sources], upkeep
 
 
 def _quoted(path: object) -> str:

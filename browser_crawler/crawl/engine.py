@@ -98,9 +98,11 @@ class Engine:
     ) -> Result:
         """Whatever goes wrong is in the result, so that one source never stops another."""
         if source.kind == "jobs":
-            from browser_crawler.jobs.collecting import crawl_board
+            from browser_crawler.jobs.collecting import crawl_boards
+            from browser_crawler.jobs.searches import Order
 
-            return await self.run(source, lambda visit: crawl_board(visit, only_route), due)
+            [result], _ = await crawl_boards(self, [source], Order(route=only_route), due)
+            return result
         return await self.run(source, lambda visit: crawl_news(visit, only_route), due)
 
     async def run(

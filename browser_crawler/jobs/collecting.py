@@ -1,10 +1,13 @@
 """Crawling a board: search after search, each by the first route that works, with the place saved after every page."""
 
+import asyncio
 import time
+from collections.abc import Callable, Sequence
 from contextlib import aclosing, closing
 from dataclasses import asdict
 from datetime import datetime, timedelta
 from functools import partial
+from typing import TYPE_CHECKING
 
 from browser_crawler.crawl.manners import local_time
 from browser_crawler.crawl.paging import Place, walk
@@ -20,9 +23,9 @@ from browser_crawler.jobs.privacy import without_people
 from browser_crawler.jobs.screening import Screen
 from browser_crawler.jobs.searches import Order, key_of, label_of, routes_for, searches_for, values_of
 from browser_crawler.jobs.settings import parse_since
-from browser_crawler.jobs.upkeep import keep_up
+from browser_crawler.jobs.upkeep import Upkeep, keep_up
 from browser_crawler.results import Result, Step
-from browser_crawler.sources.format import Route
+from browser_crawler.sources.format import Route, Source
 from browser_crawler.sources.placeholders import secrets_in
 from browser_crawler.sources.records import identity, item_of
 from browser_crawler.sources.requests import missing_secrets
@@ -30,21 +33,35 @@ from browser_crawler.store import job_progress, manners
 from browser_crawler.store.database import call
 from browser_crawler.store.job_models import JobSearch
 from browser_crawler.store.job_progress import DONE, FINISHED, RUNNING
+from browser_crawler.store.runs import amend_run
+
+if TYPE_CHECKING:
+    from browser_crawler.crawl.engine import Engine
 
 _PLACE_KEPT_FOR = timedelta(days=3)
 _FAILED_SEARCHES_IN_A_ROW = 3
 _SECONDS_BETWEEN_UPKEEPS = 60
 
 
-async def crawl_board(visit: Visit, only_route: int | None) -> Result:
-    """With the settings' searches, and everything that follows a crawl."""
-    engine = visit.engine
+async def crawl_boards(
+    engine: "Engine", boards: Sequence[Source], order: Order, due: Callable[[], bool] | None = None
+) -> tuple[list[Result], Upkeep]:
+    """Crawl boards and then deliver, whichever command or schedule asks. `due` is as for `Engine.run`.
+
+    Delivery holds no board's lock or browser context. What fails in it becomes a warning of each board's crawl.
+    """
+    if not boards:
+        return [], Upkeep()
     started = engine.clock()
-    result = await collect(visit, Order(route=only_route))
-    failures = (await keep_up(engine.workspace, engine.clock, tried_before=started)).failures
-    result.warning = "; ".join(filter(None, [result.warning, *failures])) or None
-    result.message = "; ".join(filter(None, [result.message, *failures]))
-    return result
+    results = await asyncio.gather(*(engine.run(board, partial(collect, order=order), due) for board in boards))
+    if due and all(result.outcome is Outcome.SKIPPED for result in results):
+        return results, Upkeep()  # A schedule must not hurry the records that wait for their next try.
+    upkeep = await keep_up(engine.workspace, engine.clock, tried_before=started)
+    for result in results if upkeep.failures else ():
+        result.warning = "; ".join(filter(None, [result.warning, *upkeep.failures]))
+        result.message = "; ".join(filter(None, [result.message, *upkeep.failures]))
+        await call(amend_run, result, started)
+    return results, upkeep
 
 
 async def collect(visit: Visit, order: Order) -> Result:
@@ -166,6 +183,10 @@ class _Round:
                 async for page in pages:
                     on_page = {identity(record): record for record in page.reading.records}
                     ids = [each for each in on_page if each not in listed]
+                    if ids or not listed:  # Or else it is the last page once more.
+                        result.left_out += page.reading.left_out
+                        if route.xhr or not (route.scroll or route.click):
+                            result.left_out["left out as repeated"] += len(page.reading.records) - len(ids)
                     ids = ids[: source.limit - len(listed)] if source.limit else ids
                     records = [on_page[each] | {"id": each} for each in ids]
                     unseen = (record for record in records if record["id"] not in self._seen)

@@ -10,7 +10,11 @@ from browser_crawler.jobs.posting import FIELDS
 from browser_crawler.spreadsheet import write_csv
 from browser_crawler.store.jobs import Wanted, find_jobs
 
-COLUMNS = ("source", *FIELDS, "keywords", "first_seen", "last_seen", "closed", "file_name")
+# A new column goes last, so that spreadsheets which count on the others' positions keep working.
+COLUMNS = (
+    *("source", *(name for name in FIELDS if name != "places")),
+    *("keywords", "first_seen", "last_seen", "closed", "file_name", "places"),
+)
 _LONGEST_CELL = 32_000  # Excel spills a longer one into the next row.
 
 

@@ -46,6 +46,16 @@ def record_run(result: Result, title: str, started: datetime, seconds: float) ->
         ).execute()
 
 
+def amend_run(result: Result, since: datetime) -> None:
+    """Store the message and the warning as they are after the work that followed a recorded crawl."""
+    with writing():
+        its = Run.select().where(Run.source == result.source, Run.started >= since, Run.outcome == result.outcome.value)
+        if run := its.order_by(Run.id).first():
+            Run.update(message=result.message, warning=result.warning).where(Run.id == run.id).execute()
+            latest = SourceState.name == result.source, SourceState.last_attempt == run.started
+            SourceState.update(message=result.message).where(*latest).execute()
+
+
 def newest_run() -> int | None:
     return Run.select(fn.MAX(Run.id)).scalar()  # type: ignore[no-any-return]
 

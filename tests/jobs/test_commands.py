@@ -6,8 +6,11 @@ from browser_crawler.clock import utc_now
 from browser_crawler.jobs.page import write_page
 from browser_crawler.sources.document import parse_html
 from browser_crawler.store.jobs import Wanted, find_jobs
+from browser_crawler.workspace import Workspace
 from tests.command import bc, json_lines
-from tests.jobs.board import job
+from tests.crawling import write_source
+from tests.jobs.board import configure, job
+from tests.website import Answer
 
 
 def test_the_demo_crawls_its_sample_board_in_tabs(workspace):
@@ -48,3 +51,27 @@ def test_nothing_is_lost_to_kills_two_processes_and_a_failing_back_end(tmp_path)
     counts = jobs_chaos.run(tmp_path, count=25, seed=3, fail=0.15, most_kills=2)
     assert not any(counts["faults"].values()), json.dumps(counts)
     assert counts["kills"] and counts["back-end faults"] and (counts["job delivered"], counts["job refused"]) == (24, 1)
+
+
+def test_both_crawl_commands_end_alike(tmp_path, board, make_site):
+    mock = make_site()
+    mock["/company"], mock["/job"], mock["/comExist"], mock["/jobExist"] = {"code": 200}, {"code": 400}, "0", "0"
+    board.per_page = 9
+    board.show([1, 1, job(2, title=None), job(3, title=None)])
+    endings = []
+    for command in (["crawl"], ["jobs", "crawl"]):
+        workspace = Workspace(tmp_path / command[0])
+        workspace.home.mkdir()
+        write_source(configure(workspace, mock.origin), board.source(), "board")
+        done = bc(workspace, *command, "board", "--json")
+        [status] = json_lines(bc(workspace, "status", "board", "--json"))
+        endings.append((done.returncode, json_lines(done), done.stderr.splitlines()[-1], status["warning"]))
+
+    assert endings[0] == endings[1]
+    code, [result], complaint, warning = endings[0]
+    assert code == 1 and "refused with code 400" in complaint and "refused with code 400" in warning
+    assert result["message"].startswith("python: 2 left out with no title; 1 left out as repeated;")
+
+    board.site["/job/1"] = Answer("", 503)
+    swept = bc(workspace, "jobs", "sweep", "board")
+    assert swept.returncode == 1 and "HTTP 503" in swept.stderr
