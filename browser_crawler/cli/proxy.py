@@ -30,10 +30,10 @@ def check(
     import asyncio
 
     from browser_crawler.network.check import check_profiles
-    from browser_crawler.store.proxies import DatabaseLedger
+    from browser_crawler.store.proxies import DatabaseProxyStore
 
     workspace = opened(context)
-    checks, errors = asyncio.run(check_profiles(workspace.profiles, profiles, workspace.env, url, DatabaseLedger()))
+    checks, errors = asyncio.run(check_profiles(workspace.profiles, profiles, workspace.env, url, DatabaseProxyStore()))
     if as_json:
         for found in checks:
             print_json(asdict(found))

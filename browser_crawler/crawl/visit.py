@@ -68,10 +68,10 @@ class Visit:
             self._learn_login(login)
         self.proxies: ProxyPool | None = None
         if profile.pool:
-            from browser_crawler.network.pools import open_pool
-            from browser_crawler.store.proxies import DatabaseLedger
+            from browser_crawler.network import pools
+            from browser_crawler.store.proxies import DatabaseProxyStore
 
-            self.proxies = open_pool(profile, source.name, DatabaseLedger(), engine.clock)
+            self.proxies = pools.ProxyPool(profile, source.name, DatabaseProxyStore(), engine.clock)
 
     def say(self, text: str) -> None:
         self.engine.observer.progress(self.source.name, self.redact(text))

@@ -1,4 +1,4 @@
-"""Testing a profile's proxies: are they up, do they take the password, how fast do they answer."""
+"""Tests a profile's proxies: whether they are up, whether they take the password, and how fast they answer."""
 
 import asyncio
 import time
@@ -14,9 +14,9 @@ from browser_crawler.network.faults import DialError, DialFailure, Fault
 from browser_crawler.network.gateway import Gateway
 from browser_crawler.network.guard import AddressRule, authority, endpoint
 from browser_crawler.network.http1 import Head, login_lines
-from browser_crawler.network.ledger import Ledger, Reason
 from browser_crawler.network.profiles import DIRECT, Profile, load_profile, profile_names
 from browser_crawler.network.proxy import NoProxy, Proxy
+from browser_crawler.network.proxy_store import ProxyStore, Reason
 from browser_crawler.network.suppliers import open_supplier
 from browser_crawler.network.tunnel import ProxyClient
 
@@ -43,9 +43,12 @@ class Check:
 
 
 async def check_profiles(
-    folder: Path, names: list[str] | None, env: Mapping[str, str], url: str | None, ledger: Ledger
+    folder: Path, names: list[str] | None, env: Mapping[str, str], url: str | None, store: ProxyStore
 ) -> tuple[list[Check], list[str]]:
-    """The checks of the named profiles, or of all and the proxy variables; and what is wrong with the unreadable."""
+    """Checks the named profiles, or else all of them and the proxy variables.
+
+    Returns the checks, and what is wrong with the profiles that cannot be read.
+    """
     try:
         if url is not None:
             endpoint(url)
@@ -61,18 +64,18 @@ async def check_profiles(
                 profiles.append(profile)
         except UsageError as error:
             errors.append(str(error))
-    found = await asyncio.gather(*(_check_profile(profile, url, ledger) for profile in profiles))
+    found = await asyncio.gather(*(_check_profile(profile, url, store) for profile in profiles))
     return [check for checks in found for check in checks], errors
 
 
-async def _check_profile(profile: Profile, url: str | None, ledger: Ledger) -> list[Check]:
-    """Without a URL only the proxies themselves are contacted, so a service is not asked for one."""
+async def _check_profile(profile: Profile, url: str | None, store: ProxyStore) -> list[Check]:
+    """Checks one profile. Without a URL only the proxies are contacted, so a service is not asked for one."""
     if profile.proxies:
         return await _check_all(profile, list(profile.proxies), url)
     if not profile.pool:
         return [Check(profile.name, state="untested", message="direct: there is no proxy to test")]
-    supplier = open_supplier(profile, CHANNEL, ledger, utc_now)
-    held = filter(None, map(supplier.proxy, await ledger.held_in(supplier.seat.pool)))
+    supplier = open_supplier(profile, CHANNEL, store, utc_now)
+    held = filter(None, map(supplier.proxy, await store.held_in(supplier.pool_key.pool)))
     checks = await _check_all(profile, list(held), url)
     if not url:
         hint = "no source holds a proxy from this pool; add --url URL to take one and test it"
@@ -108,15 +111,18 @@ async def _greet(check: Check, proxy: Proxy) -> Check:
 
 
 async def _greet_socks(client: ProxyClient) -> str:
-    wire = await client.connect()
+    connection = await client.connect()
     try:
-        return "accepted" if await client.socks_login(wire) else "not asked"
+        return "accepted" if await client.socks_login(connection) else "not asked"
     finally:
-        wire.drop()
+        connection.drop()
 
 
 async def _greet_http(client: ProxyClient) -> str:
-    """An HTTP proxy checks a password only when asked for a destination. Its own address involves nobody else."""
+    """Tests an HTTP proxy's password by asking it for its own address, which involves nobody else.
+
+    An HTTP proxy checks a password only when it is asked for a destination.
+    """
     place = authority(client.proxy.host, client.proxy.port)
     request = Head(f"CONNECT {place} HTTP/1.1", (f"Host: {place}",))
     try:
@@ -134,7 +140,7 @@ async def _greet_http(client: ProxyClient) -> str:
 
 
 async def _fetch(check: Check, proxy: Proxy, url: str) -> Check:
-    """Through a gateway, so that it takes the way a crawl would."""
+    """Fetches the URL through a gateway, as a crawl would."""
     import aiohttp
 
     target = endpoint(url)

@@ -1,4 +1,4 @@
-"""Opening a TCP connection to a host, by way of addresses that have been checked."""
+"""Opens a TCP connection to a host, using only addresses that have been checked."""
 
 import asyncio
 import errno
@@ -9,9 +9,9 @@ from concurrent.futures import Future
 from ipaddress import ip_address
 from itertools import zip_longest
 
+from browser_crawler.network.connection import Connection
 from browser_crawler.network.faults import DialError, Fault
 from browser_crawler.network.guard import Address, AddressRule, authority, known_addresses
-from browser_crawler.network.wire import Wire
 
 Resolver = Callable[[str], Awaitable[Sequence[Address]]]
 
@@ -20,7 +20,9 @@ _HEAD_START_SECONDS = 0.25
 
 
 async def system_resolver(host: str) -> Sequence[Address]:
-    """In a thread that nobody waits for: a look-up can't be cancelled, and a silent DNS server keeps it for long.
+    """Resolves a host name in a thread that nobody waits for.
+
+    A look-up can't be cancelled, and a silent DNS server keeps it for long.
 
     In the loop's few threads, such look-ups would hold up those of other sites, and then the end of the program.
     """
@@ -42,8 +44,11 @@ def forbidden(host: str, port: int) -> DialError:
     return DialError(Fault.FORBIDDEN, f"{authority(host, port)} is a private address, and not one that is allowed")
 
 
-async def dial(host: str, port: int, rule: AddressRule | None, resolve: Resolver, seconds: float) -> Wire:
-    """The name is resolved once and only addresses that pass `rule` are tried, so DNS can't change its answer."""
+async def dial(host: str, port: int, rule: AddressRule | None, resolve: Resolver, seconds: float) -> Connection:
+    """Connects to a host.
+
+    The name is resolved once and only addresses that pass `rule` are tried, so DNS can't change its answer.
+    """
     deadline = asyncio.get_running_loop().time() + seconds
     try:
         async with asyncio.timeout_at(deadline):
@@ -67,16 +72,19 @@ async def dial(host: str, port: int, rule: AddressRule | None, resolve: Resolver
         raise DialError(Fault.NO_ROUTE, f"there is no route to {authority(host, port)} ({code})") from None
 
 
-async def _connect(address: Address, port: int) -> Wire:
-    return (await asyncio.get_running_loop().create_connection(Wire, str(address), port))[1]
+async def _connect(address: Address, port: int) -> Connection:
+    return (await asyncio.get_running_loop().create_connection(Connection, str(address), port))[1]
 
 
-async def _race(addresses: list[Address], port: int) -> Wire:
-    """Happy eyeballs (RFC 8305). asyncio's own can't be given addresses, and merges their errors into one text."""
+async def _race(addresses: list[Address], port: int) -> Connection:
+    """Connects to whichever address answers first (happy eyeballs, RFC 8305).
+
+    asyncio's own version can't be given addresses, and merges their errors into one text.
+    """
     preferred = [address for address in addresses if address.version == addresses[0].version]
     others = [address for address in addresses if address not in preferred]
     waiting = [address for pair in zip_longest(preferred, others) for address in pair if address]
-    running: set[asyncio.Task[Wire]] = set()
+    running: set[asyncio.Task[Connection]] = set()
     errors: list[OSError] = []
     try:
         while waiting or running:

@@ -1,4 +1,4 @@
-"""Why the gateway could not carry a connection. A browser only ever learns that it failed."""
+"""Describes why the gateway could not make a connection. A browser only ever learns that it failed."""
 
 from dataclasses import dataclass
 from enum import Enum, auto

@@ -1,17 +1,17 @@
-"""A loopback relay that carries all of a context's traffic, applies the address rule, and picks the way out."""
+"""Relays all of a context's traffic on loopback, applies the address rule, and picks the proxy."""
 
 import asyncio
 import secrets
 import time
 from typing import Any
 
+from browser_crawler.network.connection import Connection
 from browser_crawler.network.dial import DIAL_SECONDS, Resolver, system_resolver
 from browser_crawler.network.faults import DialFailure, Fault
 from browser_crawler.network.guard import AddressRule
 from browser_crawler.network.peers import can_tell_users, is_own_user
 from browser_crawler.network.proxy import Proxy, Upstream
 from browser_crawler.network.relay import Relay
-from browser_crawler.network.wire import Wire
 
 __all__ = ["DialFailure", "Fault", "Gateway", "Upstream"]
 
@@ -19,7 +19,9 @@ REMEMBERED_FAILURES = 1024
 
 
 class Gateway:
-    """`rule` and `upstream` may be replaced at any time; connections already open stay until `drop_connections`.
+    """Accepts a browser's connections as a local proxy, and relays each one.
+
+    `rule` and `upstream` may be replaced at any time; connections already open stay until `drop_connections`.
 
     Other users of the machine must not borrow the upstream. Where the OS says who connected, they are turned away.
     Elsewhere, `password=True` makes the gateway demand a password of its own, as an HTTP proxy, since Chromium has no
@@ -45,12 +47,12 @@ class Gateway:
         self._password = secrets.token_urlsafe(24) if password and not self._checks_user else None
         self._server: asyncio.Server | None = None
         self._port = 0
-        self._relays: dict[Wire, asyncio.Task[None]] = {}
+        self._relays: dict[Connection, asyncio.Task[None]] = {}
         self._failures: dict[tuple[str, int], tuple[float, DialFailure]] = {}
 
     async def start(self) -> None:
         loop = asyncio.get_running_loop()
-        self._server = await loop.create_server(lambda: Wire(self._accept), "127.0.0.1", 0, backlog=1024)
+        self._server = await loop.create_server(lambda: Connection(self._accept), "127.0.0.1", 0, backlog=1024)
         self._port = self._server.sockets[0].getsockname()[1]
 
     async def close(self) -> None:
@@ -63,7 +65,7 @@ class Gateway:
 
     @property
     def playwright_proxy(self) -> Any:
-        """Playwright's `proxy` option. `<-loopback>` undoes Chromium's own exception for local addresses."""
+        """Returns Playwright's `proxy` option. `<-loopback>` undoes Chromium's exception for local addresses."""
         login = self._login()
         if login:
             return {
@@ -79,7 +81,7 @@ class Gateway:
             client.cut()
 
     def failure(self, host: str, port: int, since: float) -> DialFailure | None:
-        """The latest failure for a target, spelled as by `endpoint`, at or after a `time.monotonic()` value."""
+        """Returns a target's latest failure since a `time.monotonic()` value. Spell the target as `endpoint` does."""
         when, failure = self._failures.get((host, port), (since, None))
         return failure if when >= since else None
 
@@ -92,7 +94,7 @@ class Gateway:
     def _login(self) -> Proxy | None:
         return Proxy("http", "127.0.0.1", self._port, "gateway", self._password) if self._password else None
 
-    def _accept(self, client: Wire) -> None:
+    def _accept(self, client: Connection) -> None:
         peer = client.transport.get_extra_info("peername")
         if not (self._server and peer) or (self._checks_user and not is_own_user(peer, ("127.0.0.1", self._port))):
             client.cut()

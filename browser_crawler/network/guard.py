@@ -1,4 +1,4 @@
-"""Which addresses a page may reach. Nothing here touches the network."""
+"""Decides which addresses a page may reach. Nothing here touches the network."""
 
 import re
 import socket
@@ -22,7 +22,7 @@ _NAT64 = IPv6Network("64:ff9b::/96")
 
 @dataclass(frozen=True)
 class AddressRule:
-    """Public addresses pass. A private one passes if its host and port are in `endpoints` or it lies in `networks`.
+    """Allows public addresses, and private ones that are in `endpoints` (by host and port) or in `networks`.
 
     Hosts are spelled as `endpoint` and `normal_host` give them.
     """
@@ -31,12 +31,12 @@ class AddressRule:
     networks: tuple[IPv4Network | IPv6Network, ...] = ()
 
     def allows_host(self, host: str, port: int) -> bool:
-        """All that can be said without DNS: literal addresses and `localhost` are judged, other names pass."""
+        """Judges a host without DNS: literal addresses and `localhost` are checked, and other names pass."""
         known = known_addresses(host)
         return not known or any(self.allows(host, port, address) for address in known)
 
     def allows(self, host: str, port: int, address: Address) -> bool:
-        """Whether `address`, which `host` spells or resolved to, may be dialled."""
+        """Returns whether `address`, which `host` spells or resolved to, may be dialled."""
         if (host, port) in self.endpoints:
             return True
         # `localhost` and its address are one server. Any other name that points there could be a rebinding attack.
@@ -50,7 +50,7 @@ class AddressRule:
 
 
 def endpoint(url: str) -> tuple[str, int]:
-    """The host and port that a browser would connect to for this URL."""
+    """Returns the host and port that a browser would connect to for this URL."""
     # A browser ends the host at a backslash; urlsplit would read on, and find another host after an @.
     parts = urlsplit(url.strip().replace("\\", "/"))
     if parts.scheme not in _DEFAULT_PORTS:
@@ -65,7 +65,7 @@ def endpoint(url: str) -> tuple[str, int]:
 
 
 def normal_host(host: str) -> str:
-    """One spelling for each host: ASCII, lower case, no brackets or final dot, addresses in their usual form."""
+    """Normalises a host: ASCII, lower case, no brackets or final dot, and addresses in their usual form."""
     try:
         if ":" in host and "%" not in host:
             return str(IPv6Address(host.removeprefix("[").removesuffix("]")))
@@ -85,7 +85,7 @@ def authority(host: str, port: int) -> str:
 
 @lru_cache(maxsize=1024)
 def known_addresses(host: str) -> tuple[Address, ...]:
-    """What a normal host means without asking DNS; nothing for an ordinary name."""
+    """Returns the addresses that a normalised host means without DNS. An ordinary name has none."""
     if host == "localhost" or host.endswith(".localhost"):
         return LOCALHOST
     try:
@@ -95,7 +95,7 @@ def known_addresses(host: str) -> tuple[Address, ...]:
 
 
 def _punycode(host: str) -> str:
-    """Browsers map names by UTS 46. Python's own codec is older, and turns faß.de into another site."""
+    """Encodes a name as browsers do, by UTS 46. Python's own codec is older, and turns faß.de into another site."""
     import idna
 
     labels = idna.uts46_remap(host, std3_rules=False).split(".")
@@ -103,7 +103,7 @@ def _punycode(host: str) -> str:
 
 
 def _unwrap(address: Address) -> Address:
-    """The IPv4 address that an IPv6 one stands for, if any."""
+    """Returns the IPv4 address that an IPv6 one stands for, if any."""
     if isinstance(address, IPv4Address):
         return address
     if address in _NAT64:

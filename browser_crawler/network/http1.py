@@ -1,11 +1,11 @@
-"""Just enough HTTP/1.1 to find where a message ends. Bodies pass byte for byte; malformed framing raises ValueError."""
+"""Finds where an HTTP/1.1 message ends. Bodies pass byte for byte; malformed framing raises ValueError."""
 
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from browser_crawler.network.connection import Connection
 from browser_crawler.network.proxy import Proxy
-from browser_crawler.network.wire import Wire
 
 Sink = Callable[[bytes], Awaitable[None]]
 
@@ -26,15 +26,15 @@ class Head:
     lines: tuple[str, ...]
 
     @classmethod
-    async def read(cls, wire: Wire) -> "Head":
-        first, *lines = re.split(r"\r?\n", (await wire.read_through(_HEAD_END)).decode("latin-1").strip("\r\n"))
+    async def read(cls, connection: Connection) -> "Head":
+        first, *lines = re.split(r"\r?\n", (await connection.read_through(_HEAD_END)).decode("latin-1").strip("\r\n"))
         return cls(first, tuple(lines))
 
     def __bytes__(self) -> bytes:
         return "\r\n".join((self.first, *self.lines, "", "")).encode("latin-1")
 
     def values(self, name: str) -> list[str]:
-        """The comma-separated members of every header called `name`, which is given in lower case."""
+        """Returns the comma-separated members of every header called `name`, which is given in lower case."""
         named = (line.partition(":")[2] for line in self.lines if line.lower().startswith(f"{name}:"))
         return [member.strip() for value in named for member in value.split(",")]
 
@@ -71,7 +71,7 @@ def login_lines(proxy: Proxy | None) -> tuple[str, ...]:
     return (f"Proxy-Authorization: Basic {proxy.basic_token}",) if proxy and proxy.has_login else ()
 
 
-async def copy_body(head: Head, source: Wire, send: Sink) -> None:
+async def copy_body(head: Head, source: Connection, send: Sink) -> None:
     """Pass on the body that `head` announces, if it announces one."""
     if not head.chunked:
         await _copy(source, send, head.length or 0)
@@ -90,7 +90,7 @@ async def copy_body(head: Head, source: Wire, send: Sink) -> None:
         await send(line)
 
 
-async def copy_to_end(source: Wire, send: Sink) -> None:
+async def copy_to_end(source: Connection, send: Sink) -> None:
     try:
         while True:
             await send(await source.read_some())
@@ -99,7 +99,7 @@ async def copy_to_end(source: Wire, send: Sink) -> None:
             raise
 
 
-async def _copy(source: Wire, send: Sink, size: int) -> None:
+async def _copy(source: Connection, send: Sink, size: int) -> None:
     while size:
         data = await source.read_some(size)
         size -= len(data)

@@ -1,4 +1,4 @@
-"""A profile's .ini file as plain tables, and the `${NAME}` references in its values."""
+"""Reads a profile's .ini file as plain tables, and expands the `${NAME}` references in its values."""
 
 import configparser
 import re
@@ -10,7 +10,7 @@ from browser_crawler.files import read_text
 
 
 def read_ini(path: Path) -> dict[str, dict[str, str]]:
-    """Section and key names come in lower case. No error quotes a line, since it may hold a password."""
+    """Reads the file, with section and key names in lower case. No error quotes a line, which may hold a password."""
     parser = configparser.ConfigParser(interpolation=None)
     try:
         parser.read_string(read_text(path))

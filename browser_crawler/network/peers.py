@@ -1,4 +1,4 @@
-"""Asking Linux which user is at the other end of a loopback connection. Other systems can't tell."""
+"""Asks Linux which user is at the other end of a loopback connection. Other systems can't tell."""
 
 import os
 import socket
@@ -33,7 +33,7 @@ def is_own_user(peer: tuple[str, int], local: tuple[str, int]) -> bool:
 
 @cache
 def can_tell_users() -> bool:
-    """Tried on a connection of our own, since some containers and WSL 1 lack the kernel's interface."""
+    """Tests the look-up on a connection of our own, since some containers and WSL 1 lack the kernel's interface."""
     if sys.platform != "linux":
         return False
     with socket.create_server(("127.0.0.1", 0)) as server, socket.create_connection(server.getsockname()) as client:

@@ -1,4 +1,4 @@
-"""The [pool] section of a profile: one table for each kind of pool."""
+"""Defines the [pool] section of a profile, with one table for each kind of pool."""
 
 import re
 from collections.abc import Iterator, Mapping

@@ -1,4 +1,4 @@
-"""A channel's round of a proxy pool: get a proxy, use it, report it, get another."""
+"""Rotates a channel through a proxy pool: gets a proxy, uses it, reports it, and gets another."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from browser_crawler.clock import Clock, format_duration
-from browser_crawler.network.ledger import Ledger, Reason, Rest
 from browser_crawler.network.profiles import Profile
 from browser_crawler.network.proxy import NoProxy, Proxy
+from browser_crawler.network.proxy_store import ProxyCooldown, ProxyStore, Reason
 from browser_crawler.network.suppliers import ListSupplier, open_supplier
 
-__all__ = ["Lease", "Ledger", "NoProxy", "ProxyPool", "open_pool"]
+__all__ = ["Lease", "NoProxy", "ProxyPool"]
 
 # In place of a proxy's key: the rest of a logged-in channel itself, whichever proxy it holds.
 _WHOLE_CHANNEL = ""
@@ -28,11 +28,14 @@ class Lease:
 
 
 class ProxyPool:
-    """Leases that are open together are on the same proxy. Other processes share its quota through the ledger."""
+    """Leases proxies to one channel.
 
-    def __init__(self, profile: Profile, channel: str, ledger: Ledger, clock: Clock) -> None:
-        self._supplier = open_supplier(profile, channel, ledger, clock)
-        self._seat, self._ledger, self._clock = self._supplier.seat, ledger, clock
+    Leases that are open together are on the same proxy. Other processes share its quota through the store.
+    """
+
+    def __init__(self, profile: Profile, channel: str, store: ProxyStore, clock: Clock) -> None:
+        self._supplier = open_supplier(profile, channel, store, clock)
+        self._pool_key, self._store, self._clock = self._supplier.pool_key, store, clock
         self._secrets = dict.fromkeys(profile.secrets)
         self._turn, self._halting = asyncio.Lock(), asyncio.Lock()
         self._key, self._spent = "", False
@@ -69,29 +72,33 @@ class ProxyPool:
         while True:
             if keep and (halt := await self._halt()):
                 raise NoProxy(
-                    f"The site banned the proxy of {self._seat.channel}. To protect your account, a logged-in source "
-                    f"does not move to another; it tries again in {format_duration(halt.until - self._clock())}."
+                    f"The site banned the proxy of {self._pool_key.channel}. To protect your account, a logged-in "
+                    f"source does not move to another; it tries again in {format_duration(halt.until - self._clock())}."
                 )
-            hold = await self._ledger.held(self._seat)
-            if hold and (not self._open or hold.key == self._key) and (proxy := self._supplier.proxy(hold.key)):
-                quota = None if keep else self._supplier.quota(hold)
-                if used := await self._ledger.spend(self._seat, hold.key, quota):
-                    self._key, self._spent = hold.key, used == quota
+            assignment = await self._store.held(self._pool_key)
+            if (
+                assignment
+                and (not self._open or assignment.key == self._key)
+                and (proxy := self._supplier.proxy(assignment.key))
+            ):
+                quota = None if keep else self._supplier.quota(assignment)
+                if used := await self._store.spend(self._pool_key, assignment.key, quota):
+                    self._key, self._spent = assignment.key, used == quota
                     return proxy
             if self._open:
                 await self._idle.wait()
-            elif hold:
-                await self._retire(hold.key, Reason.SPENT)
+            elif assignment:
+                await self._retire(assignment.key, Reason.SPENT)
             else:
                 await self._take_another()
 
     async def _take_another(self) -> None:
-        hold = await self._supplier.get()
-        if not await self._ledger.take(self._seat, hold):
+        assignment = await self._supplier.get()
+        if not await self._store.take(self._pool_key, assignment):
             # Another process was quicker. Ours goes back unused, unless it is the very one they got.
-            theirs = await self._ledger.held(self._seat)
-            if not theirs or theirs.key != hold.key:
-                await self._supplier.report(hold.key, Reason.SPENT, 0)
+            theirs = await self._store.held(self._pool_key)
+            if not theirs or theirs.key != assignment.key:
+                await self._supplier.report(assignment.key, Reason.SPENT, 0)
 
     async def _banned(self, key: str, keep: bool) -> None:
         if not keep:
@@ -99,29 +106,24 @@ class ProxyPool:
             return
         async with self._halting:  # Pages in flight meet the ban together, and the service should hear of it once.
             known = await self._halt()
-            halt = Rest(Reason.BANNED, self._clock() + self._supplier.spec.ban_rest)
-            await self._ledger.rest(self._seat, _WHOLE_CHANNEL, halt)
-        if not known and (hold := await self._ledger.held(self._seat)):
-            await self._supplier.report(key, Reason.BANNED, hold.used)
+            halt = ProxyCooldown(Reason.BANNED, self._clock() + self._supplier.spec.ban_rest)
+            await self._store.rest(self._pool_key, _WHOLE_CHANNEL, halt)
+        if not known and (assignment := await self._store.held(self._pool_key)):
+            await self._supplier.report(key, Reason.BANNED, assignment.used)
 
     async def _dead(self, key: str, keep: bool) -> None:
         # A listed proxy comes back, and is worth a logged-in channel's wait. One that a service lent is gone for good.
         if not (keep and isinstance(self._supplier, ListSupplier)):
             await self._retire(key, Reason.DEAD)
 
-    async def _halt(self) -> Rest | None:
-        rest = (await self._ledger.rests(self._seat)).get(_WHOLE_CHANNEL)
+    async def _halt(self) -> ProxyCooldown | None:
+        rest = (await self._store.rests(self._pool_key)).get(_WHOLE_CHANNEL)
         return rest if rest and rest.until > self._clock() else None
 
     async def _retire(self, key: str, reason: Reason) -> None:
         # The rest comes first, so that no other process can pick the proxy up again in between.
         if rest := self._supplier.rest_for(reason):
-            await self._ledger.rest(self._seat, key, rest)
-        pages = await self._ledger.release(self._seat, key)
+            await self._store.rest(self._pool_key, key, rest)
+        pages = await self._store.release(self._pool_key, key)
         if pages is not None:
             await self._supplier.report(key, reason, pages)
-
-
-def open_pool(profile: Profile, channel: str, ledger: Ledger, clock: Clock) -> ProxyPool:
-    """A pool holds no connection or task, so it needs no closing."""
-    return ProxyPool(profile, channel, ledger, clock)

@@ -1,4 +1,4 @@
-"""Proxy profiles: profiles/NAME.ini in Splash's format, with pools added."""
+"""Loads proxy profiles from profiles/NAME.ini, which has Splash's format with pools added."""
 
 import os
 import re
@@ -40,7 +40,7 @@ class Profile:
 
     @property
     def needs_password(self) -> bool:
-        """What to pass to a Gateway as `password`."""
+        """Whether this profile's Gateway should demand a password."""
         return self.pool is not None or any(proxy.has_login for proxy in self.proxies)
 
     @property
@@ -92,7 +92,10 @@ def profile_names(folder: Path) -> list[str]:
 
 
 def load_profile(folder: Path, name: str | None, env: Mapping[str, str]) -> Profile:
-    """With no name: default.ini if there is one, else the proxy variables, else direct. `none` is always direct."""
+    """Loads a profile by its name. `none` is always direct.
+
+    With no name, it takes default.ini if there is one, else the proxy variables, else a direct connection.
+    """
     if name is None:
         # lexists: a default.ini that is a broken link must be an error, not a reason to go direct.
         return _read(folder / "default.ini", env) if os.path.lexists(folder / "default.ini") else _from_variables(env)
@@ -169,5 +172,5 @@ def _describe(pool: PoolSpec) -> str:
 
 
 def _unleased(host: str, port: int, plain: bool) -> Proxy:
-    """The upstream of a pool until a proxy is leased from it: nothing gets through."""
+    """Refuses every connection. It is a pool's upstream until a proxy is leased."""
     raise NoProxy("No proxy has been taken from the pool yet.")

@@ -1,4 +1,4 @@
-"""The address of an upstream proxy."""
+"""Parses and holds the address of an upstream proxy."""
 
 import re
 from base64 import b64encode
@@ -15,7 +15,7 @@ _SCHEMES = {"http": "http", "socks5": "socks5", "socks5h": "socks5", "socks": "s
 
 
 class NoProxy(CrawlerError):
-    """The channel must use a proxy, and its pool has none to give."""
+    """Raised when the channel must use a proxy, and its pool has none to give."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Proxy:
 
     @property
     def secrets(self) -> tuple[str, ...]:
-        """Each form in which the password could turn up in text. A user name on its own is an API key."""
+        """Returns each form in which the password could appear in text. A user name on its own is an API key."""
         secret = self.password or self.username
         return tuple(dict.fromkeys((secret, quote(secret, safe=""), self.basic_token))) if secret else ()
 

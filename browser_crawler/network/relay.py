@@ -1,21 +1,18 @@
-"""One connection from the browser to the gateway, from its first byte to its last."""
+"""Relays one connection from the browser to a site or a proxy."""
 
 import asyncio
 import re
 from hmac import compare_digest
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from browser_crawler.network import socks
-from browser_crawler.network.dial import dial, forbidden
+from browser_crawler.network.connection import Connection
+from browser_crawler.network.dial import Resolver, dial, forbidden
 from browser_crawler.network.faults import DialError, DialFailure, Fault
-from browser_crawler.network.guard import authority, endpoint
+from browser_crawler.network.guard import AddressRule, authority, endpoint
 from browser_crawler.network.http1 import Head, copy_body, copy_to_end, login_lines
-from browser_crawler.network.proxy import NoProxy, Proxy
+from browser_crawler.network.proxy import NoProxy, Proxy, Upstream
 from browser_crawler.network.tunnel import ProxyClient
-from browser_crawler.network.wire import Wire
-
-if TYPE_CHECKING:
-    from browser_crawler.network.gateway import Gateway
 
 _TLS_HANDSHAKE = 0x16
 _FOR_THE_GATEWAY = ("proxy-authorization:", "proxy-connection:")
@@ -26,13 +23,29 @@ _CHALLENGE = (
 )
 
 
-class Relay:
-    """A failure is recorded with the gateway and the client is cut off: an HTTP error would pass for the site's."""
+class RelayOwner(Protocol):
+    """The settings that a relay reads from its gateway, which may change meanwhile, and where it reports."""
 
-    def __init__(self, gateway: "Gateway", client: Wire) -> None:
+    rule: AddressRule
+    upstream: Upstream
+    resolve: Resolver
+    dial_seconds: float
+    max_bytes: int | None
+    reached: bool
+
+    def record(self, host: str, port: int, failure: DialFailure) -> None: ...
+
+
+class Relay:
+    """Serves one client of the gateway.
+
+    A failure is recorded with the gateway and the client is cut off: an HTTP error would pass for the site's.
+    """
+
+    def __init__(self, gateway: RelayOwner, client: Connection) -> None:
         self._gateway, self._client = gateway, client
         self._target = ("", 0)
-        self._site: Wire | None = None
+        self._site: Connection | None = None
         # Where `_site` leads while it carries plain HTTP, so that the next request knows if it may use it too.
         self._route: tuple[tuple[str, int], Proxy | None] | None = None
 
@@ -91,7 +104,7 @@ class Relay:
         await self._client.splice(site)
 
     async def _forward(self, request: Head) -> bool:
-        """Carry one plain HTTP request and its reply. Gives whether another may follow."""
+        """Forwards one plain HTTP request and its reply. Returns whether another may follow."""
         proxy = self._proxy(plain=True)
         reader = self._client_of(proxy) if proxy and _is_http(proxy) else None
         site, fresh = self._site, False
@@ -115,7 +128,10 @@ class Relay:
                 upload.cancel()
 
     def _rewrite(self, request: Head, reader: Proxy | None) -> Head:
-        """For a proxy that reads the request, the URL names the host that was checked, whatever `Host` says."""
+        """Prepares a request for the next hop.
+
+        For a proxy that reads the request, the URL names the host that was checked, whatever `Host` says.
+        """
         method, path, version = request.first.split(" ")
         if not path.startswith("/"):
             raise ValueError("not a path")
@@ -123,13 +139,13 @@ class Relay:
         kept = (line for line in request.lines if not line.lower().startswith(_FOR_THE_GATEWAY))
         return Head(f"{method} {origin}{path} {version}", (*kept, *login_lines(reader)))
 
-    async def _upload(self, request: Head, site: Wire) -> None:
+    async def _upload(self, request: Head, site: Connection) -> None:
         try:
             await copy_body(request, self._client, site.send)
         except (EOFError, ValueError):
             self._client.cut()
 
-    async def _first_reply(self, site: Wire, reader: ProxyClient) -> Head:
+    async def _first_reply(self, site: Connection, reader: ProxyClient) -> Head:
         watch = asyncio.create_task(self._watch(reader))
         try:
             reply = await Head.read(site)
@@ -142,14 +158,14 @@ class Relay:
         return reply
 
     async def _watch(self, reader: ProxyClient) -> None:
-        """A slow site is given all the time it takes, but if the page then times out, a mute proxy is to blame."""
+        """Checks that the proxy is alive while a site is slow, so that a time-out can be blamed on the right one."""
         await asyncio.sleep(reader.seconds / 2)
         try:
             await reader.confirm_alive()
         except DialError as error:
             self._record(error.failure)
 
-    async def _pass_on(self, request: Head, reply: Head, site: Wire) -> bool:
+    async def _pass_on(self, request: Head, reply: Head, site: Connection) -> bool:
         self._client.write(bytes(reply))
         if reply.status == 101:
             await self._client.splice(site)
@@ -162,7 +178,7 @@ class Relay:
         return not (request.last or reply.last)
 
     def _proxy(self, plain: bool) -> Proxy | None:
-        """The way to the target, if the rule allows it at all."""
+        """Returns the proxy for the target, or None to go direct. Raises DialError if the rule forbids the target."""
         if not self._gateway.rule.allows_host(*self._target):
             raise forbidden(*self._target)
         try:
@@ -173,7 +189,7 @@ class Relay:
     def _client_of(self, proxy: Proxy) -> ProxyClient:
         return ProxyClient(proxy, self._gateway.resolve, self._gateway.dial_seconds)
 
-    async def _open(self, proxy: Proxy | None) -> Wire:
+    async def _open(self, proxy: Proxy | None) -> Connection:
         gateway = self._gateway
         if proxy:
             site = await self._client_of(proxy).tunnel(*self._target)
@@ -182,7 +198,7 @@ class Relay:
         gateway.reached = True
         return self._adopt(site)
 
-    def _adopt(self, site: Wire) -> Wire:
+    def _adopt(self, site: Connection) -> Connection:
         if self._site:
             self._site.drop()
         self._site = site

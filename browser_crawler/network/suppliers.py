@@ -1,4 +1,4 @@
-"""Where each kind of pool gets its proxies, and whom it tells when it is done with one."""
+"""Gets proxies for each kind of pool, and reports those that a channel is done with."""
 
 import json
 import logging
@@ -13,10 +13,10 @@ from urllib.parse import urlsplit
 from browser_crawler.clock import Clock, format_duration
 from browser_crawler.files import MEGABYTE
 from browser_crawler.network.guard import authority, endpoint
-from browser_crawler.network.ledger import Hold, Ledger, Reason, Rest, Seat
 from browser_crawler.network.pool_spec import ListSpec, ProxyPoolSpec, ServiceSpec
 from browser_crawler.network.profiles import Profile
 from browser_crawler.network.proxy import NoProxy, Proxy
+from browser_crawler.network.proxy_store import PoolKey, ProxyAssignment, ProxyCooldown, ProxyStore, Reason
 
 TRIES = 3
 CALL_SECONDS = 5
@@ -29,16 +29,16 @@ T = TypeVar("T")
 
 
 class _BadAnswer(Exception):
-    """Its text never quotes the URL or the reply, since either may hold a token."""
+    """Raised for an unusable reply. Its text never quotes the URL or the reply, since either may hold a token."""
 
 
 class _Supplier(Generic[Spec]):
-    def __init__(self, spec: Spec, name: str, seat: Seat, ledger: Ledger, clock: Clock) -> None:
+    def __init__(self, spec: Spec, name: str, pool_key: PoolKey, store: ProxyStore, clock: Clock) -> None:
         self.spec: Spec = spec
-        self.name, self.seat, self._ledger, self._clock = name, seat, ledger, clock
+        self.name, self.pool_key, self._store, self._clock = name, pool_key, store, clock
 
     def proxy(self, key: str) -> Proxy | None:
-        """None if the pool no longer has it."""
+        """Returns the proxy with this key, or None if the pool no longer has it."""
         with suppress(ValueError):
             return self.spec.proxy_at(key)
         return None
@@ -61,7 +61,7 @@ class _Supplier(Generic[Spec]):
             ) from None
 
     async def _tell(self, method: str, url: str, query: dict[str, str]) -> None:
-        """Once only, since a repeat could be counted twice. A lost report is no reason to stop a crawl."""
+        """Sends a report once only, since a repeat could be counted twice. A lost report does not stop a crawl."""
         try:
             await _call(method, url, params=query)
         except _BadAnswer as error:
@@ -75,8 +75,8 @@ class _Supplier(Generic[Spec]):
 
 
 class ListSupplier(_Supplier[ListSpec]):
-    def __init__(self, spec: ListSpec, name: str, seat: Seat, ledger: Ledger, clock: Clock) -> None:
-        super().__init__(spec, name, seat, ledger, clock)
+    def __init__(self, spec: ListSpec, name: str, pool_key: PoolKey, store: ProxyStore, clock: Clock) -> None:
+        super().__init__(spec, name, pool_key, store, clock)
         # Sellers often give one address, with the session in the user name or in the password. A key must tell these
         # apart without holding the password, or even its hash.
         self._listed: dict[str, Proxy] = {}
@@ -89,82 +89,84 @@ class ListSupplier(_Supplier[ListSpec]):
     def proxy(self, key: str) -> Proxy | None:
         return self._listed.get(key)
 
-    def quota(self, hold: Hold) -> int | None:
+    def quota(self, assignment: ProxyAssignment) -> int | None:
         return self.spec.pages
 
-    async def get(self) -> Hold:
-        """The one unused for longest, leaving till last those that other channels found dead."""
-        now, rests = self._clock(), await self._ledger.rests(self.seat)
+    async def get(self) -> ProxyAssignment:
+        """Picks the proxy that was unused for longest. Those that other channels found dead come last."""
+        now, rests = self._clock(), await self._store.rests(self.pool_key)
         resting = {key for key, rest in rests.items() if rest.until > now and rest.reason is not Reason.SPENT}
         ready = [key for key in self._listed if key not in resting]
         if not ready:
             raise NoProxy(self._all_resting([rests[key] for key in self._listed], now))
-        dead = await self._ledger.dead_in(self.seat.pool, now)
-        return Hold(min(ready, key=lambda key: (key in dead, rests[key].until.timestamp() if key in rests else 0)))
+        dead = await self._store.dead_in(self.pool_key.pool, now)
+        return ProxyAssignment(
+            min(ready, key=lambda key: (key in dead, rests[key].until.timestamp() if key in rests else 0))
+        )
 
-    def rest_for(self, reason: Reason) -> Rest | None:
+    def rest_for(self, reason: Reason) -> ProxyCooldown | None:
         lengths = {Reason.BANNED: self.spec.ban_rest, Reason.DEAD: self.spec.dead_rest}
         # A spent proxy's rest is over at once. It only sends the proxy to the back of the queue.
-        return Rest(reason, self._clock() + lengths[reason] if reason in lengths else self._clock())
+        return ProxyCooldown(reason, self._clock() + lengths[reason] if reason in lengths else self._clock())
 
     async def report(self, key: str, reason: Reason, pages: int) -> None:
-        """A list has nobody to tell."""
+        """Does nothing, since a list has no service to report to."""
 
-    def _all_resting(self, rests: list[Rest], now: datetime) -> str:
+    def _all_resting(self, rests: list[ProxyCooldown], now: datetime) -> str:
         counts = ", ".join(f"{count} {reason}" for reason, count in Counter(rest.reason for rest in rests).items())
         wait = format_duration(min(rest.until for rest in rests) - now)
         return (
-            f"Every proxy in the pool {self.name} is resting for {self.seat.channel} ({counts}). "
+            f"Every proxy in the pool {self.name} is resting for {self.pool_key.channel} ({counts}). "
             f"The next is tried again in {wait}; `bc proxy check {self.name}` tests them now."
         )
 
 
 class ServiceSupplier(_Supplier[ServiceSpec]):
-    def quota(self, hold: Hold) -> int | None:
-        return hold.quota
+    def quota(self, assignment: ProxyAssignment) -> int | None:
+        return assignment.quota
 
-    async def get(self) -> Hold:
+    async def get(self) -> ProxyAssignment:
         return await self._three_tries(self.spec.get_url, self._ask)
 
-    def rest_for(self, reason: Reason) -> Rest | None:
-        """The service keeps its proxies' health, and one address may front for many exits."""
+    def rest_for(self, reason: Reason) -> ProxyCooldown | None:
+        """Sets no cooldown: the service tracks its proxies' health, and one address may stand for many exits."""
         return None
 
     async def report(self, key: str, reason: Reason, pages: int) -> None:
         kind = getattr(self.spec, f"limited_type_{reason}")
-        query = {"channel": self.seat.channel, "proxy": key, "limitedType": kind, "spiderCount": str(pages)}
+        query = {"channel": self.pool_key.channel, "proxy": key, "limitedType": kind, "spiderCount": str(pages)}
         await self._tell("POST", self.spec.report_url, query)
 
-    async def _ask(self) -> Hold:
-        form = {"channel": self.seat.channel, "env": self.spec.env}
+    async def _ask(self) -> ProxyAssignment:
+        form = {"channel": self.pool_key.channel, "env": self.spec.env}
         given: Any = _json_object(await _call("POST", self.spec.get_url, data=form)).get("data")
         key = self._key_in(given)
         try:
             quota = int(given.get("limitCount") or 0)
         except (ValueError, TypeError, OverflowError):
             raise _BadAnswer("gave a limitCount that is not a number") from None
-        return Hold(key, quota if 0 < quota < 2**63 else None)
+        return ProxyAssignment(key, quota if 0 < quota < 2**63 else None)
 
 
 class ProxyPoolSupplier(_Supplier[ProxyPoolSpec]):
-    def quota(self, hold: Hold) -> int | None:
+    def quota(self, assignment: ProxyAssignment) -> int | None:
         return self.spec.pages
 
-    async def get(self) -> Hold:
-        await self._ledger.forget(self.seat, self._clock())  # These proxies come and go, and would pile up.
-        resting = await self._ledger.rests(self.seat)
+    async def get(self) -> ProxyAssignment:
+        await self._store.forget(self.pool_key, self._clock())  # These proxies come and go, and would pile up.
+        resting = await self._store.rests(self.pool_key)
         for _ in range(DRAWS):
             key = await self._three_tries(self.spec.url, self._ask)
             if key not in resting:
-                return Hold(key)
+                return ProxyAssignment(key)
         raise NoProxy(
-            f"The pool {self.name} offered only proxies that are banned or dead for {self.seat.channel}. "
+            f"The pool {self.name} offered only proxies that are banned or dead for {self.pool_key.channel}. "
             "Try again when it has found new ones."
         )
 
-    def rest_for(self, reason: Reason) -> Rest | None:
+    def rest_for(self, reason: Reason) -> ProxyCooldown | None:
         length = self.spec.ban_rest if reason is Reason.BANNED else self.spec.dead_rest
-        return None if reason is Reason.SPENT else Rest(reason, self._clock() + length)
+        return None if reason is Reason.SPENT else ProxyCooldown(reason, self._clock() + length)
 
     async def report(self, key: str, reason: Reason, pages: int) -> None:
         # Deleting takes a proxy from everybody, so one site's ban is no ground for it.
@@ -188,15 +190,15 @@ class ProxyPoolSupplier(_Supplier[ProxyPoolSpec]):
 Supplier = ListSupplier | ServiceSupplier | ProxyPoolSupplier
 
 
-def open_supplier(profile: Profile, channel: str, ledger: Ledger, clock: Clock) -> Supplier:
-    # The kind is part of the pool's name in the ledger, since one kind's keys mean nothing to another.
+def open_supplier(profile: Profile, channel: str, store: ProxyStore, clock: Clock) -> Supplier:
+    # The kind is part of the pool's name in the store, since one kind's keys mean nothing to another.
     match spec := profile.pool:
         case ListSpec():
-            return ListSupplier(spec, profile.name, Seat(f"list:{profile.name}", channel), ledger, clock)
+            return ListSupplier(spec, profile.name, PoolKey(f"list:{profile.name}", channel), store, clock)
         case ServiceSpec():
-            return ServiceSupplier(spec, profile.name, Seat(f"service:{profile.name}", channel), ledger, clock)
+            return ServiceSupplier(spec, profile.name, PoolKey(f"service:{profile.name}", channel), store, clock)
         case ProxyPoolSpec():
-            return ProxyPoolSupplier(spec, profile.name, Seat(f"proxy_pool:{profile.name}", channel), ledger, clock)
+            return ProxyPoolSupplier(spec, profile.name, PoolKey(f"proxy_pool:{profile.name}", channel), store, clock)
     raise ValueError(f"The profile {profile.name} has no pool.")
 
 

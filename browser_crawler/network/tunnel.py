@@ -1,4 +1,4 @@
-"""Speaking to an upstream proxy, and telling its faults from those of the site behind it.
+"""Connects through an upstream proxy, and tells its faults from those of the site behind it.
 
 The handshakes are our own because a pool's health depends on the step at which one failed.
 """
@@ -7,12 +7,12 @@ import asyncio
 from dataclasses import dataclass
 
 from browser_crawler.network import socks
+from browser_crawler.network.connection import Connection
 from browser_crawler.network.dial import Resolver, dial
 from browser_crawler.network.faults import DialError, Fault
 from browser_crawler.network.guard import authority
 from browser_crawler.network.http1 import Head, login_lines
 from browser_crawler.network.proxy import Proxy
-from browser_crawler.network.wire import Wire
 
 UNANSWERED = (TimeoutError, EOFError, ValueError)
 
@@ -22,32 +22,32 @@ _SOCKS_FAILURES = {3: "network unreachable", 4: "host unreachable", 5: "connecti
 
 @dataclass(frozen=True)
 class ProxyClient:
-    """Each method raises DialError, and each step may take `seconds`."""
+    """Talks to one proxy. Each method raises DialError, and each step may take `seconds`."""
 
     proxy: Proxy
     resolve: Resolver
     seconds: float
 
-    async def connect(self) -> Wire:
+    async def connect(self) -> Connection:
         try:
             return await dial(self.proxy.host, self.proxy.port, None, self.resolve, self.seconds)
         except DialError as error:
             raise DialError(Fault.PROXY_DOWN, f"the proxy {self.proxy} is down: {error}") from None
 
-    async def tunnel(self, host: str, port: int) -> Wire:
-        wire = await self.connect()
+    async def tunnel(self, host: str, port: int) -> Connection:
+        connection = await self.connect()
         try:
-            await (self._socks_tunnel if self.proxy.scheme == "socks5" else self._http_tunnel)(wire, host, port)
+            await (self._socks_tunnel if self.proxy.scheme == "socks5" else self._http_tunnel)(connection, host, port)
         except BaseException:
-            wire.drop()
+            connection.drop()
             raise
-        return wire
+        return connection
 
-    async def socks_login(self, wire: Wire) -> bool:
-        """Whether the proxy wanted the password."""
+    async def socks_login(self, connection: Connection) -> bool:
+        """Logs in to a SOCKS5 proxy, and returns whether it wanted the password."""
         try:
             async with asyncio.timeout(self.seconds):
-                admitted, asked = await socks.log_in(wire, self.proxy)
+                admitted, asked = await socks.log_in(connection, self.proxy)
         except UNANSWERED:
             raise self._silent() from None
         if not admitted:
@@ -55,21 +55,21 @@ class ProxyClient:
         return asked
 
     async def ask(self, request: Head) -> int:
-        """The status with which an HTTP proxy answers one request."""
-        wire = await self.connect()
+        """Sends one request to an HTTP proxy, and returns the status of its answer."""
+        connection = await self.connect()
         try:
-            return await self._status(wire, request)
+            return await self._status(connection, request)
         except UNANSWERED:
             raise self._silent() from None
         finally:
-            wire.drop()
+            connection.drop()
 
     async def confirm_alive(self) -> None:
-        """Any answer will do, even an error. `OPTIONS *` is about the proxy itself, and involves no site."""
+        """Checks that the proxy answers at all. `OPTIONS *` is about the proxy itself, and involves no site."""
         await self.ask(Head("OPTIONS * HTTP/1.1", (f"Host: {authority(self.proxy.host, self.proxy.port)}",)))
 
     async def unanswered(self, host: str, port: int) -> DialError:
-        """An HTTP proxy that stays silent or hangs up may be dead, or may only be passing on what the site did."""
+        """Returns the error for an HTTP proxy that gave no answer. It may be dead, or the site may be to blame."""
         try:
             await self.confirm_alive()
         except DialError as error:
@@ -80,11 +80,11 @@ class ProxyClient:
         problem = "refused the user name or password" if self.proxy.has_login else "wants a user name and password"
         return DialError(Fault.PROXY_AUTH, f"the proxy {self.proxy} {problem}")
 
-    async def _socks_tunnel(self, wire: Wire, host: str, port: int) -> None:
-        await self.socks_login(wire)
+    async def _socks_tunnel(self, connection: Connection, host: str, port: int) -> None:
+        await self.socks_login(connection)
         try:
             async with asyncio.timeout(self.seconds):
-                code = await socks.connect(wire, host, port)
+                code = await socks.connect(connection, host, port)
         except UNANSWERED:
             raise self._site_failed(host, port, "no answer") from None
         if code in _SOCKS_REFUSALS:
@@ -92,13 +92,13 @@ class ProxyClient:
         if code:
             raise self._site_failed(host, port, _SOCKS_FAILURES.get(code, "no reason given"))
 
-    async def _http_tunnel(self, wire: Wire, host: str, port: int) -> None:
+    async def _http_tunnel(self, connection: Connection, host: str, port: int) -> None:
         place = authority(host, port)
         request = Head(f"CONNECT {place} HTTP/1.1", (f"Host: {place}", *login_lines(self.proxy)))
         try:
-            status = await self._status(wire, request)
+            status = await self._status(connection, request)
         except UNANSWERED:
-            wire.drop()
+            connection.drop()
             raise await self.unanswered(host, port) from None
         if status in (401, 407):
             raise self.refused_login()
@@ -107,10 +107,10 @@ class ProxyClient:
         if not 200 <= status < 300:
             raise self._unwilling(host, port, f"HTTP {status}")
 
-    async def _status(self, wire: Wire, request: Head) -> int:
-        wire.write(bytes(request))
+    async def _status(self, connection: Connection, request: Head) -> int:
+        connection.write(bytes(request))
         async with asyncio.timeout(self.seconds):
-            return (await Head.read(wire)).status
+            return (await Head.read(connection)).status
 
     def _silent(self) -> DialError:
         kind = "a SOCKS5" if self.proxy.scheme == "socks5" else "an HTTP"

@@ -1,4 +1,4 @@
-"""The HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY variables, read as curl reads them."""
+"""Reads the HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY variables as curl does."""
 
 import re
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ from browser_crawler.network.proxy import Proxy
 
 
 @dataclass(frozen=True)
-class _Exception:
+class _NoProxyEntry:
     """One entry of NO_PROXY: a network, or a domain with all that is under it."""
 
     place: str | IPv4Network | IPv6Network
@@ -27,7 +27,7 @@ class _Exception:
 
 
 class ProxyVariables:
-    """An Upstream."""
+    """Picks each connection's proxy by the variables. It serves as an Upstream."""
 
     def __init__(self, env: Mapping[str, str]) -> None:
         # The lower-case spelling comes last, and so wins.
@@ -52,14 +52,14 @@ def _proxy(values: Mapping[str, str], own: str) -> Proxy | None:
         raise UsageError(f"The variable {name}: {error}. Correct it or unset it.") from None
 
 
-def _exceptions(text: str) -> list[_Exception]:
+def _exceptions(text: str) -> list[_NoProxyEntry]:
     found = []
     for entry in re.findall(r"[^\s,;]+", text):
         with_port = re.fullmatch(r"(\[.*\]|[^:]*):(\d{1,5})", entry)
         place, port = (with_port[1], int(with_port[2])) if with_port else (entry, None)
         # Other programs share this variable. An entry in their dialect, such as <local>, exempts nothing.
         with suppress(ValueError):
-            found.append(_Exception(_place(place), port))
+            found.append(_NoProxyEntry(_place(place), port))
     return found
 
 

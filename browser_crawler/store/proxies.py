@@ -1,11 +1,11 @@
-"""The ledger of proxy pools. Each change is one statement, so processes and machines can share it without locks."""
+"""Stores the state of proxy pools. Each change is one statement, so machines can share it without locks."""
 
 from datetime import datetime
 from typing import Any
 
 from peewee import BigIntegerField, CompositeKey, TextField
 
-from browser_crawler.network.ledger import Hold, Reason, Rest, Seat
+from browser_crawler.network.proxy_store import PoolKey, ProxyAssignment, ProxyCooldown, Reason
 from browser_crawler.store.columns import MomentField
 from browser_crawler.store.database import Row, call
 
@@ -36,48 +36,56 @@ class ProxyRest(Row):
         primary_key = CompositeKey("pool", "channel", "proxy")
 
 
-class DatabaseLedger:
-    async def held(self, seat: Seat) -> Hold | None:
-        rows = await _rows(ProxyHold.select().where(_at(ProxyHold, seat)))
-        return Hold(rows[0].proxy, rows[0].quota, rows[0].used) if rows else None
+class DatabaseProxyStore:
+    async def held(self, pool_key: PoolKey) -> ProxyAssignment | None:
+        rows = await _rows(ProxyHold.select().where(_at(ProxyHold, pool_key)))
+        return ProxyAssignment(rows[0].proxy, rows[0].quota, rows[0].used) if rows else None
 
     async def held_in(self, pool: str) -> list[str]:
         return sorted({row.proxy for row in await _rows(ProxyHold.select().where(ProxyHold.pool == pool))})
 
-    async def take(self, seat: Seat, hold: Hold) -> bool:
-        row = {"pool": seat.pool, "channel": seat.channel, "proxy": hold.key, "quota": hold.quota, "used": hold.used}
+    async def take(self, pool_key: PoolKey, assignment: ProxyAssignment) -> bool:
+        row = {
+            "pool": pool_key.pool,
+            "channel": pool_key.channel,
+            "proxy": assignment.key,
+            "quota": assignment.quota,
+            "used": assignment.used,
+        }
         return bool(await _rows(ProxyHold.insert(row).on_conflict_ignore().returning(ProxyHold.used)))
 
-    async def spend(self, seat: Seat, key: str, quota: int | None) -> int | None:
-        query = ProxyHold.update(used=ProxyHold.used + 1).where(_at(ProxyHold, seat), ProxyHold.proxy == key)
+    async def spend(self, pool_key: PoolKey, key: str, quota: int | None) -> int | None:
+        query = ProxyHold.update(used=ProxyHold.used + 1).where(_at(ProxyHold, pool_key), ProxyHold.proxy == key)
         return await _used(query if quota is None else query.where(ProxyHold.used < quota))
 
-    async def release(self, seat: Seat, key: str) -> int | None:
-        return await _used(ProxyHold.delete().where(_at(ProxyHold, seat), ProxyHold.proxy == key))
+    async def release(self, pool_key: PoolKey, key: str) -> int | None:
+        return await _used(ProxyHold.delete().where(_at(ProxyHold, pool_key), ProxyHold.proxy == key))
 
-    async def rest(self, seat: Seat, key: str, rest: Rest) -> None:
+    async def rest(self, pool_key: PoolKey, key: str, rest: ProxyCooldown) -> None:
         state = {ProxyRest.reason: rest.reason.value, ProxyRest.until: rest.until}
-        upsert = ProxyRest.insert({"pool": seat.pool, "channel": seat.channel, "proxy": key, **state}).on_conflict(
+        upsert = ProxyRest.insert(
+            {"pool": pool_key.pool, "channel": pool_key.channel, "proxy": key, **state}
+        ).on_conflict(
             conflict_target=[ProxyRest.pool, ProxyRest.channel, ProxyRest.proxy],
             update=state,
             where=ProxyRest.until < rest.until,
         )
         await call(upsert.execute)
 
-    async def rests(self, seat: Seat) -> dict[str, Rest]:
-        rows = await _rows(ProxyRest.select().where(_at(ProxyRest, seat)))
-        return {row.proxy: Rest(Reason(row.reason), row.until) for row in rows}
+    async def rests(self, pool_key: PoolKey) -> dict[str, ProxyCooldown]:
+        rows = await _rows(ProxyRest.select().where(_at(ProxyRest, pool_key)))
+        return {row.proxy: ProxyCooldown(Reason(row.reason), row.until) for row in rows}
 
-    async def forget(self, seat: Seat, before: datetime) -> None:
-        await call(ProxyRest.delete().where(_at(ProxyRest, seat), ProxyRest.until < before).execute)
+    async def forget(self, pool_key: PoolKey, before: datetime) -> None:
+        await call(ProxyRest.delete().where(_at(ProxyRest, pool_key), ProxyRest.until < before).execute)
 
     async def dead_in(self, pool: str, now: datetime) -> set[str]:
         resting = ProxyRest.pool == pool, ProxyRest.reason == Reason.DEAD.value, ProxyRest.until > now
         return {row.proxy for row in await _rows(ProxyRest.select(ProxyRest.proxy).where(*resting))}
 
 
-def _at(table: type[ProxyHold] | type[ProxyRest], seat: Seat) -> Any:
-    return (table.pool == seat.pool) & (table.channel == seat.channel)
+def _at(table: type[ProxyHold] | type[ProxyRest], pool_key: PoolKey) -> Any:
+    return (table.pool == pool_key.pool) & (table.channel == pool_key.channel)
 
 
 async def _rows(query: Any) -> list[Any]:

@@ -5,9 +5,9 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from browser_crawler.network.pools import NoProxy, open_pool
+from browser_crawler.network.pools import NoProxy, ProxyPool
 from browser_crawler.network.profiles import load_profile
-from browser_crawler.store.proxies import DatabaseLedger
+from browser_crawler.store.proxies import DatabaseProxyStore
 from tests.proxies import closed_port
 from tests.website import Answer
 
@@ -24,7 +24,7 @@ class Pools:
         (self.folder / "pool.ini").write_text(f"[pool]\n{settings}")
 
     def __call__(self, channel="news"):
-        return open_pool(load_profile(self.folder, "pool", {}), channel, DatabaseLedger(), lambda: self.now)
+        return ProxyPool(load_profile(self.folder, "pool", {}), channel, DatabaseProxyStore(), lambda: self.now)
 
 
 @pytest.fixture

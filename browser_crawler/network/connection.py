@@ -1,4 +1,4 @@
-"""One TCP connection: read like a stream during a handshake, then spliced to another with no task in between."""
+"""Wraps one TCP connection, which is read like a stream during a handshake and then spliced to another."""
 
 import asyncio
 import re
@@ -15,12 +15,15 @@ _SHORTEST_REQUEST = 100
 _RESET_ON_CLOSE = struct.pack("HH" if sys.platform == "win32" else "ii", 1, 0)
 
 
-class Wire(asyncio.Protocol):
-    """Reads raise EOFError at the end of the stream. Browsers never half-close, so either side's end is the end."""
+class Connection(asyncio.Protocol):
+    """Reads and writes one socket.
+
+    Reads raise EOFError at the end of the stream. Browsers never half-close, so either side's end is the end.
+    """
 
     transport: asyncio.Transport
 
-    def __init__(self, on_open: Callable[["Wire"], None] | None = None) -> None:
+    def __init__(self, on_open: Callable[["Connection"], None] | None = None) -> None:
         self.closed: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self.broken = False
         self._on_open = on_open
@@ -28,7 +31,7 @@ class Wire(asyncio.Protocol):
         self._arrived = asyncio.Event()
         self._writable = asyncio.Event()
         self._writable.set()
-        self._other: Wire | None = None
+        self._other: Connection | None = None
         self._limit = self._allowance = float("inf")
         self._on_excess: Callable[[], None] = self.cut
 
@@ -73,7 +76,7 @@ class Wire(asyncio.Protocol):
 
     @property
     def idle(self) -> bool:
-        """Open, with nothing unread."""
+        """Whether it is open, with nothing unread."""
         return not self._buffer and not self.transport.is_closing()
 
     async def peek(self) -> int:
@@ -91,7 +94,7 @@ class Wire(asyncio.Protocol):
         return self._take(size)
 
     async def read_through(self, end: re.Pattern[bytes]) -> bytes:
-        """Up to and including `end`, which is at most three bytes long."""
+        """Reads up to and including `end`, which is at most three bytes long."""
         searched = 0
         while not (found := end.search(self._buffer, max(searched - 2, 0))):
             searched = len(self._buffer)
@@ -111,7 +114,7 @@ class Wire(asyncio.Protocol):
         self.write(data)
         await self._writable.wait()
 
-    async def splice(self, site: "Wire") -> None:
+    async def splice(self, site: "Connection") -> None:
         """Pass bytes both ways, starting with any that are unread, until this connection has closed."""
         self._other, site._other = site, self
         for source, sink in ((self, site), (site, self)):
