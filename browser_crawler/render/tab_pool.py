@@ -35,8 +35,8 @@ _ARGUMENTS = (
     "primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
     # Without a graphics card, compositing would go through an emulated one, which is slower.
     "--disable-gpu-compositing",
-    # Load into the warm tab's frame instead of building another. This replaces Playwright's list, so it has its entry.
-    "--enable-features=RenderDocument:level/crashed-frame,CDPScreenshotNewSurface",
+    # Load into the warm tab's frame instead of building another. The rest are Playwright's, whose list this replaces.
+    "--enable-features=RenderDocument:level/crashed-frame,CDPScreenshotNewSurface,SkipListAccountsWithoutGaiaCookies",
     f"--explicitly-allowed-ports={','.join(map(str, sorted(BAD_PORTS)))}",
 )
 

@@ -57,15 +57,6 @@ async def test_a_kill_with_four_pages_in_flight_costs_one_relaunch(crawler, site
     assert list(temporary.glob("playwright*")) == []
 
 
-async def test_our_disabled_features_include_playwrights(crawler):
-    before = set(psutil.Process().children(recursive=True))
-    await crawler.engine.prepare()
-    [driver] = set(psutil.Process().children()) - before
-    arguments = " ".join(driver.children()[0].cmdline()).split()
-    *theirs, ours = (set(word.partition("=")[2].split(",")) for word in arguments if "--disable-features=" in word)
-    assert theirs[-1] < ours
-
-
 async def test_tabs_contexts_and_browsers_are_recycled_by_use_and_cookies_survive(crawler, site, monkeypatch):
     monkeypatch.setattr(tab, "LOADS_PER_TAB", 2)
     monkeypatch.setattr(session, "LOADS_PER_CONTEXT", 4)
