@@ -15,6 +15,7 @@ from browser_crawler.redaction import secrets_of
 State = dict[str, Any]
 SessionStorage = dict[str, dict[str, str]]  # By origin, then by key.
 
+_SHORTEST_SESSION = 14  # Preferences and user numbers are shorter.
 # Only an empty store is filled: what the site has written since is newer.
 _RESTORE = """(saved => { try {
   if (!sessionStorage.length) for (const pair of Object.entries(saved[location.origin] ?? {}))
@@ -44,11 +45,12 @@ def save_login(path: Path, state: State) -> None:
 
 
 def login_values(state: State) -> list[tuple[str, str]]:
-    """Its cookies and web storage, by name. An HttpOnly cookie counts as a session, whatever its name."""
+    """Its cookies and web storage, by name. A long HttpOnly cookie is named as a session too."""
     stores = [origin.get(kind, []) for origin in state["origins"] for kind in ("localStorage", "sessionStorage")]
     entries = [entry for store in (state["cookies"], *stores) for entry in store]
     values = [(entry["name"], entry["value"]) for entry in entries]
-    return values + [("session", entry["value"]) for entry in entries if entry.get("httpOnly")]
+    hidden = (entry for entry in entries if entry.get("httpOnly") and len(entry["value"]) >= _SHORTEST_SESSION)
+    return values + [(f"session {entry['name']}", entry["value"]) for entry in hidden]
 
 
 def session_storage_of(state: State) -> SessionStorage:

@@ -22,7 +22,7 @@ class RecordScrubber:
         self._as_found: dict[str, str] = {}
 
     async def scrub(self, records: Sequence[Record]) -> None:
-        moved = {}
+        moved: dict[str, str] = {}
         for record in records:
             found = dict(record)
             if self.secrets:

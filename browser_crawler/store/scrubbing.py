@@ -45,7 +45,7 @@ def scrub_rows(redactor_of: Callable[[str | None], Redactor]) -> None:
             table.update(changes).where(key == row[key.name]).execute()
     for row in _rows(CachedReply, 20):
         if redactor_of(None).finds(bytes(row["body"])):
-            CachedReply.delete_by_id(row["key"])
+            CachedReply.delete().where(CachedReply.key == row["key"]).execute()
 
 
 def relink_items(source: str, links: Mapping[str, str], redact: Redactor) -> None:
@@ -53,7 +53,8 @@ def relink_items(source: str, links: Mapping[str, str], redact: Redactor) -> Non
     with writing():
         for batch in chunked(links, _BATCH):
             at_old_link = StoredItem.link.in_([story_id(link) for link in batch]) & StoredItem.url.in_(batch)
-            for row in list(StoredItem.select().where(StoredItem.source == source, at_old_link).dicts()):
+            rows: Any = StoredItem.select().where(StoredItem.source == source, at_old_link).dicts()
+            for row in list(rows):
                 url = links[row["url"]]
                 StoredItem.update(url=url, **_item_keys(row, url, redact)).where(StoredItem.id == row["id"]).execute()
 

@@ -33,6 +33,12 @@ def test_a_cookie_is_a_secret_as_the_server_reads_it_too():
     assert secrets_of(login_values(state)) == ['"abc%3Adefgh"', "abc:defgh"]
 
 
+def test_an_http_only_cookie_is_a_secret_unless_it_is_a_preference_or_a_name():
+    values = {"z": "member-of-the-club", "view": "dark-mode", "dotcom_user": "alice-in-wonderland"}
+    state = {"cookies": [cookie(*pair) | {"httpOnly": True} for pair in values.items()], "origins": []}
+    assert secrets_of(login_values(state)) == ["member-of-the-club"]
+
+
 @pytest.mark.parametrize("text", ["", "[]", '{"cookies": [{}]}', '{"cookies": [], "origins": [1]}'])
 def test_a_damaged_login_says_how_to_make_another(tmp_path, text):
     (tmp_path / "club.json").write_text(text)
