@@ -21,6 +21,7 @@ class Request:
     method: str = "GET"
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     body: bytes | None = field(default=None, repr=False)
+    encoding: str | None = None  # What a tab is to decode the page as, whatever the site says.
 
 
 @dataclass(frozen=True)

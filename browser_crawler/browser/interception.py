@@ -13,10 +13,11 @@ from typing import Any, cast
 
 from playwright.async_api import APIResponse, BrowserContext, CDPSession, Playwright
 from playwright.async_api import Error as PlaywrightError
+from w3lib.encoding import html_to_unicode
 
 from browser_crawler.network.gateway import Gateway
 from browser_crawler.network.http1 import ENCODING_HEADERS
-from browser_crawler.replies import Request, origin_of
+from browser_crawler.replies import MAX_BODY, Request, origin_of
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,11 @@ class Detour:
             await client.dispose()
 
 
+def _recoded(page: bytes, encoding: str | None) -> bytes:
+    """In UTF-8 with a byte order mark, which overrules whatever else the page says of itself."""
+    return html_to_unicode(f"text/html; charset={encoding}", page)[1].encode("utf-8-sig") if encoding else page
+
+
 class Interceptor:
     def __init__(self, devtools: CDPSession, detour: Detour | None) -> None:
         self._devtools, self._detour = devtools, detour
@@ -60,17 +66,26 @@ class Interceptor:
     async def expect(self, request: Request) -> None:
         """The next navigation takes this method and body, and requests to its origin take its headers."""
         self._request, self._first = request, True
-        needed = bool(self._detour or request.headers or request.method != "GET")
+        needed = bool(self._detour or request.headers or request.encoding or request.method != "GET")
         if needed != self._enabled:
             await self._devtools.send("Fetch.enable" if needed else "Fetch.disable")
             self._enabled = needed
 
     async def _on_paused(self, event: dict[str, Any]) -> None:
+        if "responseStatusCode" in event or "responseErrorReason" in event:
+            with suppress(PlaywrightError, asyncio.CancelledError):
+                await self._on_document(event)
+            return
         request, paused = self._amended(event), {"requestId": event["requestId"]}
+        encoding = self._request.encoding if event["resourceType"] == "Document" else None
         with suppress(PlaywrightError, asyncio.CancelledError):  # The page may have gone on, or been closed.
             if not (self._detour and self._detour.takes(request.url)):
                 headers = [{"name": name, "value": value} for name, value in request.headers.items()]
-                changes: dict[str, Any] = {"method": request.method, "headers": headers}
+                changes: dict[str, Any] = {
+                    "method": request.method,
+                    "headers": headers,
+                    "interceptResponse": bool(encoding),
+                }
                 if request.body is not None and request.body is self._request.body:
                     changes["postData"] = b64encode(request.body).decode()
                 await self._devtools.send("Fetch.continueRequest", paused | changes)
@@ -84,9 +99,36 @@ class Interceptor:
                 "responseCode": response.status,
                 "responsePhrase": response.status_text or "OK",
                 "responseHeaders": [h for h in response.headers_array if h["name"].lower() not in ENCODING_HEADERS],
-                "body": b64encode(body).decode(),
+                "body": b64encode(_recoded(body, encoding)).decode(),
             }
             await self._devtools.send("Fetch.fulfillRequest", paused | answer)
+
+    async def _on_document(self, event: dict[str, Any]) -> None:
+        """Hands the page on in UTF-8. Chromium takes no notice of a charset that is only changed in the headers."""
+        paused, status = {"requestId": event["requestId"]}, event.get("responseStatusCode")
+        if not status or 300 <= status < 400:
+            await self._devtools.send("Fetch.continueRequest", paused)
+            return
+        body, is_whole = bytearray(), False
+        try:
+            stream = (await self._devtools.send("Fetch.takeResponseBodyAsStream", paused))["stream"]
+            while not is_whole and len(body) <= MAX_BODY:
+                chunk = await self._devtools.send("IO.read", {"handle": stream, "size": 2**20})
+                body += b64decode(chunk["data"]) if chunk.get("base64Encoded") else chunk["data"].encode()
+                is_whole = chunk["eof"]
+            await self._devtools.send("IO.close", {"handle": stream})
+        except PlaywrightError:
+            is_whole = False
+        if not is_whole:
+            await self._devtools.send("Fetch.failRequest", paused | {"errorReason": "ConnectionAborted"})
+            return
+        answer = {
+            "responseCode": status,
+            "responsePhrase": event.get("responseStatusText") or "OK",
+            "responseHeaders": [h for h in event["responseHeaders"] if h["name"].lower() not in ENCODING_HEADERS],
+            "body": b64encode(_recoded(bytes(body), self._request.encoding)).decode(),
+        }
+        await self._devtools.send("Fetch.fulfillRequest", paused | answer)
 
     def _amended(self, event: dict[str, Any]) -> Request:
         sent, ours = event["request"], self._request

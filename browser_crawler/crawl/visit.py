@@ -114,6 +114,7 @@ class Visit:
         wait = replace(_wait_for(reader, self.source), enough=enough) if reader.in_tab else None
         # The reply is kept whole for this, and a job board's names its recruiters.
         conditional = isinstance(reader, Route) and not wait and request.method == "GET" and self.source.kind == "news"
+        request = replace(request, encoding=self.source.encoding)
         past_the_end = Reading() if may_be_past_end else None
         reading = await fetch(self, Errand(request, interpret, reader, wait, conditional, on_success, past_the_end))
         if login := self.channel.noted_login:

@@ -3,7 +3,7 @@
 from tests.crawling import api, route, stored
 from tests.sources.test_feeds import LINK, rss
 from tests.sources.test_values import DATED, dated
-from tests.website import Answer
+from tests.website import Answer, redirect
 
 
 async def test_rows_that_are_left_out_are_counted_with_their_reasons(crawler, site, workspace):
@@ -43,6 +43,16 @@ async def test_text_that_could_not_be_decoded_is_a_warning(crawler, site):
     site["/"] = Answer(page, headers={"Content-Type": "text/html; charset=utf-8"})
     result = await crawler(route(site.url(), via="request"))
     assert "1 item has text that could not be decoded" in result.warning and "`encoding`" in result.message
+
+    site["/old"] = redirect("/")
+    for via in ("request", "page"):
+        result = await crawler('encoding = "gbk"\n' + route(site.url("/old"), via=via), via)
+        assert (result.outcome, result.warning, stored()[-1].source, stored()[-1].title) == (
+            "ok",
+            None,
+            via,
+            "港口新闻",
+        )
 
 
 async def test_dates_that_could_be_read_two_ways_are_counted(crawler, site):
