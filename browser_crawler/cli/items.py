@@ -63,6 +63,8 @@ def import_(context: typer.Context, file: Path) -> None:
     if len(tally.notes) > _FAULTS_SHOWN:
         say(f"There are {len(tally.notes) - _FAULTS_SHOWN} more such notes.")
     say(f"{tally.read} items read: {tally.new} new, {tally.read - tally.kept} filtered out.")
+    if tally.old:
+        say(f"{tally.old} are too old for the digest. `bc search` and `bc export` have them.")
     if tally.faults:
         raise (CrawlerError if tally.read else UsageError)(f"{len(tally.faults)} could not be read.")
 

@@ -9,7 +9,9 @@ from typing import Any
 from browser_crawler.crawl.manners import cache_key
 from browser_crawler.crawl.visit import Visit
 from browser_crawler.errors import Outcome
+from browser_crawler.pipeline.links import canonical
 from browser_crawler.replies import PageFailure, Request, origin_of
+from browser_crawler.sources.extract import fields_of
 from browser_crawler.sources.format import Detail, Route
 from browser_crawler.sources.placeholders import names_in
 from browser_crawler.sources.records import Record
@@ -49,13 +51,16 @@ class Details:
         self._slots = asyncio.Semaphore(visit.source.concurrency)
         self.failures: list[PageFailure] = []
         self.forbidden = 0
+        self.names_items = bool({"title", "url"} & fields_of(detail).keys())
 
     async def fill(self, records: list[Record]) -> None:
         await asyncio.gather(*map(self._fill, records))
 
     async def _fill(self, record: Record) -> None:
         visit = self._visit
-        key = cache_key("detail", visit.source.name, record.get("id") or record["url"], self._detail)
+        # Where the pages are read before the rows are identified, the id may still be a row's number.
+        name = f"{record['id']} {canonical(record['url'])}" if self.names_items else record["id"]
+        key = cache_key("detail", visit.source.name, name, self._detail)
         kept = await call(store.cached, key)
         found = json.loads(bytes(kept.body)) if kept else None
         if not kept or visit.engine.clock() - kept.fetched > KEPT_FOR:

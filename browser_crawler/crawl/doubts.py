@@ -47,11 +47,12 @@ class Doubts:
         self._garbled += sum(is_garbled(item) for item, _ in entries)
         if self._undated and self._dates.is_settled:
             engine, waiting, self._undated = self._visit.engine, self._undated, []
+            source = self._visit.source
             dated = [
                 (replace(item, published=datetime.fromisoformat(record["published"])), None)
                 for record, item in waiting
                 if "published" in record
             ]
-            await call(engine.intake.take, dated, engine.clock(), self._visit.source.min_score)
+            await call(engine.intake.take, dated, engine.clock(), source.min_score, source.ranked)
         pairs = zip(records, entries, strict=True)
         self._undated += [(record, item) for record, (item, _) in pairs if self._dates.lacks_date(record)]

@@ -3,8 +3,10 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +14,17 @@ from peewee import chunked
 
 from browser_crawler.crawl.intake import Intake
 from browser_crawler.crawl.snapshot import HEAD, salvage
+from browser_crawler.digest.staleness import mark_site_stale
 from browser_crawler.errors import UsageError
 from browser_crawler.files import MEGABYTE, read_bytes, read_text
 from browser_crawler.items import FIELDS, Item, clean_text
 from browser_crawler.pipeline.dates import parse_date
+from browser_crawler.pipeline.identity import Identifier
+from browser_crawler.sources.catalog import load_source, source_files
 from browser_crawler.sources.date_column import DateColumn
 from browser_crawler.sources.document import parse_json
 from browser_crawler.sources.records import Record, is_garbled, item_of, tidy
+from browser_crawler.store.items import items_like
 from browser_crawler.workspace import Workspace
 
 MAX_IMPORT = 1024 * MEGABYTE
@@ -155,12 +161,29 @@ class Tally:
     read: int = 0
     kept: int = 0
     new: int = 0
+    old: int = 0
+
+
+def _is_ranked(workspace: Workspace, files: dict[str, Path], source: str) -> bool | None:
+    """What the source's file says, if there is one that can be read."""
+    with suppress(UsageError):
+        return load_source(workspace, source, files).ranked if source in files else None
+    return None
 
 
 def import_file(workspace: Workspace, path: Path, now: datetime) -> Tally:
     intake, items = Intake(workspace), ItemFile(path, now, workspace.settings.zone)
     tally = Tally(items.faults, items.notes)
+    identifiers: dict[str, Identifier] = defaultdict(Identifier)
+    is_ranked = cache(partial(_is_ranked, workspace, source_files(workspace)))
     for batch in chunked(items, 2000):
-        kept, new = intake.take(((item, None) for item in batch), now)
-        tally.read, tally.kept, tally.new = tally.read + len(batch), tally.kept + kept, tally.new + new
+        by_source = defaultdict(list)
+        for item in batch:
+            by_source[item.source].append(item)
+        for source, rows in by_source.items():
+            named = identifiers[source].identify(rows, items_like(rows))
+            taken = intake.take(((item, None) for item in named), now, ranked=is_ranked(source))
+            tally.kept, tally.new, tally.old = tally.kept + taken.kept, tally.new + taken.new, tally.old + taken.old
+        tally.read += len(batch)
+    mark_site_stale(workspace)
     return tally

@@ -242,6 +242,7 @@ class Source(Table):
     every: Duration = timedelta(hours=1)
     limit: int | None = Field(default=None, ge=1)
     min_score: int | None = None
+    ranked: bool | None = None
     queue: Annotated[str, Field(pattern=r"^\w[\w-]{0,63}$"), AnyCase] = "default"
     proxy: str | None = None
     delay: Annotated[tuple[Seconds, Seconds], BeforeValidator(_delay)] = (1, 3)

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from browser_crawler.errors import Outcome, UsageError
 from browser_crawler.files import read_bytes, read_text
+from browser_crawler.pipeline.identity import Identifier
 from browser_crawler.pipeline.links import web_link
 from browser_crawler.replies import MAX_BODY, Reply
 from browser_crawler.sources.diagnosis import Unreadable, read_replies
 from browser_crawler.sources.format import Source
 from browser_crawler.sources.placeholders import time_values
-from browser_crawler.sources.records import Record, identity
+from browser_crawler.sources.records import Record, identity, item_of
 from browser_crawler.sources.requests import first_address
 
 
@@ -42,8 +43,10 @@ def read_saved(source: Source, path: Path, url: str | None, now: datetime, zone:
     if not found:
         raise max(failures, key=lambda ranked: ranked[0])[1]
     unique: dict[str, Record] = {}
-    for record in max(found, key=len):
-        unique.setdefault(identity(record), record)
+    records = max(found, key=len)
+    items = [item_of(source.name, record) for record in records]
+    for item, record in zip(Identifier().identify(items, []) if source.kind == "news" else items, records, strict=True):
+        unique.setdefault(item.id, record if item.id == identity(record) else record | {"id": item.id})
     return list(unique.values())
 
 

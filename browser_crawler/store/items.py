@@ -24,6 +24,7 @@ _STORY = """
     INSERT INTO story (id, first_seen) VALUES (?, ?)
     ON CONFLICT (id) DO UPDATE SET first_seen = excluded.first_seen WHERE excluded.first_seen < story.first_seen"""
 # What a route doesn't tell is kept from the route that did. The first date stays, since "3 days ago" drifts.
+# A date that comes late can still show an item to be old, unless an edition has it already.
 _ITEM = """
     INSERT INTO item (source, native_id, story, link, title, url, summary, author, score, comments, published,
                       discussion, extra, category, position, first_seen, last_seen, "old")
@@ -38,6 +39,8 @@ _ITEM = """
         score = COALESCE(excluded.score, item.score),
         comments = COALESCE(excluded.comments, item.comments),
         published = COALESCE(item.published, excluded.published),
+        "old" = item."old" OR (excluded."old" AND item.published IS NULL AND NOT EXISTS
+                               (SELECT 1 FROM story WHERE story.id = item.story AND story.edition IS NOT NULL)),
         discussion = COALESCE(excluded.discussion, item.discussion),
         position = CASE WHEN item.position IS NULL OR excluded.position < item.position
                         THEN excluded.position ELSE item.position END"""
