@@ -16,7 +16,7 @@ from browser_crawler.errors import Outcome
 from browser_crawler.replies import PageFailure, Request
 from browser_crawler.results import Result, Shape, Step, collapse
 from browser_crawler.sources.extract import Reading
-from browser_crawler.sources.format import Reader, Route
+from browser_crawler.sources.format import Reader, Route, Source
 from browser_crawler.store import baselines
 from browser_crawler.store.database import call
 
@@ -25,6 +25,12 @@ if TYPE_CHECKING:
 
 _DETAILS = "detail pages"
 _PARTS_NAMED = 3
+
+
+def baseline_route(source: Source, number: int) -> int:
+    """The first route that reads the same page in the same way. Its fallback in a tab has no past of its own."""
+    ways = [(route.url, route.format, route.items, route.fields) for route in source.routes]
+    return ways.index(ways[number - 1]) + 1
 
 
 @dataclass
@@ -71,7 +77,7 @@ class DriftWatch:
         """`values` tell a source's lists apart, as a board's searches are."""
         name = self._visit.redact(" ".join(str(value) for value in values.values() if value))
         step = Step.REPAIR if has_selectors(route) else Step.LOOK
-        self._lists.append(Part(name, self._visit.route_number or 1, step))
+        self._lists.append(Part(name, baseline_route(self._visit.source, self._visit.route_number or 1), step))
         return self._lists[-1]
 
     async def first_page(self, part: Part, route: Route, request: Request, attempt: Attempt, reading: Reading) -> None:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from playwright.async_api import BrowserContext, Page
 from playwright.async_api import Error as PlaywrightError
 
+from browser_crawler.crawl.drift import baseline_route
 from browser_crawler.crawl.observer import Observer, Seen
 from browser_crawler.debug.edits import route_number
 from browser_crawler.debug.hold import Hold
@@ -52,7 +53,8 @@ class Window(Observer):
         first = key not in self._met
         self._met.add(key)
         number = route_number(seen.source, seen.reader) if first and isinstance(seen.reader, Route) else None
-        stage = Stage(self._workspace, seen, await call(usual_shape, seen.source.name, number) if number else None)
+        usual = await call(usual_shape, seen.source.name, baseline_route(seen.source, number)) if number else None
+        stage = Stage(self._workspace, seen, usual)
         verdict = stage.verdict
         if verdict.failure and not seen.failure and not verdict.reading.records:
             return  # The page after a list's last.

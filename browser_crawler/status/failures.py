@@ -117,10 +117,14 @@ def _exhibits(workspace: Workspace, run: Run, folders: list[Kept]) -> list[Exhib
 
 
 def _before(workspace: Workspace, source: str, report: dict[str, Any]) -> Before | None:
-    """None also if the failed page is an item's own, which the list says nothing about."""
+    """The route's own, or else that of a route before it, since a fallback may never have served.
+
+    None also if the failed page is an item's own, which the list says nothing about.
+    """
     with suppress(KeyError, TypeError, ValueError):
-        good = read_report(workspace.last_good_report(source, int(report["route"])))
-        counts = report.get("selectors")
-        if not counts or counts["items"]["selector"] or set(counts) == set(good["matches"]):
-            return Before(datetime.fromisoformat(good["time"]), good["count"], good["titles"], good["matches"])
+        route, counts = int(report["route"]), report.get("selectors")
+        for number in range(route, 0, -1):
+            good = read_report(workspace.last_good_report(source, number))
+            if good and (not counts or counts["items"]["selector"] or set(counts) == set(good["matches"])):
+                return Before(datetime.fromisoformat(good["time"]), good["count"], good["titles"], good["matches"])
     return None

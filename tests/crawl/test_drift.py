@@ -4,6 +4,7 @@ import pytest
 
 from browser_crawler.clock import utc_now
 from browser_crawler.results import Shape
+from browser_crawler.status.failures import recent_failures
 from browser_crawler.status.health import health_of
 from browser_crawler.store.baselines import accept
 from browser_crawler.store.pruning import prune_runs
@@ -46,6 +47,18 @@ async def test_a_list_that_lost_its_later_pages_is_flagged_but_not_one_that_the_
     assert "5 items where there are usually 30" in (await crawler(source)).warning
     last = 6
     assert (await crawler("limit = 3\n" + source)).warning is None
+
+
+async def test_a_fallback_that_reads_the_same_page_is_compared_with_the_first_route(crawler, site, workspace):
+    source = route(site.url(), via="request") * 2
+    site["/"] = FULL
+    await crawler(source)
+    answers = iter(["<p>Loading", listing(range(2))])
+    site["/"] = lambda hit: next(answers)
+    result = await crawler(source)
+    assert result.route == 2 and "2 items where there are usually 20" in result.warning
+    [failure] = recent_failures(workspace, [health(workspace)], utc_now())
+    assert [exhibit.before.count for exhibit in failure.exhibits] == [20, 20]
 
 
 async def test_a_board_is_compared_search_by_search_and_so_are_its_jobs_pages(crawler, site, workspace):
