@@ -20,15 +20,17 @@ _SHORTEST = 4
 _LONGEST_ENCODED = 4096  # No link carries more, and a pattern for it would be slow to build.
 
 _ALWAYS_SECRET = re.compile(
-    r"token(?!iz)|secret|passw|passphrase|credential|bearer|authoriz|(?:api|access|private) ?key"
+    r"token(?!iz)|secret|passw|passphrase|credential|bearer|authoriz|(?:api|access|private|pass) ?key"
 )
 # These also name harmless things: `key=python`, `DESKTOP_SESSION=ubuntu`.
 _OFTEN_SECRET = re.compile(
-    r"session|sess ?id|cookie|[cx]srf|nonce|signature|ticket|authentic|(?:app|auth|pass|feed)key"
+    r"session|sess ?id|cookie|[cx]srf|nonce|signature|ticket|authentic|remember|(?:app|auth|feed)key"
     r"|\b(?:o?auth|sig|sign|jwt|sid|sess|pwd?|pass|pat|key|uuid|device)\b"
 )
 # By the last word: TOKEN_URL is no token.
-_DESCRIBES = re.compile(r"\b(?:url|uri|host|domain|endpoint|file|path|dir|sock|type|user|username|name|consent)$")
+_DESCRIBES = re.compile(
+    r"\b(?:url|uri|host|domain|endpoint|file|path|dir|sock|type|user|username|name|consent|(?:sort|order|search) key)$"
+)
 _PUBLIC = re.compile(
     r"\b(?:id|login|list|playlist|channel|user|org|repo|board|company|group|topic|tag|category|collection|q|query"
     r"|commit|tree|blob|version|cursor|hash|lang|language|locale|theme|tz|timezone|city)s?$"
@@ -55,7 +57,9 @@ def looks_like_token(value: str) -> bool:
     if len(value) < 12 or not re.fullmatch(r"[!-~]+", value) or _HOST.fullmatch(value):
         return False
     runs = re.findall(r"[A-Za-z\d+=]+", value)
-    return bool(_UUID.search(value)) or any(map(_is_random, runs))
+    # Keys often come in parts, as in sk-live-abcdef123456.
+    is_numbered = len(value) >= 16 and re.search(r"\d{5}", value) and re.search("[A-Za-z]{2}", value)
+    return bool(_UUID.search(value) or is_numbered) or _changes(value) >= 6 or any(map(_is_random, runs))
 
 
 def is_secret(name: str, value: str, *, doubtful: bool = False) -> bool:
@@ -85,7 +89,9 @@ def secrets_of_address(address: str, *, doubtful: bool = False) -> list[str]:
     # A step of the path is named by the one before it: /channel/ID, /token/VALUE.
     for name, step in zip(["", *steps], steps, strict=False):
         stem = re.sub(r"\.[a-z]{3,4}$", "", step.partition(";")[0])
-        if len(stem) >= 16 and looks_like_token(stem) and is_secret(name, stem):
+        # A slug may hold a number or a product's name, so only a long random part counts here.
+        is_random = _UUID.search(stem) or any(map(_is_random, re.findall(r"[A-Za-z\d+=]{12,}", stem)))
+        if len(stem) >= 16 and (is_random or is_secret_name(name)) and is_secret(name, stem):
             found.append(stem)
     for pair in [*query.split("&"), *place.split(";")[1:]]:
         name, value = pair.split("=", 1) if "=" in pair else ("", pair)
@@ -195,8 +201,14 @@ def _words(name: str) -> str:
 def _is_random(run: str) -> bool:
     if len(run) >= 16 and re.search(r"\d", run) and re.search("[A-Za-z]", run):
         return not re.fullmatch(r"[A-Za-z]+\d{1,4}", run)
-    changes = len(re.findall(r"[A-Za-z](?=\d)|\d(?=[A-Za-z])", run))
-    return (len(run) >= 8 and changes >= 3) or (len(run) >= 16 and len(re.findall("[a-z][A-Z]", run)) >= 5)
+    if len(run) >= 24 or (len(run) >= 8 and _changes(run) >= 3):
+        return not run.isdigit()
+    return len(run) >= 16 and len(re.findall("[a-z][A-Z]", run)) >= 5
+
+
+def _changes(text: str) -> int:
+    """How often a digit follows a letter, or a letter a digit."""
+    return len(re.findall(r"[A-Za-z](?=\d)|\d(?=[A-Za-z])", text))
 
 
 def _secrets(name: str, value: str, doubtful: bool) -> Iterator[str]:

@@ -51,6 +51,9 @@ def test_harmless_values(pair):
     ("pair", "secret"),
     [
         ("PASSWORD=hunter2", "hunter2"),
+        ("X=sk-live-abcdef123456", "sk-live-abcdef123456"),
+        ("X=ghp_abcdefghijklmnopqrstuvwxyz", "ghp_abcdefghijklmnopqrstuvwxyz"),
+        ("remember_me=member-0001", "member-0001"),
         ("FEED_KEY=ab+cd/ef==", "ab+cd/ef=="),
         ("X=9f8e7d6c5b4a3928", "9f8e7d6c5b4a3928"),
         ("Authorization=Bearer abc-123-def", "abc-123-def"),
@@ -70,6 +73,7 @@ def test_secret_values(pair, secret):
 def test_only_the_tokens_of_an_address_are_secrets():
     assert secrets_of_address("https://a.test/top-10-k8s-tips-2026/rss?q=python&token=abc123&page=2") == ["abc123"]
     assert secrets_of_address("https://a.test/channel/UCx5XG1OV2P6uZZ5FSM9Ttw?key=python") == []
+    assert secrets_of_address("https://a.test/Win11x64-Release-Notes-123456?sort_key=created_at") == []
 
 
 @pytest.mark.parametrize(
