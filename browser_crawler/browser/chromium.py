@@ -1,6 +1,7 @@
 """Chromium and its Playwright driver as one replaceable thing: launched when needed, replaced when worn or lost."""
 
 import asyncio
+import json
 import os
 import shutil
 import sys
@@ -12,9 +13,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
-from playwright.async_api import Browser, Playwright, async_playwright
+from playwright.async_api import Browser, Page, Playwright
 from playwright.async_api import Error as PlaywrightError
 
+from browser_crawler.browser.driver import start_driver
 from browser_crawler.browser.find import find_chromium
 from browser_crawler.errors import CrawlerError, UsageError
 from browser_crawler.files import MEGABYTE
@@ -25,6 +27,9 @@ LOADS_PER_BROWSER = 1000
 _LOADS_BEFORE_WEIGHING = 10
 _CLOSING_SECONDS = 5
 _ANSWER_SECONDS = 30
+# With a new profile, Chrome and Edge on Windows try to log on as the user with an empty password, and ten failures lock
+# the account. They don't if the profile says that they have tried since the password last changed.
+_LOCAL_STATE = {"password_manager": {"os_password_blank": False, "os_password_last_changed": "9223372036854775807"}}
 
 _ARGUMENTS = (
     # Whatever the gateway does not carry must not leave at all: no look-ups, no QUIC, no WebRTC over UDP, and
@@ -77,7 +82,7 @@ class Instance:
         self.lost = False
         self._driver = driver
         self._processes = [driver, *driver.children(recursive=True)]
-        self._folders = [scratch, *_profile_folders(self._processes)]
+        self._scratch = scratch
         self._watched: set[asyncio.Timeout] = set()
         browser.on("disconnected", lambda _: self.mark_lost())
 
@@ -137,8 +142,7 @@ class Instance:
         _kill([process for process in processes if process != self._driver])
         await closing(self.playwright.stop())
         _kill([self._driver])
-        for folder in self._folders:
-            shutil.rmtree(folder, ignore_errors=True)
+        shutil.rmtree(self._scratch, ignore_errors=True)
 
     def _tree(self) -> list[psutil.Process]:
         with suppress(psutil.Error):
@@ -234,11 +238,14 @@ async def _launch(launch: Launch) -> Instance:
         )
     path = find_chromium(launch.settings.path, headed=launch.headed)
     is_root = sys.platform != "win32" and os.geteuid() == 0  # Chromium refuses to sandbox root.
-    playwright = await async_playwright().start()
     scratch = tempfile.mkdtemp(prefix="bc-")
     label = f"--browser-crawler={Path(scratch).name}"  # Playwright doesn't tell which processes are this launch's.
+    playwright = None
     try:
-        browser = await playwright.chromium.launch(
+        playwright = await start_driver()
+        # The only launch that takes a profile of ours. Its own context stays unused.
+        unused = await playwright.chromium.launch_persistent_context(
+            _new_profile(Path(scratch)),
             executable_path=path,
             headless=not launch.headed,
             chromium_sandbox=launch.settings.sandbox and not is_root,
@@ -249,12 +256,33 @@ async def _launch(launch: Launch) -> Instance:
             handle_sigint=False,
             timeout=60_000,
         )
+        async with asyncio.timeout(_ANSWER_SECONDS):
+            for page in unused.pages:
+                await (_minimise(page) if launch.headed else page.close())
+        assert unused.browser
         driver = next(child for child in psutil.Process().children() if _has_started(child, label))
-        return Instance(playwright, browser, driver, scratch)
+        return Instance(playwright, unused.browser, driver, scratch)
     except Exception as error:
-        await closing(playwright.stop())
+        if playwright:
+            await closing(playwright.stop())
         shutil.rmtree(scratch, ignore_errors=True)
         raise _explain(error, path) from None
+
+
+def _new_profile(scratch: Path) -> Path:
+    profile = scratch / "profile"
+    profile.mkdir()
+    (profile / "Local State").write_text(json.dumps(_LOCAL_STATE), encoding="utf-8")
+    return profile
+
+
+async def _minimise(page: Page) -> None:
+    """Puts the browser's first window out of the way. Closing it would end the browser."""
+    await page.set_content("<title>browser-crawler</title>This window keeps the browser running. It closes by itself.")
+    with suppress(PlaywrightError):
+        devtools = await page.context.new_cdp_session(page)
+        window = (await devtools.send("Browser.getWindowForTarget"))["windowId"]
+        await devtools.send("Browser.setWindowBounds", {"windowId": window, "bounds": {"windowState": "minimized"}})
 
 
 def _explain(error: Exception, path: str | None) -> CrawlerError:
@@ -280,14 +308,6 @@ def _has_started(driver: psutil.Process, label: str) -> bool:
     with suppress(psutil.Error):
         return any(label in " ".join(child.cmdline()) for child in driver.children())
     return False
-
-
-def _profile_folders(processes: list[psutil.Process]) -> set[str]:
-    folders = set()
-    for process in processes:
-        with suppress(psutil.Error):
-            folders |= {word.partition("=")[2] for word in process.cmdline() if word.startswith("--user-data-dir=")}
-    return {folder for folder in folders if Path(folder).name.startswith("playwright_")}
 
 
 def _kill(processes: list[psutil.Process]) -> None:

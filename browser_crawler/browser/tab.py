@@ -5,7 +5,7 @@ import json
 import random
 import re
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -17,8 +17,9 @@ from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Request as PageRequest
 
 from browser_crawler.browser.chromium import closing
+from browser_crawler.browser.driver import TOO_LARGE
 from browser_crawler.browser.interception import Detour, Interceptor
-from browser_crawler.replies import Reply, Request
+from browser_crawler.replies import MAX_BODY, Reply, Request
 
 LOADS_PER_TAB = 50
 _SETTLE = Path(__file__).with_name("settle.js").read_text(encoding="utf-8")
@@ -30,6 +31,7 @@ _SNAPSHOT = """({
 _QUIET, _PATIENCE, _STRAGGLERS = 0.5, 6.0, 3.0
 _MOST_DOCUMENTS = 10  # In one load. More is a loop, which would hammer the site until the deadline.
 _CALLS = ("xhr", "fetch")
+_NEVER_READ = ("Media", "Image", "EventSource")  # Kinds of reply that may be of any size.
 # As against a request that the page gave up, or that the browser's own rules stopped.
 _LINE_FAILED = re.compile("CONNECTION|EMPTY_RESPONSE|TIMED_OUT|LENGTH_MISMATCH|INCOMPLETE|HTTP2")
 
@@ -69,6 +71,11 @@ class Tab:
         self._pending: set[PageRequest] = set()
         self._asked: set[PageRequest] = set()
         self._interceptor = Interceptor(devtools, detour)
+        self._received: Counter[str] = Counter()  # Unpacked bytes, by request.
+        self._unlimited: set[str] = set()
+        self._too_large = False
+        devtools.on("Network.responseReceived", self._on_headers)
+        devtools.on("Network.dataReceived", self._on_data)
         # No listener for dialogs: without one Playwright dismisses them, and with one they hang the page.
         page.on("request", self._on_request)
         page.on("response", self._on_response)
@@ -86,7 +93,7 @@ class Tab:
 
     @property
     def reusable(self) -> bool:
-        return self.loads < LOADS_PER_TAB and not self.page.is_closed()
+        return self.loads < LOADS_PER_TAB and not (self._too_large or self.page.is_closed())
 
     async def close(self) -> None:
         await closing(self.page.close())
@@ -96,6 +103,8 @@ class Tab:
         last_call = time.monotonic() + seconds - min(1.0, seconds / 4)
         if self.loads and "#" in request.url:
             await self.page.goto("about:blank")  # A move to another fragment would keep the last page's list.
+        if not self.loads:  # Playwright tells no unpacked sizes. The zeros keep a second copy of each body away.
+            await self.devtools.send("Network.enable", {"maxTotalBufferSize": 0, "maxResourceBufferSize": 0})
         self.loads += 1
         self.address, self.document, self._documents = request.url, None, 0
         self.console.clear()
@@ -107,6 +116,8 @@ class Tab:
                     return await self._read_calls(wait.xhr, wait, last_call)
                 return await self._read_document(wait, last_call)
         except PlaywrightError as error:
+            if self._too_large:
+                raise PlaywrightError(TOO_LARGE) from None
             # Chromium calls an answer with no body a failed navigation, but its status tells what happened.
             if "net::" in error.message and (self.status >= 400 or self.status in (204, 205)):
                 return [self._reply({"url": self.address, "html": ""})]
@@ -249,6 +260,20 @@ class Tab:
             self.lost_calls.append(request)
         elif self._alarm and self.document and request == self.document.request:
             self._alarm.reschedule(0)
+
+    def _on_headers(self, event: dict[str, Any]) -> None:
+        if event["type"] in _NEVER_READ:
+            self._unlimited.add(event["requestId"])
+
+    async def _on_data(self, event: dict[str, Any]) -> None:
+        """Closes the tab as soon as one reply has unpacked to more than the limit."""
+        request = event["requestId"]
+        self._received[request] += event["dataLength"]
+        if self._received[request] > MAX_BODY and request not in self._unlimited and not self._too_large:
+            self._too_large = True
+            if self._alarm:
+                self._alarm.reschedule(0)
+            await self.close()
 
     def _on_console(self, message: ConsoleMessage) -> None:
         if message.type == "error":

@@ -3,13 +3,16 @@
 import asyncio
 import re
 import time
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from playwright.async_api import Error as PlaywrightError
 
+from browser_crawler.browser.driver import TOO_LARGE
 from browser_crawler.browser.session import Session
 from browser_crawler.browser.tab import Tab, Wait
+from browser_crawler.crawl.refresh import refresh_target
 from browser_crawler.errors import Outcome
 from browser_crawler.files import MEGABYTE
 from browser_crawler.network.gateway import Fault
@@ -42,8 +45,8 @@ class Attempt:
         """The last address that was really asked for: after mirrors and redirects."""
         return (self.tab and self.tab.address) or self._address
 
-    async def load(self, request: Request, wait: Wait | None) -> None:
-        """Fills `replies`, or raises NoReply."""
+    async def load(self, request: Request, wait: Wait | None, is_readable: Callable[[Reply], bool]) -> None:
+        """Fills `replies`, or raises NoReply. `is_readable` tells a page that has what the source is after."""
         engine, started = self._visit.engine, time.monotonic()
         seconds = self._visit.source.timeout + (wait.extra_seconds if wait else 0)
         sent = replace(request, url=engine.mirrors.outward(request.url))
@@ -53,7 +56,7 @@ class Attempt:
                 if self.tab and wait:
                     replies = await self.tab.load(sent, wait, seconds)
                 else:
-                    replies = [await self._follow_redirects(sent, seconds + 1)]
+                    replies = [await self._follow_redirects(sent, seconds + 1, is_readable)]
         except (TimeoutError, PlaywrightError) as error:
             self.session.instance.check_alive()
             if self.session.instance.lost:
@@ -66,20 +69,30 @@ class Attempt:
         now = engine.clock()
         self.replies = [replace(r, url=engine.mirrors.inward(r.url, request.url), fetched=now) for r in replies]
 
-    async def _follow_redirects(self, request: Request, seconds: float) -> Reply:
+    async def _follow_redirects(self, request: Request, seconds: float, is_readable: Callable[[Reply], bool]) -> Reply:
+        refreshed = False
         for _ in range(_MAX_REDIRECTS + 1):
             reply = await self.session.fetch(request, seconds)
-            if reply.status not in (301, 302, 303, 307, 308) or "location" not in reply.headers:
-                return reply
-            target = web_link(reply.headers["location"], request.url)
-            if target is None:
-                raise NoReply(Outcome.BROKEN, "not a page: it redirects to something that is not a web address")
+            if reply.status in (301, 302, 303, 307, 308) and "location" in reply.headers:
+                target = web_link(reply.headers["location"], request.url)
+                if target is None:
+                    raise NoReply(Outcome.BROKEN, "not a page: it redirects to something that is not a web address")
+            elif target := refresh_target(reply, is_readable):
+                # The page that refreshes would answer "not modified" for the page that it leads to.
+                refreshed = True
+                request = replace(request, headers=_without(request.headers, ("if-none-match", "if-modified-since")))
+            else:
+                return (
+                    replace(reply, headers=_without(reply.headers, ("etag", "last-modified"))) if refreshed else reply
+                )
             request = _redirected(request, self._visit.engine.mirrors.outward(target), reply.status)
             self._address = request.url
             await self._visit.manners.refuse_resting(request.url)
         raise NoReply(Outcome.BROKEN, f"more than {_MAX_REDIRECTS} redirects")
 
     def _explain(self, error: Exception, started: float, seconds: float) -> NoReply:
+        if TOO_LARGE in str(error).partition("\n")[0]:
+            return NoReply(Outcome.BROKEN, _TOO_LARGE)
         if failure := self._visit.channel.dial_failure(self.address, started):
             if failure.kind is Fault.TOO_LARGE:
                 return NoReply(Outcome.BROKEN, _TOO_LARGE)
@@ -107,4 +120,8 @@ def _redirected(request: Request, target: str, status: int) -> Request:
         return Request(target, headers={k: v for k, v in request.headers.items() if k in ("accept", "user-agent")})
     if status in (307, 308):
         return replace(request, url=target)
-    return Request(target, headers={k: v for k, v in request.headers.items() if k != "content-type"})
+    return Request(target, headers=_without(request.headers, ("content-type",)))
+
+
+def _without(headers: Mapping[str, str], names: Collection[str]) -> dict[str, str]:
+    return {name: value for name, value in headers.items() if name not in names}

@@ -102,7 +102,8 @@ class _Try(Generic[T]):
         visit, errand = self._visit, self._errand
         conditional = Conditional(visit.source.name, errand.request) if errand.conditional else None
         try:
-            await attempt.load(await conditional.request() if conditional else errand.request, errand.wait)
+            request = await conditional.request() if conditional else errand.request
+            await attempt.load(request, errand.wait, self._is_readable)
             if conditional:
                 attempt.replies = [conditional.complete(reply) for reply in attempt.replies]
             result = self._interpret(attempt)
@@ -120,6 +121,13 @@ class _Try(Generic[T]):
             await errand.on_success(attempt, result)
         await self._show(attempt, None)
         return result
+
+    def _is_readable(self, reply: Reply) -> bool:
+        try:
+            self._errand.interpret([reply])
+        except PageFailure:
+            return False
+        return True
 
     def _interpret(self, attempt: Attempt) -> T:
         try:

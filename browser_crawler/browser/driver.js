@@ -1,0 +1,68 @@
+// Runs in Playwright's driver before its own code, and amends the HTTP client behind `context.request`, which has no
+// option for any of this. It uses only Node's public interfaces.
+"use strict";
+
+const { Readable } = require("node:stream");
+const tls = require("node:tls");
+const { promisify } = require("node:util");
+const zlib = require("node:zlib");
+
+const LIMIT = Number(process.env.BC_DRIVER_MAX_BODY);
+const TOO_LARGE = "ERR_BUFFER_TOO_LARGE"; // zlib's own code for it.
+const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+
+// Like browsers, we accept a packed body that lacks its end mark.
+const ZLIB = { maxOutputLength: LIMIT, finishFlush: zlib.constants.Z_SYNC_FLUSH };
+const BROTLI = { maxOutputLength: LIMIT, finishFlush: zlib.constants.BROTLI_OPERATION_FLUSH };
+const gunzip = (body) => promisify(zlib.gunzip)(body, ZLIB);
+const DECODERS = new Map([
+  ["gzip", gunzip],
+  ["x-gzip", gunzip],
+  // Some servers leave out the zlib header, whose first four bits say 8.
+  ["deflate", (body) => promisify((body[0] & 15) === 8 ? zlib.inflate : zlib.inflateRaw)(body, ZLIB)],
+  ["br", (body) => promisify(zlib.brotliDecompress)(body, BROTLI)],
+  ["zstd", (body) => promisify(zlib.zstdDecompress)(body, { maxOutputLength: LIMIT })],
+]);
+
+/** Yields the unpacked body, and holds no more than the limit of it, packed or unpacked. */
+async function* readBody(response) {
+  const chunks = [];
+  let size = 0;
+  for await (const chunk of response) {
+    if ((size += chunk.length) > LIMIT) throw new Error(TOO_LARGE);
+    chunks.push(chunk);
+  }
+  let body = Buffer.concat(chunks);
+  const codings = (response.headers["content-encoding"] ?? "").toLowerCase().match(/[\w-]+/g) ?? [];
+  for (const coding of codings.reverse()) {
+    if (!body.length || !DECODERS.has(coding)) continue;
+    try {
+      body = await DECODERS.get(coding)(body);
+    } catch (error) {
+      throw new Error(error.code === TOO_LARGE ? TOO_LARGE : `the ${coding} reply cannot be unpacked: ${error.message}`);
+    }
+  }
+  yield body;
+}
+
+/** The response as Playwright gets it: already unpacked, and with no body if it is a redirect. */
+function amended(response) {
+  const { statusCode, statusMessage, httpVersion, rawHeaders, url } = response;
+  const { "content-encoding": _, ...headers } = response.headers;
+  const isRedirect = REDIRECTS.has(statusCode) && "location" in headers;
+  if (isRedirect) response.destroy();
+  const body = Readable.from(isRedirect ? [] : readBody(response));
+  return Object.assign(body, { statusCode, statusMessage, httpVersion, rawHeaders, url, headers });
+}
+
+// A program that is started while the driver starts inherits its NODE_OPTIONS, and must be left as it is.
+for (const client of process.argv.includes("run-driver") ? [require("node:http"), require("node:https")] : []) {
+  const send = client.request;
+  client.request = (...given) => {
+    const [url, options, onResponse] = given;
+    if (!(url instanceof URL && typeof onResponse === "function")) return send(...given);
+    // Through a proxy, Node would check the certificate of an IP address against the proxy's address.
+    const checkServerIdentity = (_, certificate) => tls.checkServerIdentity(url.hostname.replace(/[[\]]/g, ""), certificate);
+    return send(url, { ...options, checkServerIdentity }, (response) => onResponse(amended(response)));
+  };
+}

@@ -1,0 +1,43 @@
+"""Starting Playwright's driver with `driver.js`, which limits and checks the requests that are made without a tab."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.async_api import Playwright, async_playwright
+
+from browser_crawler.replies import MAX_BODY
+
+TOO_LARGE = "ERR_BUFFER_TOO_LARGE"  # In the error of a request or a tab whose reply passed MAX_BODY.
+
+_PRELOAD = f"--require {json.dumps(str(Path(__file__).with_name('driver.js')), ensure_ascii=False)}"
+_starting = 0
+_replaced: dict[str, str | None] = {}
+
+
+async def start_driver() -> Playwright:
+    with _driver_environment():
+        return await async_playwright().start()
+
+
+@contextmanager
+def _driver_environment() -> Iterator[None]:
+    """Playwright gives its driver this process's environment, and takes no other. Several may be starting at once."""
+    global _starting
+    if not _starting:
+        ours = {"NODE_OPTIONS": f"{os.getenv('NODE_OPTIONS', '')} {_PRELOAD}", "BC_DRIVER_MAX_BODY": str(MAX_BODY)}
+        _replaced.update({name: os.getenv(name) for name in ours})
+        os.environ.update(ours)
+    _starting += 1
+    try:
+        yield
+    finally:
+        _starting -= 1
+        while _replaced and not _starting:
+            name, value = _replaced.popitem()
+            if value is None:
+                del os.environ[name]
+            else:
+                os.environ[name] = value
