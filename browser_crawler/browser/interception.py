@@ -1,4 +1,6 @@
-"""Changing a tab's requests, for the few routes and profiles that need it: interception slows every request.
+"""Intercepting a tab's traffic: its documents, to limit their size, and its requests, if they must be changed.
+
+Few routes and profiles need the latter, which slows every request.
 
 It uses the DevTools Fetch domain, which sees each hop of a redirect. Playwright's `route` does not, and would carry a
 route's headers on to whichever site it is redirected to.
@@ -15,9 +17,15 @@ from playwright.async_api import APIResponse, BrowserContext, CDPSession, Playwr
 from playwright.async_api import Error as PlaywrightError
 from w3lib.encoding import html_to_unicode
 
+from browser_crawler.browser.driver import TOO_LARGE
+from browser_crawler.files import MEGABYTE
 from browser_crawler.network.gateway import Gateway
 from browser_crawler.network.http1 import ENCODING_HEADERS
 from browser_crawler.replies import MAX_BODY, Request, origin_of
+
+_TAIL_BYTES = 16 * 1024  # Where a page's end tag is looked for: scripts and comments often follow it.
+_REQUESTS = {"requestStage": "Request"}
+_DOCUMENTS = {"requestStage": "Response", "resourceType": "Document"}
 
 
 @dataclass(frozen=True)
@@ -57,19 +65,25 @@ def _recoded(page: bytes, encoding: str | None) -> bytes:
 
 
 class Interceptor:
-    def __init__(self, devtools: CDPSession, detour: Detour | None) -> None:
-        self._devtools, self._detour = devtools, detour
+    def __init__(
+        self, devtools: CDPSession, detour: Detour | None, on_too_large: Callable[[], None] | None = None
+    ) -> None:
+        """Documents are limited only if there is an `on_too_large` to tell."""
+        self._devtools, self._detour, self._on_too_large = devtools, detour, on_too_large
         self._request = Request("about:blank")
-        self._first = self._enabled = False
+        self._first = False
+        self._patterns: list[dict[str, str]] = []
+        self._unmarked: set[str] = set()  # Origins whose pages have no end tag.
         devtools.on("Fetch.requestPaused", self._on_paused)
 
     async def expect(self, request: Request) -> None:
         """The next navigation takes this method and body, and requests to its origin take its headers."""
         self._request, self._first = request, True
         needed = bool(self._detour or request.headers or request.encoding or request.method != "GET")
-        if needed != self._enabled:
-            await self._devtools.send("Fetch.enable" if needed else "Fetch.disable")
-            self._enabled = needed
+        patterns = [_REQUESTS] * needed + [_DOCUMENTS] * bool(self._on_too_large)
+        if patterns != self._patterns:
+            await self._devtools.send("Fetch.enable", {"patterns": patterns})
+            self._patterns = patterns
 
     async def _on_paused(self, event: dict[str, Any]) -> None:
         if "responseStatusCode" in event or "responseErrorReason" in event:
@@ -92,8 +106,8 @@ class Interceptor:
                 return
             try:
                 response, body = await self._detour.fetch(request, 120)
-            except PlaywrightError:
-                await self._devtools.send("Fetch.failRequest", paused | {"errorReason": "ConnectionFailed"})
+            except PlaywrightError as error:
+                await self._fail(paused, error)
                 return
             answer = {
                 "responseCode": response.status,
@@ -104,31 +118,54 @@ class Interceptor:
             await self._devtools.send("Fetch.fulfillRequest", paused | answer)
 
     async def _on_document(self, event: dict[str, Any]) -> None:
-        """Hands the page on in UTF-8. Chromium takes no notice of a charset that is only changed in the headers."""
+        """Reads a page before the tab does, if it is packed or has to be recoded.
+
+        A tab that is busy with a huge page reports nothing of its size. And Chromium takes no notice of a charset that
+        is only changed in the headers.
+        """
         paused, status = {"requestId": event["requestId"]}, event.get("responseStatusCode")
-        if not status or 300 <= status < 400:
+        headers = {header["name"].lower(): header["value"] for header in event.get("responseHeaders", ())}
+        url, encoding, is_packed = event["request"]["url"], self._request.encoding, "content-encoding" in headers
+        may_ask_again = event["request"]["method"] == "GET" and origin_of(url) not in self._unmarked
+        if not status or 300 <= status < 400 or not (encoding or (is_packed and may_ask_again)):
             await self._devtools.send("Fetch.continueRequest", paused)
             return
-        body, is_whole = bytearray(), False
         try:
-            stream = (await self._devtools.send("Fetch.takeResponseBodyAsStream", paused))["stream"]
-            while not is_whole and len(body) <= MAX_BODY:
-                chunk = await self._devtools.send("IO.read", {"handle": stream, "size": 2**20})
-                body += b64decode(chunk["data"]) if chunk.get("base64Encoded") else chunk["data"].encode()
-                is_whole = chunk["eof"]
-            await self._devtools.send("IO.close", {"handle": stream})
-        except PlaywrightError:
-            is_whole = False
-        if not is_whole:
-            await self._devtools.send("Fetch.failRequest", paused | {"errorReason": "ConnectionAborted"})
+            body = await self._read_body(paused)
+            if not is_packed and (length := headers.get("content-length", "")).isdecimal() and len(body) < int(length):
+                raise PlaywrightError("cut short")
+        except PlaywrightError as error:
+            await self._fail(paused, error)
             return
         answer = {
             "responseCode": status,
             "responsePhrase": event.get("responseStatusText") or "OK",
             "responseHeaders": [h for h in event["responseHeaders"] if h["name"].lower() not in ENCODING_HEADERS],
-            "body": b64encode(_recoded(bytes(body), self._request.encoding)).decode(),
+            "body": b64encode(_recoded(body, encoding)).decode(),
         }
+        if not encoding and status < 400 and b"</html>" not in body[-_TAIL_BYTES:].lower():
+            # The stream ends in the same way when the connection breaks. Only a tab that loads the page can tell.
+            self._unmarked.add(origin_of(url))
+            answer = {"responseCode": 307, "responseHeaders": [{"name": "Location", "value": url}], "body": ""}
         await self._devtools.send("Fetch.fulfillRequest", paused | answer)
+
+    async def _read_body(self, paused: dict[str, str]) -> bytes:
+        stream = {"handle": (await self._devtools.send("Fetch.takeResponseBodyAsStream", paused))["stream"]}
+        body = bytearray()
+        try:
+            while len(body) <= MAX_BODY:
+                chunk = await self._devtools.send("IO.read", stream | {"size": MEGABYTE})
+                body += b64decode(chunk["data"]) if chunk.get("base64Encoded") else chunk["data"].encode()
+                if chunk["eof"]:
+                    return bytes(body)
+        finally:
+            await self._devtools.send("IO.close", stream)
+        raise PlaywrightError(TOO_LARGE)
+
+    async def _fail(self, paused: dict[str, str], error: PlaywrightError) -> None:
+        if self._on_too_large and TOO_LARGE in error.message.partition("\n")[0]:
+            self._on_too_large()
+        await self._devtools.send("Fetch.failRequest", paused | {"errorReason": "ConnectionFailed"})
 
     def _amended(self, event: dict[str, Any]) -> Request:
         sent, ours = event["request"], self._request

@@ -70,7 +70,7 @@ class Tab:
         self._alarm: asyncio.Timeout | None = None
         self._pending: set[PageRequest] = set()
         self._asked: set[PageRequest] = set()
-        self._interceptor = Interceptor(devtools, detour)
+        self._interceptor = Interceptor(devtools, detour, self._refuse)
         self._received: Counter[str] = Counter()  # Unpacked bytes, by request.
         self._unlimited: set[str] = set()
         self._too_large = False
@@ -270,10 +270,14 @@ class Tab:
         request = event["requestId"]
         self._received[request] += event["dataLength"]
         if self._received[request] > MAX_BODY and request not in self._unlimited and not self._too_large:
-            self._too_large = True
-            if self._alarm:
-                self._alarm.reschedule(0)
+            self._refuse()
             await self.close()
+
+    def _refuse(self) -> None:
+        """Ends the load that is under way, because a reply is too large."""
+        self._too_large = True
+        if self._alarm and not self._alarm.expired():
+            self._alarm.reschedule(0)
 
     def _on_console(self, message: ConsoleMessage) -> None:
         if message.type == "error":

@@ -12,7 +12,7 @@ import playwright
 import pytest
 import trustme
 
-from tests.crawling import api, entries, listing, route
+from tests.crawling import api, entries, listing, route, stored
 from tests.website import Answer
 
 CODINGS = {"gzip": "gzipSync", "deflate": "deflateSync", "br": "brotliCompressSync", "zstd": "zstdCompressSync"}
@@ -76,7 +76,7 @@ async def test_every_packing_of_an_ordinary_reply_is_read(crawler, site):
 
 
 async def test_in_a_tab_it_is_refused_as_the_page_or_as_its_call(crawler, site):
-    site["/"] = site["/api"] = packed("gzip", "a", 100_000_000)
+    site["/"] = site["/api"] = packed("gzip")
     site["/app"], site["/good"] = "<script>fetch('/api').then((reply) => reply.text())</script>", listing()
     from_call = api(site.url("/app"), 'xhr = "/api"').replace('"request"', '"page"')
     for source in (route(site.url()), from_call):
@@ -92,3 +92,17 @@ async def test_the_certificate_of_an_ip_address_must_name_that_address(crawler, 
     assert (refused.outcome, wrong.hits) == ("unreachable", [])
     assert "127.0.0.3 is not in the cert" in refused.message
     assert (await crawler(api(right.url()))).found == 3
+
+
+async def test_a_packed_page_reaches_a_tab_as_it_was_sent_or_not_at_all(crawler, site):
+    page = gzip.compress(("<meta charset=gbk>" + listing(range(300), "</html>").replace("Story", "新闻")).encode("gbk"))
+    headers = {"Content-Encoding": "gzip", "Content-Type": "text/html", "Set-Cookie": "seen=1"}
+    site["/"] = Answer(page, headers=headers)
+    site["/old"] = Answer(page, 302, {**headers, "Location": "/"})
+    assert (await crawler(route(site.url("/old"), 'headers = { x-key = "1" }'))).found == 300
+    assert len(site.hits_on("/")) == 1
+    assert {item.title[:2] for item in stored()} == {"新闻"}
+    site["/"] = Answer(page[: len(page) // 2], headers={**headers, "Content-Length": len(page), "Connection": "close"})
+    assert (await crawler(route(site.url()))).outcome == "unreachable"
+    site["/"] = Answer(gzip.compress(listing().encode()), headers=headers)  # It has no end tag.
+    assert (await crawler(route(site.url()))).found == 3
