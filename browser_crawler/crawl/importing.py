@@ -20,6 +20,8 @@ from browser_crawler.files import MEGABYTE, read_bytes, read_text
 from browser_crawler.items import FIELDS, Item, clean_text
 from browser_crawler.pipeline.dates import parse_date
 from browser_crawler.pipeline.identity import Identifier
+from browser_crawler.privacy import secrets_by_source
+from browser_crawler.redaction import Redactor
 from browser_crawler.sources.catalog import load_source, source_files
 from browser_crawler.sources.date_column import DateColumn
 from browser_crawler.sources.document import parse_json
@@ -171,15 +173,22 @@ def _is_ranked(workspace: Workspace, files: dict[str, Path], source: str) -> boo
     return None
 
 
+def _without_secrets(item: Item, redact: Redactor) -> Item:
+    """An old export or snapshot may hold them."""
+    texts = ("id", "title", "url", "summary", "author", "discussion", "extra")
+    return replace(item, **{name: redact.data(getattr(item, name)) for name in texts}) if redact else item
+
+
 def import_file(workspace: Workspace, path: Path, now: datetime) -> Tally:
     intake, items = Intake(workspace), ItemFile(path, now, workspace.settings.zone)
     tally = Tally(items.faults, items.notes)
     identifiers: dict[str, Identifier] = defaultdict(Identifier)
     is_ranked = cache(partial(_is_ranked, workspace, source_files(workspace)))
+    redactors = {name: Redactor(secrets) for name, secrets in secrets_by_source(workspace).items()}
     for batch in chunked(items, 2000):
         by_source = defaultdict(list)
         for item in batch:
-            by_source[item.source].append(item)
+            by_source[item.source].append(_without_secrets(item, redactors.get(item.source, redactors[None])))
         for source, rows in by_source.items():
             named = identifiers[source].identify(rows, items_like(rows))
             taken = intake.take(((item, None) for item in named), now, ranked=is_ranked(source))

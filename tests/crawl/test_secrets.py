@@ -1,5 +1,6 @@
 """Secrets reach nothing that is stored or published, and harmless values stay."""
 
+import json
 import stat
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +9,7 @@ from urllib.parse import quote
 import pytest
 
 from browser_crawler.clock import utc_now
+from browser_crawler.crawl.importing import import_file
 from browser_crawler.digest.site import write_site
 from browser_crawler.items import Item
 from browser_crawler.pipeline.links import canonical
@@ -108,6 +110,16 @@ async def test_jobs_stored_with_a_secret_or_with_stars_keep_their_file_names(cra
     assert [job.fields["url"] for job in jobs] == [site.url("/job/malice-2"), site.url("/job/1")]
     assert TOKEN not in str([job.fields for job in jobs])
     assert leaks(workspace.raw) == leaks(workspace.data / "jobs") == []
+
+
+def test_an_import_brings_no_secret_back(workspace, database, tmp_path):
+    (workspace.home / ".env").write_text(f"KEY={KEY}")
+    line = {"source": "old", "title": f"Use {KEY}", "url": f"https://a.test/p?k={quote(KEY)}"}
+    (tmp_path / "old.jsonl").write_text(json.dumps(line))
+    import_file(workspace, tmp_path / "old.jsonl", utc_now())
+    assert [(item.id, item.title, item.url) for item in stored()] == [
+        ("https://a.test/p", "Use ***", "https://a.test/p")
+    ]
 
 
 @pytest.mark.parametrize("existing", [False, True])
