@@ -11,6 +11,7 @@ from playwright.async_api import Error as PlaywrightError
 
 from browser_crawler.browser.tab import Tab, Wait, read_call
 from browser_crawler.crawl.attempt import Attempt
+from browser_crawler.crawl.observer import Observer
 from browser_crawler.crawl.paging import walk
 from browser_crawler.crawl.retries import Errand, fetch
 from browser_crawler.crawl.visit import Visit
@@ -64,12 +65,16 @@ async def as_drawn(visit: Visit, request: Request, has_list: Callable[[Reply], b
 async def walked(visit: Visit, route: Route) -> list[list[Record]]:
     """The records of each page, up to one that fails."""
     pages = []
+    # A crawl reports its pages under the route's number, and this route has none yet.
+    observer, visit.engine.observer = visit.engine.observer, Observer()
     try:
         async with aclosing(walk(visit, route)) as found:
             async for page in found:
                 pages.append(page.reading.records)
     except PageFailure as failure:
         discard_guess(failure)
+    finally:
+        visit.engine.observer = observer
     return pages
 
 

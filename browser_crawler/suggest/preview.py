@@ -22,8 +22,7 @@ class Preview(Observer):
         self._errors = console or Console(stderr=True, highlight=False)
 
     def progress(self, source: str, text: str) -> None:
-        if not text.startswith("route "):  # A crawl's count of pages, for a route that has no number yet.
-            self._errors.out(clean_text(text), style="dim")
+        self._errors.out(clean_text(text), style="dim")
 
     def draft(self, draft: Draft) -> None:
         ways = draft.survey.ways

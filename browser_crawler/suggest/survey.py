@@ -19,6 +19,7 @@ from browser_crawler.sources.records import Record, identity
 from browser_crawler.sources.requests import written_endpoints
 from browser_crawler.suggest.finding.calls import plain_address, written_forms
 from browser_crawler.suggest.finding.columns import Sheet
+from browser_crawler.suggest.finding.dates import day_order
 from browser_crawler.suggest.finding.html_sheet import html_sheet
 from browser_crawler.suggest.finding.json_sheet import id_column, json_sheet
 from browser_crawler.suggest.finding.known import Known
@@ -58,6 +59,7 @@ class Survey:
     title: str
     ways: list[Way]  # The cheapest first.
     notes: list[str] = field(default_factory=list)
+    date_format: str | None = None
 
 
 async def survey(engine: Engine, probe: Source, like: str = "", link: str | None = None) -> Survey:
@@ -105,13 +107,13 @@ class _Surveyor:
         return None
 
     async def _of_data(self, document: Document) -> Survey:
-        if document.json is None:
+        if document.entries is not None:
             keys = {"url": self._url, "via": "request", "format": "feed"}
-            name = document.soup.find("title")
-            if not (records := self._read(document, keys)):
+            records = self._read(document, keys)
+            if document.entries and not records:
                 raise CrawlerError(f"The feed at {self._url} has no entry with a title and a link.")
-            title = re.sub(r"<!\[CDATA\[|\]\]>", "", name.get_text()) if name else ""
-            return Survey(title, [Way("the feed", keys, records)])
+            notes = [] if records else ["The feed has no entries yet."]
+            return Survey(_feed_title(document), [Way("the feed", keys, records)], notes)
         sheet = json_sheet(document.json, document.reply.url, self._like)
         if sheet is None:
             raise CrawlerError(f"The JSON at {self._url} has no list of objects with titles.")
@@ -163,7 +165,17 @@ class _Surveyor:
             await self._page_on(tab, paging)
         if cheap:
             self._compare(cheap, tab)
-        return Survey(title, [cheap, tab] if cheap else [tab], self._notes)
+        return Survey(title, [cheap, tab] if cheap else [tab], self._notes, self._date_format(sheet, tab))
+
+    def _date_format(self, sheet: Sheet | None, way: Way) -> str | None:
+        """Returns the order of day and month that the list shows today, since tomorrow's rows may not show it."""
+        order = day_order(sheet.dates) if sheet else None
+        if sheet and order == "" and 2 * sum("published" in record for record in way.records) < len(sheet.dates):
+            self._notes.append(
+                f"The date {sheet.dates[0]} could have its day or its month first, so it is not read. "
+                'Say which in the file, as in date_format = "%d/%m/%Y".'
+            )
+        return order or None
 
     def _compare(self, cheap: Way, tab: Way) -> None:
         ours, theirs = ({name for record in way.records for name in record} for way in (cheap, tab))
@@ -211,7 +223,8 @@ class _Surveyor:
 
         for address in filter(None, (plain_address(feed, drawn.cookies) for feed in declared_feeds(document))):
             keys = {"url": address, **_FEED}
-            if (reply := await self._fetch(keys)) and (sheet := json_sheet(reply.json, reply.reply.url, known)):
+            reply = await self._fetch(keys)
+            if reply and reply.entries is None and (sheet := json_sheet(reply.json, reply.reply.url, known)):
                 keys = {"url": address, **_JSON, **sheet_keys(sheet)}
             for way in proven("the feed that the page declares", keys, reply):
                 yield way
@@ -295,6 +308,13 @@ def _is_feed(document: Document) -> bool:
     return not re.search(r"(?i)<!doctype html|<html[\s>]", document.reply.text[:500]) and (
         bool(re.search(r"<(?:\w+:)?(?:rss|feed|RDF)[\s>]", document.reply.text[:4000])) and document.entries is not None
     )
+
+
+def _feed_title(document: Document) -> str:
+    if document.json is not None:
+        return str(document.json.get("title") or "")
+    name = document.soup.find("title")
+    return re.sub(r"<!\[CDATA\[|\]\]>", "", name.get_text()) if name else ""
 
 
 def _credentials(call: Request) -> list[str]:

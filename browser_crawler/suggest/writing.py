@@ -32,6 +32,8 @@ def source_text(name: str, found: Survey, proxy: str | None) -> str:
         *([_line("proxy", proxy)] if proxy else []),
         "# limit = 30  # Keep only the top of the list.",
     ]
+    if found.date_format:
+        lines.append(_line("date_format", found.date_format, "The order of day and month in the site's dates."))
     if any("published" in record for way in found.ways for record in way.records):
         lines.append('# timezone = "Asia/Shanghai"  # For times that name no zone, if the site\'s is not yours.')
     for number, way in enumerate(found.ways, 1):

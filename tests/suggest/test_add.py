@@ -155,3 +155,38 @@ def test_the_command_writes_only_when_told_to(workspace, site):
     assert bc(workspace, "add", site.url(), "--name", "gazette", "--yes").returncode == 0
     assert tomllib.loads((workspace.sources / "gazette.toml").read_text())["title"] == "Say \"hi\" \\ 'x' [[routes]]"
     assert workspace.settings_file.read_bytes().decode() == settings.replace("]", '  "gazette",\r\n]')
+
+
+@pytest.mark.parametrize(
+    ("body", "count"),
+    [
+        (
+            '{"version": "https://jsonfeed.org/version/1.1", "title": "Tides", "items": '
+            '[{"id": "1", "url": "https://tides.example/1", "content_text": "High water at noon"}]}',
+            1,
+        ),
+        ('{"version": "https://jsonfeed.org/version/1.1", "title": "Tides", "items": []}', 0),
+        ('<rss version="2.0"><channel><title>Tides</title></channel></rss>', 0),
+    ],
+)
+async def test_a_json_feed_or_an_empty_feed(home, site, body, count):
+    site["/feed"] = body
+    [route] = await added(home, site.url("/feed"))
+    assert route["format"] == "feed"
+    assert tomllib.loads((home.sources / "gazette.toml").read_text())["title"] == "Tides"
+    assert await crawls(home) == [(count, count)]
+
+
+async def test_the_order_of_day_and_month_is_written_down_or_asked_for(home, site):
+    def listing(first):
+        rows = (
+            f'<li><a href="{story.path}">{story.title}</a> <span class="date">{day:02}/03/2025</span></li>'
+            for day, story in enumerate(stories(6), first)
+        )
+        return pages.page(f"<ul>{''.join(rows)}</ul>")
+
+    site["/clear"], site["/unclear"] = listing(10), listing(4)
+    clear, unclear = [await draft_source(home, site.url(path), "gazette") for path in ("/clear", "/unclear")]
+    assert tomllib.loads(clear.text)["date_format"] == "%d/%m/%Y"
+    assert "date_format" not in tomllib.loads(unclear.text)
+    assert any("date_format" in note for note in unclear.survey.notes)

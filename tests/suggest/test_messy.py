@@ -148,6 +148,70 @@ PAGES = {
         page("<div class='teasers'>" + each(10, lambda i: f'<article><a href="/story/{slug(i)}"><h2><span class="kicker">{["Analysis", "Interview", "Long read", "Live"][i % 4]}</span> <span class="headline-text">{en(i)}</span></h2></a><p>{about(i)}</p></article>') + "</div>"),
         [*map(en, range(10))], {},
     ),
+    "docs_blog_with_recent_posts": (
+        page('<div class="container"><div class="row"><aside class="col col--3"><nav><div>Recent posts</div><ul>' + each(20, lambda i: f'<li><a href="/blog/{slug(i)}">{en(i)}</a></li>') + '</ul></nav></aside><main class="col col--7">' + each(3, lambda i: f'<article><header><h2 class="title_f1Hy"><a href="/blog/{slug(i)}">{en(i)}</a></h2><div><time datetime="2026-03-0{9 - i}">March {9 - i}, 2026</time> · 4 min read</div></header><div class="markdown"><p>{about(i)}</p>' + each(5, lambda n: f'<h3><a href="/docs/{slug(30 + 5 * i + n)}">{en(30 + 5 * i + n)}</a></h3><p>{about(n)}</p>') + "</div></article>") + "</main></div></div>"),
+        [*map(en, range(3))], {},
+    ),
+    "joomla_leading_and_columns": (
+        page('<div class="blog"><div class="items-leading"><div class="leading-0"><div class="page-header"><h2><a href="/news/0-' + slug(0) + f'">{en(0)}</a></h2></div><p>{about(0)}</p></div></div>' + each(3, lambda r: f'<div class="items-row cols-2 row-{r}">' + each([1 + 2 * r, 2 + 2 * r], lambda i: f'<div class="span6"><div class="item column-{i % 2}"><div class="page-header"><h2><a href="/news/{i}-{slug(i)}">{en(i)}</a></h2></div><p>{about(i)}</p><p class="readmore"><a href="/news/{i}-{slug(i)}">Read more</a></p></div></div>') + "</div>") + "</div>"),
+        [*map(en, range(7))], {},
+    ),
+    "drupal_view": (
+        page('<div class="layout-sidebar-first-wrapper one-sidebar"><div class="view-content">' + each(10, lambda i: f'<div class="views-row views-row-{i}"><div class="views-field views-field-created"><span class="field-content">Tue, 03/{i + 8:02}/2025 - 14:20</span></div><div class="views-field views-field-title"><span class="field-content"><a href="/news/{slug(i)}">{en(i)}</a></span></div><div class="views-field views-field-body">{about(i)}</div></div>') + "</div></div>"),
+        [*map(en, range(10))], {"published": lambda i: f"2025-03-{i + 8:02}"},
+    ),
+    "xenforo": (
+        page('<div class="p-body-main p-body-main--withSidebar"><div class="p-body-content"><div class="structItemContainer">' + each([0, 1], lambda g: f'<div class="structItemContainer-group {["structItemContainer-group--sticky", "js-threadList"][g]}">' + each([range(1), range(1, 12)][g], lambda i: f'<div class="structItem structItem--thread" data-author="user{i}"><div class="structItem-cell structItem-cell--main"><div class="structItem-title">' + ('<a class="labelLink" href="/forums/x/?prefix_id=1"><span class="label">Solved</span></a> ' if i % 3 == 0 else "") + f'<a href="/threads/{slug(i)}.{i}/" data-tp-primary="on">{en(i)}</a></div><ul class="structItem-parts"><li><a class="username" href="/members/u.{i}/">user{i}</a></li><li class="structItem-startDate"><a href="/threads/{slug(i)}.{i}/"><time datetime="2025-02-{i + 1:02}T10:00:00+0000">Feb {i + 1}, 2025</time></a></li></ul></div><div class="structItem-cell structItem-cell--latest"><a href="/threads/{slug(i)}.{i}/latest"><time class="structItem-latestDate" datetime="2025-04-01T10:00:00+0000">Apr 1, 2025</time></a></div></div>') + "</div>") + f"</div></div>{side(10, name='p-body-sidebar')}</div>"),
+        [*map(en, range(12))], {"published": lambda i: f"2025-02-{i + 1:02}"},
+    ),
+    "mailing_list": (
+        page("<h1>March 2026 Archives by date</h1><ul><li><b>Messages sorted by:</b> <a href='thread.html'>[ thread ]</a> <a href='author.html'>[ author ]</a></li></ul><ul>" + each(14, lambda i: f'<LI><A HREF="00{4100 + i}.html">{en(i)}\n</A><A NAME="{i}">&nbsp;</A><I>Writer {i}\n</I>') + "</ul>"),
+        [*map(en, range(14))], {},
+    ),
+    "nested_layout_tables": (
+        page('<table width="980"><tr><td width="200" valign="top"><table>' + each(12, lambda i: f'<tr><td><a href="/list.asp?id={i}">栏目{i}</a></td></tr>') + '</table></td><td valign="top">' + each(12, lambda i: f'<table width="100%"><tr><td width="10">·</td><td><a href="/show.asp?id={i}">' + (f'<font color="red"><b>{zh(i)}</b></font>' if i < 2 else zh(i)) + f'</a></td><td>[2024/5/{i + 1}]</td></tr></table>') + "</td></tr></table>", MENU_ZH),
+        [*map(zh, range(12))], {"published": lambda i: f"2024-05-{i + 1:02}"},
+    ),
+    "pictures_then_plain_lines": (
+        page('<div class="box"><div class="pics">' + each(2, lambda i: f'<dl><dt><a href="/info/1002/{i}.htm"><img src="/x.jpg"></a></dt><dd><h3><a href="/info/1002/{i}.htm">{zh(i)}</a></h3><p>{about_zh(i)}</p></dd></dl>') + "</div><ul>" + each(range(2, 14), lambda i: f'<li id="line_u9_{i}"><a href="/info/1002/{i}.htm">{zh(i)}</a><span>2025-04-{i:02}</span></li>') + "</ul></div>", MENU_ZH),
+        [*map(zh, range(14))], {},
+    ),
+    "lead_card_of_utility_classes": (
+        page(f'<main><h1>Blog</h1><a class="group grid gap-8" href="/blog/{slug(0)}"><img src="/x.png"><div><span class="text-xs">Featured</span><div class="text-3xl font-bold">{en(0)}</div><p class="text-gray-500">{about(0)}</p></div></a><div class="grid grid-cols-3">' + each(range(1, 10), lambda i: f'<a class="group flex" href="/blog/{slug(i)}"><img src="/x.png"><div class="text-lg font-semibold">{en(i)}</div><p class="text-sm">{about(i)}</p></a>') + "</div></main>"),
+        [*map(en, range(10))], {},
+    ),
+    "lead_with_an_unlinked_heading": (
+        page(f'<main><div class="spot"><h2>{en(0)}</h2><p>{about(0)}</p><a class="btn" href="/posts/{slug(0)}">Read more</a></div><div class="posts">' + each(range(1, 9), lambda i: f'<div class="post"><h3><a href="/posts/{slug(i)}">{en(i)}</a></h3><p>{about(i)}</p></div>') + "</div></main>"),
+        [*map(en, range(9))], {},
+    ),
+    "banner_above_the_list": (
+        page('<div class="main"><div class="notice"><h3><a href="/events/2026-annual-conference">Join us at the annual conference in May</a></h3></div><div class="posts">' + each(8, card) + '</div><div class="pager"><h4><a href="/2026/03/page-2">Older stories from the archive</a></h4></div></div>'),
+        [*map(en, range(8))], {},
+    ),
+    "link_blog_with_starred_permalinks": (
+        page('<div id="Main">' + each(4, lambda d: f'<h2 class="dateline">Monday, {20 - d} March 2026</h2><dl class="linkedlist">' + each([3 * d, 3 * d + 1], lambda i: f'<dt><a href="https://far{i}.example/{slug(i)}">{en(i)}</a>&nbsp;<a class="permalink" title="Permanent link" href="/linked/2026/03/{slug(i)}">★</a></dt><dd><p>{about(i)}</p></dd>') + f'</dl><div class="article"><h1><a href="/2026/03/{slug(3 * d + 2)}">{en(3 * d + 2)}</a></h1><h6 class="dateline">Monday, {20 - d} March 2026</h6>' + each(4, lambda n: f"<p>{about(n)}</p>") + "</div>") + "</div>"),
+        [*map(en, range(12))], {},
+    ),
+    "job_table": (
+        page('<table id="jobs"><thead><tr><th>Company</th><th>Role</th><th>Pay</th><th>Posted</th></tr></thead><tbody>' + each(12, lambda i: f'<tr><td><a href="/companies/c{i}">Northern Lights Trading Company {i}</a></td><td><a href="/jobs/{i}">{en(i)}</a></td><td>${90 + i * 7 % 30}k</td><td>{i + 10}/03/2025</td></tr>') + "</tbody></table>"),
+        [*map(en, range(12))], {"score": lambda i: None, "published": lambda i: f"2025-03-{i + 10}"},
+    ),
+    "podcast_episodes": (
+        page('<div class="episodes">' + each(10, lambda i: f'<div class="ep"><a class="play" href="/audio/{i}.mp3">Play episode {90 - i}</a><div><span class="no">#{90 - i}</span><h2><a href="/{90 - i}">{en(i)}</a></h2><span class="time">{30 + i * 7 % 25}:1{i}</span><p>{about(i)}</p></div></div>') + "</div>"),
+        [*map(en, range(10))], {"published": lambda i: None, "score": lambda i: None},
+    ),
+    "list_in_a_wrapper_named_side": (
+        page('<div class="wrap"><div class="left"><h3>栏目导航</h3><ul>' + MENU_ZH + '</ul></div><div class="right-side"><ul>' + each(15, lambda i: f'<li><a href="/c/{i}.html">{zh(i)}</a><span>2025-01-{i + 1:02}</span></li>') + "</ul></div></div>", MENU_ZH),
+        [*map(zh, range(15))], {},
+    ),
+    "few_posts_and_many_comments": (
+        page('<div id="container"><div id="primary">' + each(3, lambda i: f'<div class="post type-post"><h2 class="entry-title"><a rel="bookmark" href="/?p={i}">{en(i)}</a></h2><p>{about(i)}</p></div>') + '</div><div id="right"><h3>Latest from the forum</h3><ul>' + each(range(20, 32), lambda i: f'<li><a href="/forum/t/{i}">{en(i)}</a> {i} minutes ago</li>') + "</ul></div></div>"),
+        [*map(en, range(3))], {},
+    ),
+    "two_digit_years": (
+        page("<ul class='threads'>" + each(10, lambda i: f'<li><a class="title" href="/t/{i}">{en(i)}</a><div class="meta">Started by user{i}, 03-{i + 10}-14 06:13 PM</div></li>') + "</ul>"),
+        [*map(en, range(10))], {"published": lambda i: None},
+    ),
 }  # fmt: skip
 
 

@@ -73,6 +73,7 @@ class Sheet:
     links: Sequence[str | None]  # Absolute.
     fields: Fields = field(default_factory=dict)
     score: float = 0
+    dates: Sequence[str] = ()  # As the rows print them.
 
     @property
     def is_clear(self) -> bool:

@@ -29,6 +29,7 @@ ANY_DATE = re.compile("|".join(DATE_FORMS))
 # A number may be an id, `12:30` a running time and `5 min` a reading time.
 _MAYBE_NO_DATE = re.compile(r"\d+(?:\.\d+)?(?: ?(?:m|mins?|minutes))?|\d\d?:\d\d(?::\d\d)?")
 _TIME_OF_DAY = re.compile(r"(?i)[a-z ]{0,10}?(\d\d?):(\d\d)(?::\d\d)? ?(?:([ap])\.?m\.?)?(?: [a-z]{2,4})?")
+_YEAR_LAST = re.compile(r"(?<![\d./-])(\d\d?)([-/.])(\d\d?)\2\d{4}")
 _DAY = re.compile(
     rf"\b\d\d?[-/.]\d\d?\b|\d ?[月日]|\b{MONTH}\.? \d|\d {MONTH}\b|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)(?:[a-z]*day)?\b"
 )
@@ -57,6 +58,15 @@ def date_rules(columns: Sequence[Column], best: Column) -> tuple[Rule, ...]:
     ]
     pair = min(fitting, key=lambda pair: (-pair[0].coverage, pair[0].cost + pair[1].cost), default=(best,))
     return tuple(column.rule for column in pair)
+
+
+def day_order(texts: Sequence[str]) -> str | None:
+    """Returns a `date_format` for dates such as 03/04/2025, or "" if no row shows their order. None for other dates."""
+    found = [match for text in texts if (match := _YEAR_LAST.search(text))]
+    if not found:
+        return None
+    day_first, month_first = (any(int(match[place]) > 12 for match in found) for place in (1, 3))
+    return "" if day_first == month_first else found[0][2].join(("%d", "%m", "%Y") if day_first else ("%m", "%d", "%Y"))
 
 
 def _dates(columns: Sequence[Column], title: Column) -> Iterator[Column]:

@@ -27,7 +27,7 @@ _LABEL_FIRST = re.compile(r"(?:[^\x00-\x7f] ?|[:(] ?)\d[\d,.]*[kw万]?[)）]?[ |
 _COUNT_NAMES = {
     "other": r"\b(?:forks?|rank|index|position|price|ratio|id|ids|reputation|rep|width|height|size|level|page|downs?"
     r"|type|status|year|words?|reading|duration|followers?|issues|karma|awards?|subscribers|gilded|version"
-    r"|date|day|month|dislikes)\b|排名",
+    r"|date|day|month|dislikes|episode|chapter|salary)\b|排名|[$€£¥￥]",
     "comments": r"\b(?:comments?|repl(?:y|ies)|answers?|responses?|posts|descendants|discuss\w*)\b"
     r"|评论|回复|回答|回帖|💬",
     "score": r"\b(?:score|points?|pts?|(?:up)?vote[sr]?s?|voteup|ups|likes?|stars?|stargazers|hot|heat|hotness|digg"

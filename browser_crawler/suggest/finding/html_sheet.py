@@ -27,7 +27,7 @@ from browser_crawler.suggest.finding.markup import SCRIPTED_LINK, Markup, childr
 from browser_crawler.suggest.finding.names import PLAIN, classes_of, words_in
 from browser_crawler.suggest.finding.other_rows import add_other_rows
 from browser_crawler.suggest.finding.rows import rows_after, rows_before, widened
-from browser_crawler.suggest.finding.texts import is_stock
+from browser_crawler.suggest.finding.texts import is_stock, title_worth
 from browser_crawler.suggest.finding.title_column import after_the_title, lead_rule, title_column
 from browser_crawler.suggest.finding.titles import permalink_in
 
@@ -55,6 +55,8 @@ def html_sheet(page: Markup, known: Known) -> Sheet | None:
         return None
     rows = with_leads(page, rows)
     before = rows_before(rows)
+    if 2 * sum(_has_own_item(page, *pair) for pair in zip(before, rows, strict=False)) > len(before):
+        before = []
     sheet = sheet_of_rows(page, rows, known, before) if before else None
     if sheet is None or all(rules[0].next_row for rules in sheet.fields.values()):
         before, sheet = [], sheet_of_rows(page, rows, known)
@@ -113,7 +115,14 @@ def sheet_of_rows(page: Markup, rows: Sequence[Tag], known: Known, before: Seque
         fields["id"] = (url,)
     if thread := _discussion(page, columns, links):
         fields["discussion"] = (thread.rule,)
-    return Sheet("", columns, title, links, fields)
+    return Sheet("", columns, title, links, fields, dates=facts["published"].texts if "published" in facts else ())
+
+
+def _has_own_item(page: Markup, element: Tag, row: Tag) -> bool:
+    """Tells whether the element before a row links to a story of its own, and so is no part of the row."""
+    ours = {page.address(link) for link in within(row) if page.is_link(link)}
+    links = filter(page.is_link, within(element))
+    return any(page.address(link) not in ours and title_worth(page.text(link)) > 0.8 for link in links)
 
 
 def _permalink_rule(

@@ -17,7 +17,7 @@ from browser_crawler.suggest.finding.names import classes_of
 from browser_crawler.suggest.finding.regions import Region, is_advert, is_beside_content, region_of
 from browser_crawler.suggest.finding.rows import rows_after, widened
 from browser_crawler.suggest.finding.texts import is_date, title_worth, width
-from browser_crawler.suggest.finding.titles import Title, permalink_in, title_for
+from browser_crawler.suggest.finding.titles import ITEM_LINK, Title, permalink_in, title_for
 
 _SAMPLE = 60  # Rows by which a list is judged.
 _MOST_CANDIDATES = 120
@@ -235,7 +235,23 @@ def _region_weight(page: Markup, group: _Group) -> float:
     """Weighs a list by where it stands. A side bar next to the content is one, however much text it holds."""
     if group.region_root and is_beside_content(page, group.region_root):
         return _WEIGHT[Region.FRAME]
+    if _is_in_a_post(page, group.rows[0]):
+        return _WEIGHT[Region.SIDE] * _WEIGHT[group.region]
     return _WEIGHT[group.region] * (2.5 if _share(page, group) > 0.5 else 1)
+
+
+def _is_in_a_post(page: Markup, row: Tag) -> bool:
+    """Tells whether the row is in the text of one of several posts, each of which has a linked headline."""
+
+    def is_post(element: Tag) -> bool:
+        is_named = element.name == "article" or {"post", "entry", "hentry"} & {*classes_of(element)}
+        heading = element.find(HEADINGS) if is_named else None
+        link = heading.find("a") if heading and not holds(row, heading) else None
+        return link is not None and page.is_link(link) and bool(ITEM_LINK.search(page.address(link)))
+
+    return any(
+        is_post(above) and sum(map(is_post, children(above.parent))) > 1 for above in row.parents if above.parent
+    )
 
 
 def _may_be_content(page: Markup, group: _Group, worth: float) -> bool:

@@ -13,13 +13,16 @@ from browser_crawler.sources.extract import from_element, read_row
 from browser_crawler.sources.format import Rule
 from browser_crawler.suggest.finding.columns import Fields
 from browser_crawler.suggest.finding.css import rows_selector, slots_of
-from browser_crawler.suggest.finding.markup import Markup, holds, up_to, within
+from browser_crawler.suggest.finding.markup import HEADINGS, Markup, holds, up_to, within
+from browser_crawler.suggest.finding.names import classes_of
 from browser_crawler.suggest.finding.regions import is_advert, region_of
+from browser_crawler.suggest.finding.texts import is_stock
 from browser_crawler.suggest.finding.titles import ITEM_LINK, Title, title_for
 
 _MOST_LEADS = 6
 _MOST_LEVELS_UP = 3  # From the element that holds the rows, to the one that holds a lead post too.
 _MOST_KINDS = 3
+_PAGE_LINK = re.compile(r"\bpaged?[-_/=]?\d")
 _HEADLINE_WORTH = 0.85  # The linked name of a section is worth less.
 
 
@@ -69,25 +72,29 @@ def _other_items(page: Markup, rows: Sequence[Tag], rejected: Sequence[Tag], fie
     shapes = Counter(map(_link_shape, addresses))
     holder = next(parent for parent in rows[0].parents if holds(parent, rows[-1]))
     scope = [holder, *list(holder.parents)[:_MOST_LEVELS_UP]][-1]
+    first, last = order[id(rows[0])], order[id(rows[-1])]
+    blocks = [b for b in _blocks(scope, above_rows, closed) if order[id(b)] < first or holds(holder, b)]
+    found = [(block, items) for block in blocks if (items := list(_items_in(page, block)))]
+    # A kind of box that turns up between the rows again and again is a kind of row.
+    kinds = Counter(_kind_of(block) for block, _ in found if first < order[id(block)] < last)
     leads: list[_Item] = []
-    between: list[_Item] = []
-    for block in _blocks(scope, above_rows, closed):
-        is_lead = order[id(block)] < order[id(rows[0])]
-        # Next to the rows themselves, or to one of the several boxes that hold them.
-        is_inside = holds(holder, block)
-        if not is_lead and not is_inside:
-            continue
-        items = list(_items_in(page, block))
+    others: list[_Item] = []
+    for block, items in found:
+        is_between = first < order[id(block)] < last
+        times = kinds[_kind_of(block)] if holds(holder, block) else 0
+        is_row_kind = times > 1 or (times == 1 and len(items) == 1)
         for item in items:
-            is_alike = shapes[_link_shape(page.address(item.link))] >= max(2, len(rows) / 4)
-            is_between = not is_lead and order[id(block)] < order[id(rows[-1])] and len(items) == 1
-            is_between = is_between and bool(ITEM_LINK.search(page.address(item.link)))
-            is_known_kind = any(item.boxes[0].attrs == other.boxes[0].attrs for other in between)
-            if page.address(item.link) not in seen and (is_alike or is_between or (is_inside and is_known_kind)):
-                seen.add(page.address(item.link))
-                (leads if is_lead else between).append(item)
+            address = page.address(item.link)
+            is_alike = shapes[_link_shape(address)] >= max(2, len(rows) / 4) and not _PAGE_LINK.search(address)
+            if address not in seen and (is_alike or (is_row_kind and ITEM_LINK.search(address))):
+                seen.add(address)
+                (others if is_between or is_row_kind or order[id(block)] > last else leads).append(item)
     few_leads = len(leads) <= min(_MOST_LEADS, len(rows) - 1)
-    return [*(leads if few_leads else []), *(between if len(between) <= len(rows) else [])]
+    return [*(leads if few_leads else []), *(others if len(others) <= 5 * len(rows) else [])]
+
+
+def _kind_of(block: Tag) -> tuple[str, ...]:
+    return (block.name, *classes_of(block)[:1])
 
 
 def _blocks(scope: Tag, above_rows: set[int], closed: set[int]) -> Iterator[Tag]:
@@ -101,18 +108,36 @@ def _items_in(page: Markup, block: Tag) -> Iterator[_Item]:
     """Yields the linked headlines of a block, apart from those in side bars and adverts."""
     found: dict[str, tuple[Tag, Title]] = {}
     for link in filter(page.is_link, within(block)):
-        title = title_for(page, link, block.parent or block, None) if page.text(link) else None
-        if title and title.is_headline and holds(link, title.element) and title.worth >= _HEADLINE_WORTH:
-            found.setdefault(page.address(link), (link, title))
+        if page.address(link) not in found and (title := _headline_of(page, link, block)):
+            found[page.address(link)] = (link, title)
     if len(found) > 4 * _MOST_LEADS:
         return
     for link, title in found.values():
         chain = [*up_to(link, block), block]
         boxes = [e for e in chain if not any(other is not link and holds(e, other) for other, _ in found.values())]
         # A post's own <header> is no site header.
-        outer = [e for e in chain if e.name != "header" or e is block]
+        outer = [e for e in chain if "header" not in page.label(e).split()]
+        boxes = [box for box in boxes if holds(box, title.element)]
         if boxes and not any(region_of(page, e) for e in outer) and not is_advert(page, boxes[-1]):
             yield _Item(link, title, boxes[::-1])
+
+
+def _headline_of(page: Markup, link: Tag, block: Tag) -> Title | None:
+    """Returns the title of a link that stands out as an item's own: in a heading, on a card, or as "Read more"."""
+    if is_stock(page.text(link)):
+        box = next((e for e in [*up_to(link, block), block][1:4] if e.find(HEADINGS)), None)
+        has_one = box is not None and len(box.find_all(HEADINGS, limit=2)) == 1
+        title = title_for(page, link, box, None) if box and has_one else None
+        return title if title and title.is_headline and title.worth >= 0.8 * _HEADLINE_WORTH else None
+    if not page.text(link):
+        return None
+    title = title_for(page, link, link, None)
+    chain = [*up_to(link, block), block][:3]
+    is_card = title.element is not link and link.find("img") is not None
+    if title.is_headline or is_card or any(e.name == "dt" for e in chain):
+        return title if title.worth >= _HEADLINE_WORTH - 0.2 * (not title.is_headline) else None
+    title = title_for(page, link, chain[-1].parent or link, None)
+    return title if title.is_headline and holds(link, title.element) and title.worth >= _HEADLINE_WORTH else None
 
 
 def _link_shape(address: str) -> tuple[str, ...]:

@@ -29,6 +29,7 @@ _SIDE_HEADING = re.compile(
     r"|热门|热榜|排行|推荐|相关|友情链接|猜你|最新评论"
 )
 _CERTAIN_SIDE = re.compile(r"\b(?:\w*side ?bar|aside|carousel|slider|slides|slideshow|marquee)\b")
+_COLUMN = re.compile(r"(?:col(?:umn)? )?(?:right|left)(?: ?col(?:umn)?)?")
 _CONTENT = re.compile(r"\b(?:main\w*|content|primary)\b")
 _ADVERT = re.compile(r"\b(?:ads?|advert\w*|sponsor(?:ed)?|promo(?:ted)?|adsbygoogle)\b")
 
@@ -52,7 +53,7 @@ def region_of(page: Markup, element: Tag) -> Region:
         or _FRAME.search(said)
     ):
         region = Region.FRAME
-    elif hidden or _SIDE.search(said) or _has_side_heading(page, element):
+    elif hidden or _SIDE.search(said) or _has_side_heading(page, element) or _is_side_column(element, names):
         region = Region.SIDE
     else:
         return Region.CONTENT
@@ -71,6 +72,18 @@ def is_beside_content(page: Markup, element: Tag) -> bool:
         and not region_of(page, other)
         and sum(page.is_link(part) and title_worth(page.text(part)) > 0.5 for part in within(other)) >= 4
         for other in children(element.parent or element)
+    )
+
+
+def _is_side_column(element: Tag, names: list[str]) -> bool:
+    """Tells whether it is named only for its place, beside an element that is named as the content and has posts."""
+    if not any(_COLUMN.fullmatch(name) for name in names):
+        return False
+    return any(
+        {*classes_of(other), other.get("id")} & {"primary", "main", "content", "main-content"}
+        and sum(heading.find("a") is not None for heading in other.find_all(HEADINGS[:3])) > 2
+        for other in children(element.parent or element)
+        if other is not element
     )
 
 

@@ -8,7 +8,6 @@ from browser_crawler.pipeline.counts import parse_count
 from browser_crawler.pipeline.dates import parse_date
 
 _ANY_DAY = datetime(2024, 12, 30, 12, tzinfo=UTC)
-_YEAR_LAST = re.compile(r"(?<![\d./-])(\d\d?)[-/.](\d\d?)[-/.](\d{4})\b")
 _WIDE = re.compile(r"[\u2e80-\ud7af]")
 _STOCK = re.compile(
     r"\W*(?:(?:read|learn|view|see|show|continue|full|more)\b(?: (?:the|full|more|on|reading|article|story|post"
@@ -29,7 +28,7 @@ def width(text: str) -> float:
 def day_of(text: str) -> date | None:
     """Right only for a text that names its year."""
     # `03-04-2014` is a date in either order, and its column tells which.
-    moment = parse_date(text, _ANY_DAY, UTC) or parse_date(_YEAR_LAST.sub(r"\3-\1-\2", text, 1), _ANY_DAY, UTC)
+    moment = parse_date(text, _ANY_DAY, UTC) or parse_date(text, _ANY_DAY, UTC, day_first=False)
     return moment.date() if moment else None
 
 

@@ -15,7 +15,7 @@ _ASIDE = re.compile(
     r"\b(?:authors?|user\w*|byline|avatar|member|tags?|categor(?:y|ies)|cat|badge|label|share|domain|company|comments)\b"
 )
 _ASIDE_LINK = re.compile(
-    r"/(?:tags?|tagged|categor(?:y|ies)|authors?|users?|members?|u|people|profile)/[^/]+/?$"
+    r"/(?:tags?|tagged|categor(?:y|ies)|authors?|users?|members?|u|people|profile|compan(?:y|ies)|employers?)/[^/]+/?$"
     r"|/(?:login|signin|vote|hide|user|search|share|memberlist)\b[^/]*/?\?"
 )
 ITEM_LINK = re.compile(r"//[^/]*/.*(?:\d|[a-z]-[a-z]+-[a-z])")  # A menu's links seldom have a number or a slug.
@@ -59,9 +59,22 @@ def title_for(page: Markup, link: Tag, row: Tag, after: Tag | None) -> Title:
         worth *= 0.4
     if _ASIDE_LINK.search(page.address(link)) or ("." in text and page.address(link).endswith(f"={text}")):
         worth *= 0.4
+    if _is_subheading(page, chain, row):
+        worth *= 0.6
     if _in_a_sentence(page, link):
         worth *= 0.2
     return Title(element, text, worth, attribute, is_headline)
+
+
+def _is_subheading(page: Markup, chain: list[Tag], row: Tag) -> bool:
+    """Tells whether a title's heading comes after a higher one in the row that links to an item."""
+    heading = next((element for element in chain if element.name in HEADINGS), None)
+    if heading is None:
+        return False
+    first = next((element for element in islice(within(row), _PARTS) if element.name in HEADINGS), heading)
+    links = filter(page.is_link, within(first))
+    is_item = any(ITEM_LINK.search(page.address(link)) and title_worth(page.text(link)) > 0.5 for link in links)
+    return first.name < heading.name and is_item
 
 
 def _locate(page: Markup, link: Tag, row: Tag, after: Tag | None) -> tuple[Tag, str | None]:
