@@ -62,7 +62,7 @@ def repair(
         _agree(plan.path, yes)
         save_repair(plan)
         say(f"Wrote {plan.path}. Next: bc crawl {source.name}")
-    elif any(finding.trouble or finding.mend.lost for finding in plan.findings):
+    elif any(finding.trouble or finding.repair.lost for finding in plan.findings):
         raise CrawlerError("Nothing was changed.")
     else:
         say("Nothing is broken.")

@@ -1,1 +1,1 @@
-"""Writing and mending source files: `bc add` and `bc repair`."""
+"""Writes and repairs source files, for `bc add` and `bc repair`."""

@@ -1,4 +1,4 @@
-"""`bc add`: from an address to a source file."""
+"""Runs `bc add`, which turns an address into a source file."""
 
 import re
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from browser_crawler.sources.format import Source
 from browser_crawler.sources.placeholders import names_in, secrets_in
 from browser_crawler.suggest.finding.templates import literal
 from browser_crawler.suggest.saving import rewrite
-from browser_crawler.suggest.survey import Survey, survey
+from browser_crawler.suggest.survey import SiteAnalysis, analyse_site
 from browser_crawler.suggest.writing import enabled_text, source_text
 from browser_crawler.workspace import Workspace
 
@@ -26,11 +26,11 @@ _DELAY = 0.2
 
 
 @dataclass(frozen=True)
-class Draft:
+class SourceDraft:
     name: str
     path: Path
     text: str
-    survey: Survey
+    analysis: SiteAnalysis
 
 
 async def draft_source(
@@ -42,8 +42,8 @@ async def draft_source(
     like: str = "",
     link: str | None = None,
     observer: Observer | None = None,
-) -> Draft:
-    """Writes no file."""
+) -> SourceDraft:
+    """Inspects a site and returns the text of a source for it. It writes no file."""
     address = _address(url)
     name = (name if name is not None else _name_for(address)).lower()
     path = _free_path(workspace, name)
@@ -52,15 +52,15 @@ async def draft_source(
     probe = probe_source(workspace, path, address, proxy)
     async with Engine(workspace, observer=observer) as engine:
         try:
-            found = await survey(engine, probe, like, link)
+            found = await analyse_site(engine, probe, like, link)
         except PageFailure as failure:
             raise CrawlerError(f"{failure.outcome}: {failure.message}. {_next_step(failure, name, address)}") from None
     text = source_text(name, found, proxy)
     parse_source(text, path)
-    return Draft(name, path, text, found)
+    return SourceDraft(name, path, text, found)
 
 
-def save_draft(workspace: Workspace, draft: Draft) -> None:
+def save_draft(workspace: Workspace, draft: SourceDraft) -> None:
     write_atomic(_free_path(workspace, draft.name), draft.text)
     if workspace.settings_file.exists():
         before = read_text(workspace.settings_file)
@@ -94,7 +94,10 @@ def _free_path(workspace: Workspace, name: str) -> Path:
 
 
 def probe_source(workspace: Workspace, path: Path, address: str, proxy: str | None) -> Source:
-    """Its route matches nothing, so that the engine says what else the page is: a wall, a login page, an error."""
+    """Returns a source whose route matches nothing.
+
+    The engine then says whether the page is a challenge, a login page or an error.
+    """
     route = {"url": address, "items": ":not(*)", "fields": {"title": "a", "url": "a"}}
     table = {"delay": _DELAY, **({"proxy": proxy} if proxy else {}), "routes": [route]}
     return parse_source(tomlkit.dumps(table), path, workspace.settings.source.get(path.stem))

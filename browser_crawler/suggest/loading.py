@@ -1,4 +1,4 @@
-"""Looking at a site through the engine: a reply as sent, a page as a tab draws it, a route as a crawl walks it."""
+"""Loads a site through the engine: by a plain request, in a tab, or page by page along a route."""
 
 import asyncio
 import shutil
@@ -23,47 +23,50 @@ from browser_crawler.sources.format import Route
 from browser_crawler.sources.records import Record
 
 # Seconds: that a page with scripts must stay the same; for its list to appear; for reading it and its calls.
-_STILL, _PATIENCE, _DEADLINE = 0.8, 6.0, 30.0
+_STILL, _LIST_WAIT, _DEADLINE = 0.8, 6.0, 30.0
 _MOST_CALLS = 60
 
 
 @dataclass
-class Drawn:
+class RenderedPage:
     page: Reply
     calls: list[tuple[Request, Reply]] = field(default_factory=list)  # Those of its own that were answered.
     cookies: list[str] = field(default_factory=list, repr=False)
 
 
-async def as_sent(visit: Visit, request: Request) -> Reply:
-    """Whatever its status, unless the site says to slow down."""
-    return await fetch(visit, Errand(request, _unless_refused))
+async def load_by_request(visit: Visit, request: Request) -> Reply:
+    """Fetches a reply without a tab, whatever its status. It raises if the site says to slow down."""
+    return await fetch(visit, Errand(request, _unless_rate_limited))
 
 
-async def as_drawn(visit: Visit, request: Request, has_list: Callable[[Reply], bool]) -> Drawn:
-    """There is no selector to wait for yet, so a page with scripts is watched until it is still and has a list."""
-    drawn: list[Drawn] = []
+async def load_in_tab(visit: Visit, request: Request, has_list: Callable[[Reply], bool]) -> RenderedPage:
+    """Loads a page in a tab and records its calls.
+
+    There is no selector to wait for yet, so a page with scripts is watched until it is still and has a list.
+    """
+    rendered: list[RenderedPage] = []
 
     async def watch(attempt: Attempt, page: Reply) -> None:
-        drawn.append(seen := Drawn(page))
+        rendered.append(seen := RenderedPage(page))
         if attempt.tab is None or page.status >= 400 or "<script" not in page.text:
             return
         with suppress(TimeoutError, PlaywrightError, KeyError):  # What it showed so far is all there is.
             async with asyncio.timeout(_DEADLINE):
-                give_up = time.monotonic() + _PATIENCE
+                give_up = time.monotonic() + _LIST_WAIT
                 while time.monotonic() < give_up:
                     await asyncio.sleep(_STILL)
-                    before, seen.page = seen.page, _inward(visit, await attempt.tab.snapshot(), request)
+                    before, seen.page = seen.page, _with_original_url(visit, await attempt.tab.snapshot(), request)
                     if abs(len(seen.page.body) - len(before.body)) < 100 and has_list(seen.page):
                         break
                 seen.cookies = await attempt.session.cookie_values()
                 await _read_calls(visit, attempt.tab, seen)
 
-    await fetch(visit, Errand(request, _unless_refused, wait=Wait(), on_success=watch))
-    return drawn[-1]
+    await fetch(visit, Errand(request, _unless_rate_limited, wait=Wait(), on_success=watch))
+    return rendered[-1]
 
 
-async def walked(visit: Visit, route: Route) -> list[list[Record]]:
-    """The records of each page, up to one that fails."""
+async def crawl_pages(visit: Visit, route: Route) -> list[list[Record]]:
+    """Crawls a route and returns the records of each page, up to one that fails."""
     pages = []
     # A crawl reports its pages under the route's number, and this route has none yet.
     observer, visit.engine.observer = visit.engine.observer, Observer()
@@ -79,14 +82,14 @@ async def walked(visit: Visit, route: Route) -> list[list[Record]]:
 
 
 def discard_guess(failure: PageFailure) -> None:
-    """A guess that was wrong is no failure of the source's, and must not show in `bc status` as one."""
+    """Deletes the evidence of a wrong guess, which must not show in `bc status` as a failure."""
     if failure.outcome is Outcome.LIMITED:
         raise failure
     if failure.evidence:
         shutil.rmtree(failure.evidence, ignore_errors=True)
 
 
-def _unless_refused(replies: Sequence[Reply]) -> Reply:
+def _unless_rate_limited(replies: Sequence[Reply]) -> Reply:
     reply = replies[-1]
     outcome = outcome_of_status(reply.status, reply.headers, reply.fetched)
     if outcome is Outcome.LIMITED:
@@ -94,11 +97,11 @@ def _unless_refused(replies: Sequence[Reply]) -> Reply:
     return reply
 
 
-def _inward(visit: Visit, reply: Reply, request: Request) -> Reply:
+def _with_original_url(visit: Visit, reply: Reply, request: Request) -> Reply:
     return replace(reply, url=visit.engine.mirrors.inward(reply.url, request.url))
 
 
-async def _read_calls(visit: Visit, tab: Tab, seen: Drawn) -> None:
+async def _read_calls(visit: Visit, tab: Tab, seen: RenderedPage) -> None:
     answered = [
         call for call in tab.calls if call.status == 200 and "stream" not in call.headers.get("content-type", "")
     ]
@@ -106,5 +109,5 @@ async def _read_calls(visit: Visit, tab: Tab, seen: Drawn) -> None:
         with suppress(PlaywrightError, TimeoutError):
             reply = await asyncio.wait_for(read_call(call), 3)
             if len(reply.body) <= MAX_BODY:
-                sent, reply = call.request, _inward(visit, reply, Request(seen.page.url))
+                sent, reply = call.request, _with_original_url(visit, reply, Request(seen.page.url))
                 seen.calls.append((Request(reply.url, sent.method, sent.headers, sent.post_data_buffer), reply))

@@ -1,4 +1,4 @@
-"""What `bc add` and `bc repair` show before they ask."""
+"""Prints what `bc add` and `bc repair` found, before they ask whether to write it."""
 
 from collections.abc import Sequence
 
@@ -9,8 +9,8 @@ from rich.text import Text
 from browser_crawler.crawl.observer import Observer
 from browser_crawler.items import clean_text
 from browser_crawler.sources.records import Record
-from browser_crawler.suggest.adding import Draft
-from browser_crawler.suggest.repairing import Finding, Repair
+from browser_crawler.suggest.adding import SourceDraft
+from browser_crawler.suggest.repairing import RepairPlan, RouteDiagnosis
 
 _SHOWN = 5
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
@@ -24,44 +24,48 @@ class Preview(Observer):
     def progress(self, source: str, text: str) -> None:
         self._errors.out(clean_text(text), style="dim")
 
-    def draft(self, draft: Draft) -> None:
-        ways = draft.survey.ways
+    def draft(self, draft: SourceDraft) -> None:
+        ways = draft.analysis.ways
         self._records(ways[0].records)
         for number, way in enumerate(ways, 1):
             pages = f" a page, {way.keys['pages']} pages" if way.keys.get("pages", 1) > 1 else ""
             self._console.out(f"Route {number}: {way.about} ({len(way.records)} items{pages})", style="bold")
-        for note in dict.fromkeys(draft.survey.notes):
+        for note in dict.fromkeys(draft.analysis.notes):
             self._console.out(clean_text(note), style="yellow")
         self._console.out()
         for line in draft.text.splitlines():
             self._console.out(f"  {line}".rstrip(), style="dim" if line.startswith("#") else None)
         self._console.out()
 
-    def repair(self, repair: Repair) -> None:
+    def repair(self, repair: RepairPlan) -> None:
         shown: list[list[Record]] = []
         for finding in repair.findings:
             self._console.out(f"Route {finding.number}, read from {finding.origin}", style="bold")
-            if finding.mend.changes and (records := finding.mend.records) and _links(records) not in map(_links, shown):
+            if (
+                finding.repair.changes
+                and (records := finding.repair.records)
+                and _links(records) not in map(_links, shown)
+            ):
                 self._records(records)
                 shown.append(records)
             self._finding(finding)
         for line in repair.diff:
             self._console.out(line, style=_DIFF_STYLES.get(line[:1]))
 
-    def _finding(self, finding: Finding) -> None:
-        mend = finding.mend
+    def _finding(self, finding: RouteDiagnosis) -> None:
+        repair = finding.repair
         if finding.trouble:
             self._errors.out(clean_text(finding.trouble), style="red")
             return
-        if mend.changes:
-            by = f"{mend.recognised} stored items" if mend.recognised else "its layout: no stored item is in it"
-            self._console.out(f"The list of {len(mend.records)} items was recognised by {by}.")
+        if repair.changes:
+            by = f"{repair.recognised} stored items" if repair.recognised else "its layout: no stored item is in it"
+            self._console.out(f"The list of {len(repair.records)} items was recognised by {by}.")
         else:
             self._console.out("Its selectors work.")
-        if mend.lost:
-            self._console.out(f"Nothing was found for: {', '.join(mend.lost)}.", style="yellow")
-        if mend.changes and mend.renewed:
-            warning = f"The page no longer shows the ids of {mend.renewed} stored items, which will be new once more."
+        if repair.lost:
+            self._console.out(f"Nothing was found for: {', '.join(repair.lost)}.", style="yellow")
+        if repair.changes and repair.renewed:
+            warning = f"The page no longer shows the ids of {repair.renewed} stored items, which will be new once more."
             self._console.out(warning, style="yellow")
         self._console.out()
 

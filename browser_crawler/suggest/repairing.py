@@ -1,4 +1,4 @@
-"""`bc repair`: from a failure's evidence, a saved page or a fresh load to a mended source file."""
+"""Runs `bc repair`, which mends a source file from a failure's evidence, a saved page or a fresh load."""
 
 import json
 from collections.abc import Sequence
@@ -26,33 +26,33 @@ from browser_crawler.sources.placeholders import time_values
 from browser_crawler.sources.requests import first_address, missing_secrets
 from browser_crawler.store.database import call
 from browser_crawler.store.past import last_sound_crawl, recent_records
-from browser_crawler.suggest.finding.html_sheet import html_sheet
-from browser_crawler.suggest.finding.known import Known
-from browser_crawler.suggest.finding.markup import Markup
-from browser_crawler.suggest.finding.mending import Mend, mend
-from browser_crawler.suggest.loading import as_drawn, as_sent
+from browser_crawler.suggest.finding.html_sheet import html_table
+from browser_crawler.suggest.finding.known import KnownItems
+from browser_crawler.suggest.finding.markup import ParsedPage
+from browser_crawler.suggest.finding.mending import SelectorRepair, repair_selectors
+from browser_crawler.suggest.loading import load_by_request, load_in_tab
 from browser_crawler.suggest.saving import rewrite
-from browser_crawler.suggest.writing import mended_text
+from browser_crawler.suggest.writing import repaired_text
 from browser_crawler.workspace import Workspace
 
 
 @dataclass
-class Finding:
-    """What became of one route."""
+class RouteDiagnosis:
+    """Holds the result of examining one route."""
 
     number: int
     origin: str  # Where its page came from.
-    mend: Mend = field(default_factory=Mend)
+    repair: SelectorRepair = field(default_factory=SelectorRepair)
     trouble: str | None = None  # Why new selectors can't help it.
 
 
 @dataclass(frozen=True)
-class Repair:
+class RepairPlan:
     source: Source
     path: Path  # In the workspace, even for a built-in source.
     before: str
     after: str
-    findings: list[Finding]
+    findings: list[RouteDiagnosis]
 
     @property
     def diff(self) -> list[str]:
@@ -68,13 +68,13 @@ async def plan_repair(
     fresh: bool = False,
     file: Path | None = None,
     observer: Observer | None = None,
-) -> Repair:
-    """Writes no file."""
+) -> RepairPlan:
+    """Works out the changes that a source needs. It writes no file."""
     if fresh and file:
         raise UsageError("Give either --fresh or --file, not both.")
     before = read_text(source.path)
     routes = dict(chosen_routes(source, only, tabs_first=False))
-    known = Known(await call(recent_records, source.name))
+    known = KnownItems(await call(recent_records, source.name))
     findings = []
     async with Engine(workspace, observer=observer) as engine:
         if file:
@@ -83,16 +83,16 @@ async def plan_repair(
             for number, (path, reply) in (await call(_latest_evidence, workspace, source, routes)).items():
                 findings.append(_examine(engine, source, number, reply, known, str(path)))
         # Evidence that the selectors can read is from before an earlier mend.
-        if not file and not any(each.trouble or each.mend.changes or each.mend.lost for each in findings):
+        if not file and not any(each.trouble or each.repair.changes or each.repair.lost for each in findings):
             usable = [number for number, route in routes.items() if not missing_secrets(route, workspace.env)]
             findings = [await _from_the_site(engine, source, number, known) for number in usable or routes]
-    after = mended_text(before, {each.number: each.mend for each in findings if not each.trouble})
+    after = repaired_text(before, {each.number: each.repair for each in findings if not each.trouble})
     path = source.path if source.path.parent == workspace.sources else workspace.sources / source.path.name
     parse_source(after, path)
-    return Repair(source, path, before, after, findings)
+    return RepairPlan(source, path, before, after, findings)
 
 
-def save_repair(repair: Repair) -> None:
+def save_repair(repair: RepairPlan) -> None:
     if repair.path.exists():
         rewrite(repair.path, repair.before, repair.after)
     else:
@@ -100,7 +100,9 @@ def save_repair(repair: Repair) -> None:
         write_atomic(repair.path, note + repair.after)
 
 
-def _examine(engine: Engine, source: Source, number: int, reply: Reply, known: Known, origin: str) -> Finding:
+def _examine(
+    engine: Engine, source: Source, number: int, reply: Reply, known: KnownItems, origin: str
+) -> RouteDiagnosis:
     route, document = source.routes[number - 1], Document(reply)
     failure = None
     try:
@@ -110,14 +112,16 @@ def _examine(engine: Engine, source: Source, number: int, reply: Reply, known: K
     has_selectors = route.format in ("html", "json") and bool(route.items) and "url" in route.fields
     beyond_selectors = reply.status >= 400 or not has_selectors or bool(failure and failure.reading.wrong_format)
     if failure and beyond_selectors:
-        return Finding(number, origin, trouble=_explain(failure, source))
-    result = mend(document, route, source, known) if has_selectors else Mend()
+        return RouteDiagnosis(number, origin, trouble=_explain(failure, source))
+    result = repair_selectors(document, route, source, known) if has_selectors else SelectorRepair()
     if failure and failure.outcome is not Outcome.BROKEN and result.recognised < 3:
-        return Finding(number, origin, trouble=_explain(failure, source))
+        return RouteDiagnosis(number, origin, trouble=_explain(failure, source))
     if failure and not result.records:
         hint = "" if route.in_tab else ' If scripts now draw the list, set via = "page".'
-        return Finding(number, origin, trouble=f"broken: {failure.message}, and no list was found in its place.{hint}")
-    return Finding(number, origin, result if result.records else Mend())
+        return RouteDiagnosis(
+            number, origin, trouble=f"broken: {failure.message}, and no list was found in its place.{hint}"
+        )
+    return RouteDiagnosis(number, origin, result if result.records else SelectorRepair())
 
 
 def _explain(failure: PageFailure, source: Source) -> str:
@@ -131,8 +135,10 @@ def _explain(failure: PageFailure, source: Source) -> str:
     return f"{failure.outcome}: {failure.message}. New selectors would not help. {step}."
 
 
-def _from_file(engine: Engine, source: Source, routes: dict[int, Route], file: Path, known: Known) -> list[Finding]:
-    """For whichever route the file fits best, and any that reads the same page."""
+def _from_file(
+    engine: Engine, source: Source, routes: dict[int, Route], file: Path, known: KnownItems
+) -> list[RouteDiagnosis]:
+    """Examines a saved page with the route that it fits best, and with any route that reads the same page."""
     body, findings = read_bytes(file, MAX_BODY), []
     for number, route in routes.items():
         reply = Reply(first_address(source, route, time_values(engine.clock())), body)
@@ -145,17 +151,17 @@ def _from_file(engine: Engine, source: Source, routes: dict[int, Route], file: P
         raise UsageError(
             f"{file}: not in the format of {'that' if len(routes) == 1 else 'any'} route of {source.name}."
         )
-    best = min(findings, key=lambda finding: (bool(finding.trouble), finding.mend.changes))
+    best = min(findings, key=lambda finding: (bool(finding.trouble), finding.repair.changes))
     return [finding for finding in findings if _read_alike(routes[finding.number], routes[best.number])]
 
 
 def _read_alike(one: Route, other: Route) -> bool:
-    """As a route without a tab and its fallback in one do."""
+    """Tells whether two routes read the same page in the same way, as a request and its fallback in a tab do."""
     return (one.url, one.format, one.items) == (other.url, other.format, other.items)
 
 
 def _latest_evidence(workspace: Workspace, source: Source, routes: dict[int, Route]) -> dict[int, tuple[Path, Reply]]:
-    """Of each route's list, unless the route has worked since."""
+    """Returns the page saved at each route's last failure, unless the route has worked since."""
     found: dict[int, tuple[Path, Reply]] = {}
     decided = set()
     for path in sorted(workspace.failures.glob(f"*-{source.name}*/report.json"), reverse=True):
@@ -178,12 +184,12 @@ def _latest_evidence(workspace: Workspace, source: Source, routes: dict[int, Rou
     return dict(sorted((alike | found).items()))
 
 
-async def _from_the_site(engine: Engine, source: Source, number: int, known: Known) -> Finding:
+async def _from_the_site(engine: Engine, source: Source, number: int, known: KnownItems) -> RouteDiagnosis:
     route = source.routes[number - 1]
     engine.observer.progress(source.name, f"Loading route {number}")
 
     def has_list(page: Reply) -> bool:
-        return route.format != "html" or html_sheet(Markup(Document(page)), known) is not None
+        return route.format != "html" or html_table(ParsedPage(Document(page)), known) is not None
 
     def first(replies: Sequence[Reply]) -> Reply:
         return replies[0]
@@ -197,8 +203,10 @@ async def _from_the_site(engine: Engine, source: Source, number: int, known: Kno
                 reply = await fetch(visit, Errand(request, first, wait=Wait(xhr=route.xhr)))
             else:
                 reply = (
-                    (await as_drawn(visit, request, has_list)).page if route.in_tab else await as_sent(visit, request)
+                    (await load_in_tab(visit, request, has_list)).page
+                    if route.in_tab
+                    else await load_by_request(visit, request)
                 )
         except PageFailure as failure:
-            return Finding(number, "the site", trouble=visit.redact(_explain(failure, source)))
+            return RouteDiagnosis(number, "the site", trouble=visit.redact(_explain(failure, source)))
     return _examine(engine, source, number, reply, known, "the site")

@@ -1,4 +1,4 @@
-"""Changing a file that the user keeps."""
+"""Changes a file that the user keeps."""
 
 from pathlib import Path
 
@@ -7,7 +7,10 @@ from browser_crawler.files import read_bytes, read_text, write_atomic
 
 
 def rewrite(path: Path, before: str, after: str) -> None:
-    """Its line endings and permissions stay, and so does an edit made since `before` was read."""
+    """Replaces a file's text and keeps its line endings and permissions.
+
+    It refuses if the file changed since `before` was read.
+    """
     if read_text(path) != before:
         raise CrawlerError(f"{path} was changed meanwhile, and is left as it is. Run the command again.")
     if after != before:

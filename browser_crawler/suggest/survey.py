@@ -1,4 +1,4 @@
-"""Finding the routes to a site's list, and proving each by reading the site with it."""
+"""Finds the routes to a site's list, and checks each by reading the site with it."""
 
 import re
 from collections.abc import AsyncIterator
@@ -17,85 +17,88 @@ from browser_crawler.sources.extract import extract
 from browser_crawler.sources.format import Route, Source
 from browser_crawler.sources.records import Record, identity
 from browser_crawler.sources.requests import written_endpoints
-from browser_crawler.suggest.finding.calls import plain_address, written_forms
-from browser_crawler.suggest.finding.columns import Sheet
+from browser_crawler.suggest.finding.calls import plain_address, request_variants
+from browser_crawler.suggest.finding.columns import ListTable
 from browser_crawler.suggest.finding.dates import day_order
-from browser_crawler.suggest.finding.html_sheet import html_sheet
-from browser_crawler.suggest.finding.json_sheet import id_column, json_sheet
-from browser_crawler.suggest.finding.known import Known
-from browser_crawler.suggest.finding.markup import Markup
+from browser_crawler.suggest.finding.html_sheet import html_table
+from browser_crawler.suggest.finding.json_sheet import id_column, json_table
+from browser_crawler.suggest.finding.known import KnownItems
+from browser_crawler.suggest.finding.markup import ParsedPage
 from browser_crawler.suggest.finding.paging import html_paging, json_paging
 from browser_crawler.suggest.finding.routes import (
-    Keys,
+    RouteKeys,
     declared_feeds,
-    embedded_sheets,
-    has_restless_queries,
+    embedded_tables,
+    has_changing_queries,
     link_by_template,
     same_items,
-    sheet_keys,
+    table_keys,
 )
 from browser_crawler.suggest.finding.texts import title_key
-from browser_crawler.suggest.loading import Drawn, as_drawn, as_sent, discard_guess, walked
+from browser_crawler.suggest.loading import RenderedPage, crawl_pages, discard_guess, load_by_request, load_in_tab
 
 PAGES = 3
 _MOST_GUESSES = 3  # Of each kind, since each costs the site a request.
 # The link is an item's id on every route, and a feed would bring an id of its own.
-_FEED: Keys = {"via": "request", "format": "feed", "fields": {"id": []}}
+_FEED: RouteKeys = {"via": "request", "format": "feed", "fields": {"id": []}}
 _PAGING_KEYS = ("url", "next", "first_page", "page_step", "pages")
-_JSON: Keys = {"via": "request", "format": "json"}
+_JSON: RouteKeys = {"via": "request", "format": "json"}
 
 
 @dataclass
-class Way:
-    """A route that has been seen to work."""
+class VerifiedRoute:
+    """Holds a route that has been seen to work, and the records that it gave."""
 
     about: str
-    keys: Keys
+    keys: RouteKeys
     records: list[Record]
 
 
 @dataclass
-class Survey:
+class SiteAnalysis:
     title: str
-    ways: list[Way]  # The cheapest first.
+    ways: list[VerifiedRoute]  # The cheapest first.
     notes: list[str] = field(default_factory=list)
     date_format: str | None = None
 
 
-async def survey(engine: Engine, probe: Source, like: str = "", link: str | None = None) -> Survey:
-    """`probe` is the source to be: its name, its proxy, and one route with its address."""
-    return await _Surveyor(engine, probe, Known(phrase=like), link).run()
+async def analyse_site(engine: Engine, probe: Source, like: str = "", link: str | None = None) -> SiteAnalysis:
+    """Finds the working routes to a site's list.
+
+    `probe` is the source to be: its name, its proxy, and one route with its address.
+    """
+    return await _SiteAnalyser(engine, probe, KnownItems(phrase=like), link).run()
 
 
-class _Surveyor:
-    def __init__(self, engine: Engine, probe: Source, like: Known, link: str | None) -> None:
+class _SiteAnalyser:
+    def __init__(self, engine: Engine, probe: Source, like: KnownItems, link: str | None) -> None:
         self._engine, self._probe, self._like, self._link = engine, probe, like, link
         self._url = probe.routes[0].url
         self._notes: list[str] = []
         self._main_list = lru_cache(maxsize=2)(self._find_main_list)
 
-    async def run(self) -> Survey:
+    async def run(self) -> SiteAnalysis:
         async with visiting(self._engine, self._probe) as visit:
             self._say(f"Loading {self._url}")
             request = visit.request(self._probe.routes[0], {})
-            sent = Document(await _unless_dropped(visit, request))
+            sent = Document(await _request_or_503(visit, request))
             if sent.reply.status < 400 and (sent.json is not None or _is_feed(sent)):
                 return await self._of_data(sent)
-            drawn = await as_drawn(visit, request, self._has_list)
-            drawn.cookies += [value for call, _ in drawn.calls for value in _credentials(call)]
-        return await self._of_page(sent, drawn)
+            rendered = await load_in_tab(visit, request, self._has_list)
+            rendered.cookies += [value for call, _ in rendered.calls for value in _credentials(call)]
+        return await self._of_page(sent, rendered)
 
     def _say(self, text: str) -> None:
         self._engine.observer.progress(self._probe.name, text)
 
-    def _find_main_list(self, url: str, body: bytes) -> Sheet | None:
-        return html_sheet(Markup(Document(Reply(url, body))), self._like)
+    def _find_main_list(self, url: str, body: bytes) -> ListTable | None:
+        return html_table(ParsedPage(Document(Reply(url, body))), self._like)
 
     def _has_list(self, page: Reply) -> bool:
-        sheet = self._main_list(page.url, page.body)
-        return bool(sheet and sheet.is_clear) or self._wall(page) is not None
+        table = self._main_list(page.url, page.body)
+        return bool(table and table.is_clear) or self._wall(page) is not None
 
-    def _read(self, document: Document, keys: Keys) -> list[Record]:
+    def _read(self, document: Document, keys: RouteKeys) -> list[Record]:
         return extract(document, Route.model_validate(keys), self._probe, self._engine.zone).records
 
     def _wall(self, page: Reply) -> PageFailure | None:
@@ -106,163 +109,168 @@ class _Surveyor:
                 return failure
         return None
 
-    async def _of_data(self, document: Document) -> Survey:
+    async def _of_data(self, document: Document) -> SiteAnalysis:
         if document.entries is not None:
             keys = {"url": self._url, "via": "request", "format": "feed"}
             records = self._read(document, keys)
             if document.entries and not records:
                 raise CrawlerError(f"The feed at {self._url} has no entry with a title and a link.")
             notes = [] if records else ["The feed has no entries yet."]
-            return Survey(_feed_title(document), [Way("the feed", keys, records)], notes)
-        sheet = json_sheet(document.json, document.reply.url, self._like)
-        if sheet is None:
+            return SiteAnalysis(_feed_title(document), [VerifiedRoute("the feed", keys, records)], notes)
+        table = json_table(document.json, document.reply.url, self._like)
+        if table is None:
             raise CrawlerError(f"The JSON at {self._url} has no list of objects with titles.")
-        self._give_link(sheet)
-        if column := id_column(sheet):
-            sheet.fields = {"id": (column.rule,), **sheet.fields}
-        keys = {"url": self._url, **_JSON, **sheet_keys(sheet)}
+        self._give_link(table)
+        if column := id_column(table):
+            table.fields = {"id": (column.rule,), **table.fields}
+        keys = {"url": self._url, **_JSON, **table_keys(table)}
         if not (records := self._read(document, keys)):
-            raise CrawlerError(f"No row of `{sheet.items}` at {self._url} gave a title and an http(s) link.")
-        way = Way("the JSON", keys, records)
-        await self._page_on(way, list(json_paging(keys, document.json, len(sheet.titles.values))))
-        return Survey("", [way], self._notes)
+            raise CrawlerError(f"No row of `{table.items}` at {self._url} gave a title and an http(s) link.")
+        way = VerifiedRoute("the JSON", keys, records)
+        await self._add_paging(way, list(json_paging(keys, document.json, len(table.titles.values))))
+        return SiteAnalysis("", [way], self._notes)
 
-    def _give_link(self, sheet: Sheet) -> None:
+    def _give_link(self, table: ListTable) -> None:
         if self._link:
-            link_by_template(sheet, self._link)
-        elif "url" not in sheet.fields:
-            column = id_column(sheet)
+            link_by_template(table, self._link)
+        elif "url" not in table.fields:
+            column = id_column(table)
             key = (column.rule.select or "").rpartition(".")[2] if column else "id"
             raise UsageError(
-                f"The list `{sheet.items}` has titles and no links. Say how a link is built from a row's keys: "
+                f"The list `{table.items}` has titles and no links. Say how a link is built from a row's keys: "
                 f"--link 'https://example.com/post/{{{key}}}'"
             )
 
-    async def _of_page(self, sent: Document, drawn: Drawn) -> Survey:
-        document = Document(drawn.page)
-        sheet = self._main_list(drawn.page.url, drawn.page.body)
-        is_clear = bool(sheet and sheet.is_clear)
-        if (not is_clear or drawn.page.status >= 400) and (wall := self._wall(drawn.page)):
+    async def _of_page(self, sent: Document, rendered: RenderedPage) -> SiteAnalysis:
+        document = Document(rendered.page)
+        table = self._main_list(rendered.page.url, rendered.page.body)
+        is_clear = bool(table and table.is_clear)
+        if (not is_clear or rendered.page.status >= 400) and (wall := self._wall(rendered.page)):
             raise wall
-        tab = None if is_clear and not self._link else self._from_unlinked_rows(document, drawn)
-        paging: list[Keys] = []
-        if tab is None and sheet:
-            keys = {"url": self._url, **sheet_keys(sheet)}
-            if has_restless_queries(self._read(document, keys), self._read(sent, keys)):
-                sheet.fields["url"] = (sheet.fields["url"][0].model_copy(update={"regex": "^[^?#]+"}),)
-                keys |= sheet_keys(sheet)
-            tab = Way("the page in a tab", keys, self._read(document, keys))
-            paging = list(html_paging(Markup(document), sheet.items, drawn.page.url))
+        tab = None if is_clear and not self._link else self._from_unlinked_rows(document, rendered)
+        paging: list[RouteKeys] = []
+        if tab is None and table:
+            keys = {"url": self._url, **table_keys(table)}
+            if has_changing_queries(self._read(document, keys), self._read(sent, keys)):
+                table.fields["url"] = (table.fields["url"][0].model_copy(update={"regex": "^[^?#]+"}),)
+                keys |= table_keys(table)
+            tab = VerifiedRoute("the page in a tab", keys, self._read(document, keys))
+            paging = list(html_paging(ParsedPage(document), table.items, rendered.page.url))
         name = document.soup.select_one("head > title")
         title = name.get_text() if name else ""
         if tab is None or not tab.records:
-            return Survey(title, [await self._any_feed(document, drawn)], self._notes)
-        cheap = await anext(self._cheaper_ways(sent, document, drawn, tab), None)
+            return SiteAnalysis(title, [await self._any_feed(document, rendered)], self._notes)
+        cheap = await anext(self._cheaper_routes(sent, document, rendered, tab), None)
         links = [keys for keys in paging if "click" not in keys]
-        if cheap and cheap.keys.get("format", "html") == "html" and await self._page_on(cheap, links):
+        if cheap and cheap.keys.get("format", "html") == "html" and await self._add_paging(cheap, links):
             tab.keys |= {key: cheap.keys[key] for key in _PAGING_KEYS if key in cheap.keys}
         else:
-            await self._page_on(tab, paging)
+            await self._add_paging(tab, paging)
         if cheap:
             self._compare(cheap, tab)
-        return Survey(title, [cheap, tab] if cheap else [tab], self._notes, self._date_format(sheet, tab))
+        return SiteAnalysis(title, [cheap, tab] if cheap else [tab], self._notes, self._date_format(table, tab))
 
-    def _date_format(self, sheet: Sheet | None, way: Way) -> str | None:
+    def _date_format(self, table: ListTable | None, way: VerifiedRoute) -> str | None:
         """Returns the order of day and month that the list shows today, since tomorrow's rows may not show it."""
-        order = day_order(sheet.dates) if sheet else None
-        if sheet and order == "" and 2 * sum("published" in record for record in way.records) < len(sheet.dates):
+        order = day_order(table.dates) if table else None
+        if table and order == "" and 2 * sum("published" in record for record in way.records) < len(table.dates):
             self._notes.append(
-                f"The date {sheet.dates[0]} could have its day or its month first, so it is not read. "
+                f"The date {table.dates[0]} could have its day or its month first, so it is not read. "
                 'Say which in the file, as in date_format = "%d/%m/%Y".'
             )
         return order or None
 
-    def _compare(self, cheap: Way, tab: Way) -> None:
+    def _compare(self, cheap: VerifiedRoute, tab: VerifiedRoute) -> None:
         ours, theirs = ({name for record in way.records for name in record} for way in (cheap, tab))
         lacks = sorted(theirs - ours) + ["later pages"] * (tab.keys.get("pages", 1) > cheap.keys.get("pages", 1))
         if lacks:
             self._notes.append(f"Route 1 doesn't give {', '.join(lacks)}; route 2 does. Delete route 1 to have them.")
 
-    def _from_unlinked_rows(self, document: Document, drawn: Drawn) -> Way | None:
-        """An app whose rows are not links still gets them from somewhere."""
+    def _from_unlinked_rows(self, document: Document, rendered: RenderedPage) -> VerifiedRoute | None:
+        """Builds a route from the JSON behind a page whose rows are not links."""
         shown = title_key(document.words)
-        sheets = [({"embedded": css}, document, sheet) for css, sheet in embedded_sheets(document, self._like)]
-        for _, reply in drawn.calls:
-            data, address = Document(reply), plain_address(reply.url.partition("?")[0], drawn.cookies)
-            if address and (sheet := json_sheet(data.json, reply.url, self._like)):
-                sheets.append(({"xhr": re.escape("/" + address.split("/", 3)[-1]) + r"(\?|$)"}, data, sheet))
-        for where, data, sheet in sorted(sheets, key=lambda found: -found[2].score):
-            titles = sheet.titles.texts
+        tables = [({"embedded": css}, document, table) for css, table in embedded_tables(document, self._like)]
+        for _, reply in rendered.calls:
+            data, address = Document(reply), plain_address(reply.url.partition("?")[0], rendered.cookies)
+            if address and (table := json_table(data.json, reply.url, self._like)):
+                tables.append(({"xhr": re.escape("/" + address.split("/", 3)[-1]) + r"(\?|$)"}, data, table))
+        for where, data, table in sorted(tables, key=lambda found: -found[2].score):
+            titles = table.titles.texts
             if sum(title_key(title) in shown for title in titles) >= max(3, len(titles) / 2):
-                listed = self._main_list(drawn.page.url, drawn.page.body)
+                listed = self._main_list(rendered.page.url, rendered.page.body)
                 if listed and not self._link and {*listed.titles.texts} & {*titles}:
                     return None
-                self._give_link(sheet)
-                keys = {"url": self._url, "format": "json", **where, **sheet_keys(sheet)}
-                return Way("the page's own JSON, read in a tab", keys, self._read(data, keys))
+                self._give_link(table)
+                keys = {"url": self._url, "format": "json", **where, **table_keys(table)}
+                return VerifiedRoute("the page's own JSON, read in a tab", keys, self._read(data, keys))
         return None
 
-    async def _any_feed(self, document: Document, drawn: Drawn) -> Way:
+    async def _any_feed(self, document: Document, rendered: RenderedPage) -> VerifiedRoute:
         for address in [] if self._like.phrase else declared_feeds(document):
-            keys = {"url": plain_address(address, drawn.cookies), "via": "request", "format": "feed"}
+            keys = {"url": plain_address(address, rendered.cookies), "via": "request", "format": "feed"}
             if keys["url"] and (reply := await self._fetch(keys)) and (records := self._read(reply, keys)):
                 self._notes.append("The page shows no list, so its feed is used.")
-                return Way("the feed that the page declares", keys, records)
+                return VerifiedRoute("the feed that the page declares", keys, records)
         which = "with that title " if self._like.phrase else ""
         raise CrawlerError(
             f"No list of links {which}was found at {self._url}. Give the address of a page that lists the items, "
             + ("or other words for --like." if which else "or point at one of them with --like 'words of its title'.")
         )
 
-    async def _cheaper_ways(self, sent: Document, document: Document, drawn: Drawn, tab: Way) -> AsyncIterator[Way]:
-        known = Known(tab.records)
+    async def _cheaper_routes(
+        self, sent: Document, document: Document, rendered: RenderedPage, tab: VerifiedRoute
+    ) -> AsyncIterator[VerifiedRoute]:
+        known = KnownItems(tab.records)
 
-        def proven(about: str, keys: Keys, reply: Document | None) -> list[Way]:
+        def proven(about: str, keys: RouteKeys, reply: Document | None) -> list[VerifiedRoute]:
             records = self._read(reply, keys) if reply and self._stays_public(keys) else []
-            return [Way(about, keys, records)] if same_items(records, tab.records) else []
+            return [VerifiedRoute(about, keys, records)] if same_items(records, tab.records) else []
 
-        for address in filter(None, (plain_address(feed, drawn.cookies) for feed in declared_feeds(document))):
+        for address in filter(None, (plain_address(feed, rendered.cookies) for feed in declared_feeds(document))):
             keys = {"url": address, **_FEED}
             reply = await self._fetch(keys)
-            if reply and reply.entries is None and (sheet := json_sheet(reply.json, reply.reply.url, known)):
-                keys = {"url": address, **_JSON, **sheet_keys(sheet)}
+            if reply and reply.entries is None and (table := json_table(reply.json, reply.reply.url, known)):
+                keys = {"url": address, **_JSON, **table_keys(table)}
             for way in proven("the feed that the page declares", keys, reply):
                 yield way
         guesses = 0
-        for request, answer in drawn.calls:
+        for request, answer in rendered.calls:
             data = Document(answer)
-            if not (sheet := json_sheet(data.json, answer.url, known)):
+            if not (table := json_table(data.json, answer.url, known)):
                 continue
-            for form in written_forms(request, self._url, drawn.cookies):
-                keys = {"url": form["url"], **_JSON, **form, **sheet_keys(sheet)}
+            for form in request_variants(request, self._url, rendered.cookies):
+                keys = {"url": form["url"], **_JSON, **form, **table_keys(table)}
                 if guesses < _MOST_GUESSES and proven("", keys, data):
                     guesses += 1
                     for way in proven("the JSON that the page fetches", keys, await self._fetch(keys)):
-                        await self._page_on(way, list(json_paging(keys, data.json, len(way.records))))
+                        await self._add_paging(way, list(json_paging(keys, data.json, len(way.records))))
                         yield way
         if sent.reply.status >= 400:
             return
         plain = {"url": self._url, "via": "request"}
         for way in proven("the page's HTML, without a tab", plain | tab.keys, sent) if "format" not in tab.keys else ():
             yield way
-        for css, sheet in embedded_sheets(sent, known):
-            keys = {**plain, **_JSON, "embedded": css, **sheet_keys(sheet)}
+        for css, table in embedded_tables(sent, known):
+            keys = {**plain, **_JSON, "embedded": css, **table_keys(table)}
             for way in proven("the JSON in the page's HTML", keys, sent):
                 yield way
         # Scripts may have rearranged what was sent.
-        if sheet := html_sheet(Markup(sent), known):
-            for way in proven("the page's HTML, without a tab", plain | sheet_keys(sheet), sent):
+        if table := html_table(ParsedPage(sent), known):
+            for way in proven("the page's HTML, without a tab", plain | table_keys(table), sent):
                 yield way
 
-    def _stays_public(self, keys: Keys) -> bool:
-        """A source may reach any address in its file, and a page must not be able to put a private one there."""
+    def _stays_public(self, keys: RouteKeys) -> bool:
+        """Tells whether a route reaches no private address but the user's own.
+
+        A source may reach any address in its file, and a page must not be able to put a private one there.
+        """
         env = self._engine.workspace.env
         rule = AddressRule(written_endpoints(self._probe, env))
         trial = self._probe.model_copy(update={"routes": (Route.model_validate(keys),)})
         return all(rule.allows_host(host, port) for host, port in written_endpoints(trial, env))
 
-    async def _fetch(self, keys: Keys) -> Document | None:
-        """As a crawl would: with none of the cookies that the page has set."""
+    async def _fetch(self, keys: RouteKeys) -> Document | None:
+        """Fetches a route's first page as a crawl would, with none of the cookies that the page has set."""
         self._say(f"Trying {keys['url']}")
         try:
             async with visiting(self._engine, self._probe) as visit:
@@ -270,19 +278,19 @@ class _Surveyor:
                 if not await visit.robots.allow(request.url):
                     self._notes.append(f"robots.txt forbids {request.url}, so it is not used.")
                     return None
-                reply = await as_sent(visit, request)
+                reply = await load_by_request(visit, request)
         except PageFailure as failure:
             discard_guess(failure)
             return None
         return Document(reply) if reply.status < 400 else None
 
-    async def _page_on(self, way: Way, guesses: list[Keys]) -> bool:
+    async def _add_paging(self, way: VerifiedRoute, guesses: list[RouteKeys]) -> bool:
         """Adds the first guess that really brings more items."""
         seen = {identity(record) for record in way.records}
         for guess in guesses[:_MOST_GUESSES]:
             self._say("Trying the second page")
             async with visiting(self._engine, self._probe) as visit:
-                pages = await walked(visit, Route.model_validate(way.keys | guess | {"pages": 2}))
+                pages = await crawl_pages(visit, Route.model_validate(way.keys | guess | {"pages": 2}))
             found = {identity(record) for page in pages for record in page}
             if 2 * len(found & seen) >= len(seen) and len(found - seen) >= min(2, len(pages[-1]) - 0.5):
                 way.keys |= guess | {"pages": PAGES}
@@ -293,10 +301,13 @@ class _Surveyor:
         return link is not None
 
 
-async def _unless_dropped(visit: Visit, request: Request) -> Reply:
-    """Some sites hang up on anything but a browser. That rules out only the routes that need no tab."""
+async def _request_or_503(visit: Visit, request: Request) -> Reply:
+    """Sends a plain request, and returns a 503 if the site hangs up.
+
+    That rules out only the routes that need no tab.
+    """
     try:
-        return await as_sent(visit, request)
+        return await load_by_request(visit, request)
     except NoReply as failure:
         if failure.fault:
             raise
@@ -318,6 +329,6 @@ def _feed_title(document: Document) -> str:
 
 
 def _credentials(call: Request) -> list[str]:
-    """A token that is sent in a header may be in the address or the body too."""
+    """Returns the tokens in a request's headers, which may be in its address or body too."""
     names = [name for name in call.headers if re.search("auth|token|key|csrf|xsrf|session", name)]
     return [value for name in names if len(value := call.headers[name].rpartition(" ")[2]) >= 8]

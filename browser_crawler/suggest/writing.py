@@ -1,4 +1,4 @@
-"""The text of source files: a new one, and changes to one that keep its comments and layout."""
+"""Writes the text of a new source file, and edits an existing one without losing its comments and layout."""
 
 import re
 from collections.abc import Mapping
@@ -8,9 +8,9 @@ import tomlkit
 from tomlkit.items import Item
 
 from browser_crawler.items import clean_text
-from browser_crawler.suggest.finding.mending import Mend
-from browser_crawler.suggest.finding.routes import spelled_rules
-from browser_crawler.suggest.survey import Survey, Way
+from browser_crawler.suggest.finding.mending import SelectorRepair
+from browser_crawler.suggest.finding.routes import rules_as_toml
+from browser_crawler.suggest.survey import SiteAnalysis, VerifiedRoute
 
 _WHY = {
     "items": "One row of the list.",
@@ -23,7 +23,7 @@ _WHY = {
 _FIELD_ORDER = ("id", "title", "url")
 
 
-def source_text(name: str, found: Survey, proxy: str | None) -> str:
+def source_text(name: str, found: SiteAnalysis, proxy: str | None) -> str:
     lines = [
         f"# Written by `bc add`. Watch it work with `bc crawl {name} --headed`;",
         f"# after a redesign, mend it with `bc repair {name}`.",
@@ -41,7 +41,7 @@ def source_text(name: str, found: Survey, proxy: str | None) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _route_lines(way: Way, *, is_fallback: bool) -> list[str]:
+def _route_lines(way: VerifiedRoute, *, is_fallback: bool) -> list[str]:
     about = f"If that fails: {way.about}." if is_fallback else f"{way.about[0].upper()}{way.about[1:]}."
     lines = ["", f"# {about}", "[[routes]]"]
     lines += [_line(key, value, _WHY.get(key)) for key, value in way.keys.items() if key != "fields"]
@@ -54,24 +54,27 @@ def _route_lines(way: Way, *, is_fallback: bool) -> list[str]:
 
 
 def _short_title(title: str) -> str:
-    """Without the slogan. Nor may it look like an address, which would let the source reach that address."""
+    """Returns a site's title without its slogan.
+
+    It must not look like an address, which would let the source reach that address.
+    """
     first = re.split(r" [|·•–—-] |[|｜_]", clean_text(title))[0].strip()
     return re.sub(r"(?i)^(?:https?://|[${\s])+", "", first)[:60]
 
 
 def _line(key: str, value: Any, comment: str | None = None) -> str:
-    return f"{_key(key)} = {_spelled(value)}" + (f"  # {comment}" if comment else "")
+    return f"{_key(key)} = {_toml_value(value)}" + (f"  # {comment}" if comment else "")
 
 
 def _key(key: str) -> str:
-    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else _spelled(key)
+    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else _toml_value(key)
 
 
-def _spelled(value: Any) -> str:
+def _toml_value(value: Any) -> str:
     if isinstance(value, Mapping):
         return "{ " + ", ".join(_line(key, part) for key, part in value.items()) + " }" if value else "{}"
     if isinstance(value, list):
-        return f"[{', '.join(map(_spelled, value))}]"
+        return f"[{', '.join(map(_toml_value, value))}]"
     if not isinstance(value, str):
         return str(tomlkit.item(value).as_string())
     if value.isprintable() and "'" not in value and re.search(r'["\\]', value):
@@ -81,18 +84,18 @@ def _spelled(value: Any) -> str:
     return f'"{"".join(escaped)}"'.encode(errors="replace").decode()
 
 
-def mended_text(text: str, mends: Mapping[int, Mend]) -> str:
-    """Routes are counted from 1."""
+def repaired_text(text: str, repairs: Mapping[int, SelectorRepair]) -> str:
+    """Applies the repairs to a source's text. Routes are counted from 1."""
     document: Any = tomlkit.parse(text)
-    for number, mend in mends.items():
+    for number, repair in repairs.items():
         routes = document["routes"]
         route = routes[number - 1] if isinstance(routes, list) else routes
-        if mend.items:
-            _put(route, "items", mend.items)
-        if mend.next:
-            _put(route, "next", spelled_rules(mend.next))
-        for name, rules in mend.fields.items():
-            _put(route["fields"], name, spelled_rules(rules))
+        if repair.items:
+            _put(route, "items", repair.items)
+        if repair.next:
+            _put(route, "next", rules_as_toml(repair.next))
+        for name, rules in repair.fields.items():
+            _put(route["fields"], name, rules_as_toml(rules))
     return str(document.as_string())
 
 
@@ -110,11 +113,11 @@ def _put(table: Any, key: str, value: Any) -> None:
 
 
 def _item(value: Any) -> Item:
-    return tomlkit.value(_spelled(value))
+    return tomlkit.value(_toml_value(value))
 
 
 def enabled_text(settings: str, name: str) -> str:
-    """bc.toml with the source in its `sources`. Without that key, every source in the workspace is enabled."""
+    """Returns bc.toml with the source in its `sources`. Without that key, every source in the workspace is enabled."""
     document: Any = tomlkit.parse(settings)
     listed = document.get("sources")
     if isinstance(listed, str):

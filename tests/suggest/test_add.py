@@ -104,11 +104,11 @@ async def test_addresses_of_feeds_and_json(home, site):
     site["/feed"] = pages.atom(stories(), site.origin)
     site["/api"] = {"data": pages.objects(stories())}
     feed = await draft_source(home, site.url("/feed"), "gazette")
-    assert (feed.survey.title, len(feed.survey.ways[0].records)) == ("Gazette feed", 12)
+    assert (feed.analysis.title, len(feed.analysis.ways[0].records)) == ("Gazette feed", 12)
     with pytest.raises(UsageError, match="--link"):
         await draft_source(home, site.url("/api"), "gazette")
     draft = await draft_source(home, site.url("/api"), "gazette", link="https://gazette.example/p/{slug}")
-    record, story = draft.survey.ways[0].records[0], stories()[0]
+    record, story = draft.analysis.ways[0].records[0], stories()[0]
     assert (record["id"], record["url"]) == (str(story.id), f"https://gazette.example/p/{story.slug}")
 
 
@@ -141,7 +141,7 @@ async def test_the_saved_login_and_the_proxy_are_used(home, site):
     with pytest.raises(UsageError, match="office"):
         await draft_source(home, site.url(), "gazette", proxy="office")
     draft = await draft_source(home, site.url(), "gazette", proxy="none")
-    assert (len(draft.survey.ways), tomllib.loads(draft.text)["proxy"]) == (2, "none")
+    assert (len(draft.analysis.ways), tomllib.loads(draft.text)["proxy"]) == (2, "none")
     assert cookie["value"] not in draft.text
 
 
@@ -189,4 +189,4 @@ async def test_the_order_of_day_and_month_is_written_down_or_asked_for(home, sit
     clear, unclear = [await draft_source(home, site.url(path), "gazette") for path in ("/clear", "/unclear")]
     assert tomllib.loads(clear.text)["date_format"] == "%d/%m/%Y"
     assert "date_format" not in tomllib.loads(unclear.text)
-    assert any("date_format" in note for note in unclear.survey.notes)
+    assert any("date_format" in note for note in unclear.analysis.notes)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from browser_crawler.sources.format import Route
-from browser_crawler.suggest.finding.markup import Markup
+from browser_crawler.suggest.finding.markup import ParsedPage
 from browser_crawler.suggest.finding.paging import html_paging
 from tests.suggest.test_html import SITE, document, read, route_for
 
@@ -62,6 +62,6 @@ def test_a_row_of_another_kind_never_takes_its_neighbours_summary():
 def test_a_pager_of_offsets():
     html = (CASES / "offset-pager.html").read_bytes()
     route = route_for(html)
-    guess = next(html_paging(Markup(document(html)), route.items, f"{SITE}/index.php?board=7.0"))
+    guess = next(html_paging(ParsedPage(document(html)), route.items, f"{SITE}/index.php?board=7.0"))
     paged = Route.model_validate(route.model_dump(exclude_defaults=True) | guess)
     assert read(paged, html).next.endswith("?board=7.10")

@@ -3,7 +3,7 @@ from urllib.parse import urljoin
 import pytest
 
 from browser_crawler.sources.records import identity
-from browser_crawler.suggest.finding.markup import Markup
+from browser_crawler.suggest.finding.markup import ParsedPage
 from browser_crawler.suggest.finding.paging import html_paging
 from tests.suggest.crowded import PAGES
 from tests.suggest.test_html import SITE, document, read, route_for
@@ -27,7 +27,7 @@ def test_the_list_and_its_next_page(name):
     route = route_for(page.html)
     assert_gives(read(route, page.html).records, page)
     if page.next:
-        css = next(html_paging(Markup(markup := document(page.html)), route.items, SITE))["next"]
+        css = next(html_paging(ParsedPage(markup := document(page.html)), route.items, SITE))["next"]
         assert urljoin(SITE, markup.soup.select_one(css.removesuffix("@href"))["href"]) == urljoin(SITE, page.next)
 
 

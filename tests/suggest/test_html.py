@@ -13,12 +13,12 @@ from browser_crawler.sources.document import Document
 from browser_crawler.sources.extract import extract
 from browser_crawler.sources.format import Route, Source
 from browser_crawler.sources.records import identity
-from browser_crawler.suggest.finding.html_sheet import html_sheet
-from browser_crawler.suggest.finding.known import Known
-from browser_crawler.suggest.finding.markup import Markup
+from browser_crawler.suggest.finding.html_sheet import html_table
+from browser_crawler.suggest.finding.known import KnownItems
+from browser_crawler.suggest.finding.markup import ParsedPage
 from browser_crawler.suggest.finding.names import class_step
 from browser_crawler.suggest.finding.paging import html_paging
-from browser_crawler.suggest.finding.routes import sheet_keys
+from browser_crawler.suggest.finding.routes import table_keys
 from tests.suggest import pages
 from tests.suggest.pages import LAYOUTS, stories
 
@@ -31,8 +31,8 @@ def document(html):
 
 @cache
 def route_for(html, like=""):
-    sheet = html_sheet(Markup(document(html)), Known(phrase=like))
-    return sheet and Route.model_validate({"url": SITE, **sheet_keys(sheet)})
+    table = html_table(ParsedPage(document(html)), KnownItems(phrase=like))
+    return table and Route.model_validate({"url": SITE, **table_keys(table)})
 
 
 def source_of(route):
@@ -124,7 +124,7 @@ def test_the_next_link_is_found_on_every_page(pager):
         )
 
     route = route_for(numbered(1))
-    guess = next(html_paging(Markup(document(numbered(1))), route.items, f"{SITE}/?page=1"))
+    guess = next(html_paging(ParsedPage(document(numbered(1))), route.items, f"{SITE}/?page=1"))
     paged = Route.model_validate(route.model_dump(exclude_defaults=True) | guess)
     assert [read(paged, numbered(n)).next for n in (1, 2)] == [f"{SITE}/?page=2", f"{SITE}/?page=3"]
 

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 
 from browser_crawler.replies import Request
 from browser_crawler.sources.format import Route
-from browser_crawler.suggest.finding.calls import written_forms
-from browser_crawler.suggest.finding.json_sheet import json_sheet
-from browser_crawler.suggest.finding.known import Known
+from browser_crawler.suggest.finding.calls import request_variants
+from browser_crawler.suggest.finding.json_sheet import json_table
+from browser_crawler.suggest.finding.known import KnownItems
 from browser_crawler.suggest.finding.paging import json_paging
-from browser_crawler.suggest.finding.routes import has_restless_queries, same_items, sheet_keys
-from browser_crawler.suggest.survey import Survey, Way
+from browser_crawler.suggest.finding.routes import has_changing_queries, same_items, table_keys
+from browser_crawler.suggest.survey import SiteAnalysis, VerifiedRoute
 from browser_crawler.suggest.writing import source_text
 from tests.suggest.pages import objects, stories
 from tests.suggest.test_html import SITE, assert_reads, read
@@ -23,8 +23,8 @@ def shown(items, query=""):
 
 
 def records_of(data, known=()):
-    sheet = json_sheet(data, SITE, Known(known))
-    return read(Route.model_validate({"url": SITE, "format": "json", **sheet_keys(sheet)}), json.dumps(data)).records
+    table = json_table(data, SITE, KnownItems(known))
+    return read(Route.model_validate({"url": SITE, "format": "json", **table_keys(table)}), json.dumps(data)).records
 
 
 @pytest.mark.parametrize(
@@ -69,13 +69,13 @@ def test_real_replies(shared, capture, count, first):
     ],
 )
 def test_no_secret_is_written(url, written):
-    forms = list(written_forms(Request(SITE + url, headers={"x-token": "abc"}), SITE, ["the-cookie-value"]))
+    forms = list(request_variants(Request(SITE + url, headers={"x-token": "abc"}), SITE, ["the-cookie-value"]))
     assert {form["url"] for form in forms} == ({SITE + written} if written else set())
     assert "abc" not in str(forms)
 
 
 def test_a_page_cannot_ask_for_the_users_secrets():
-    assert not list(written_forms(Request(SITE, "POST", body=b'{"q": "${GITHUB_TOKEN}"}'), SITE, []))
+    assert not list(request_variants(Request(SITE, "POST", body=b'{"q": "${GITHUB_TOKEN}"}'), SITE, []))
 
 
 @pytest.mark.parametrize(
@@ -102,12 +102,12 @@ def test_which_routes_give_the_same_items():
     assert not same_items(shown(stories(5)), page)
     assert not same_items(shown(stories(30))[::-1], page)
     assert not same_items(shown(stories(9)) + shown(stories(1, 9), "?view=other"), page)
-    assert has_restless_queries(shown(stories(), "?visit=1"), shown(stories(), "?visit=2"))
+    assert has_changing_queries(shown(stories(), "?visit=1"), shown(stories(), "?visit=2"))
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(st.text(), st.text())
 def test_no_text_breaks_out_of_the_file(key, value):
     keys = {"url": value, "json": {key: [value, {"n": 1.5, "b": True}]}}
-    table = tomllib.loads(source_text("gazette", Survey(value, [Way("the JSON", keys, [])]), None))
+    table = tomllib.loads(source_text("gazette", SiteAnalysis(value, [VerifiedRoute("the JSON", keys, [])]), None))
     assert (table.keys(), table["routes"]) == ({"title", "every", "routes"}, [keys])

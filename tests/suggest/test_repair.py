@@ -10,10 +10,10 @@ from browser_crawler.sources.document import Document
 from browser_crawler.sources.extract import extract
 from browser_crawler.sources.format import Route
 from browser_crawler.sources.records import identity
-from browser_crawler.suggest.finding.known import Known
-from browser_crawler.suggest.finding.mending import mend
+from browser_crawler.suggest.finding.known import KnownItems
+from browser_crawler.suggest.finding.mending import repair_selectors
 from browser_crawler.suggest.repairing import plan_repair, save_repair
-from browser_crawler.suggest.writing import mended_text
+from browser_crawler.suggest.writing import repaired_text
 from tests.command import bc, json_lines
 from tests.suggest import pages
 from tests.suggest.conftest import crawls
@@ -41,11 +41,11 @@ ENGLISH = [name for name, (_, _, chinese) in LAYOUTS.items() if not chinese]
 
 
 def stored(route, html):
-    return Known({**record, "id": identity(record)} for record in read(route, html).records)
+    return KnownItems({**record, "id": identity(record)} for record in read(route, html).records)
 
 
 def mended(route, before, after):
-    return mend(document(after), route, source_of(route), stored(route, before))
+    return repair_selectors(document(after), route, source_of(route), stored(route, before))
 
 
 def lobsters_route():
@@ -111,11 +111,11 @@ def test_the_real_redesign_of_github_trending(shared, backwards):
     )
     text = (BUILTIN / "github.toml").read_text().replace("h2 a", "h2 a" if backwards else "h1 a")
     source = parse_source(text, BUILTIN / "github.toml")
-    known = Known(extract(old, source.routes[1], source, UTC).records)
-    result = mend(new, source.routes[1], source, known)
+    known = KnownItems(extract(old, source.routes[1], source, UTC).records)
+    result = repair_selectors(new, source.routes[1], source, known)
     assert (result.items, set(result.fields)) == (None, {"id", "title", "url", "author"})
     assert result.records[0]["id"] == result.records[0]["title"] == ("vlang/v" if backwards else "warpdotdev/warp")
-    assert mended_text(text, {2: result}).count("#") == text.count("#")
+    assert repaired_text(text, {2: result}).count("#") == text.count("#")
 
 
 async def test_from_evidence_to_a_working_source(home, site):
@@ -137,7 +137,7 @@ async def test_from_evidence_to_a_working_source(home, site):
     assert await crawls(home) == [(12, 2)]
 
     [sound] = (await plan_repair(home, load_source(home, "gazette"))).findings
-    assert (sound.origin, sound.trouble, sound.mend.changes) == ("the site", None, False)
+    assert (sound.origin, sound.trouble, sound.repair.changes) == ("the site", None, False)
     site["/"] = Answer(pages.WALL, 403)
     walled = await plan_repair(home, load_source(home, "gazette"), fresh=True)
     assert (walled.findings[0].trouble[:7], walled.diff) == ("blocked", [])

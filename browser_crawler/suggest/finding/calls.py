@@ -1,4 +1,4 @@
-"""Turning a request that a page made into one that a source file may hold: with no token, cookie or signature."""
+"""Turns a request that a page made into one that a source file may hold, with no token, cookie or signature."""
 
 import json
 import re
@@ -20,8 +20,11 @@ _MOMENT = re.compile(r"1\d{9}(?:\d{3})?")  # A cache buster. Written down, it wo
 _HARMLESS_HEADERS = ("accept", "x-requested-with", "x-api-version")
 
 
-def written_forms(request: Request, page_url: str, secrets: Collection[str]) -> Iterator[dict[str, Any]]:
-    """Keys for a route, the plainest first. Whether they work without what was left out has to be tried."""
+def request_variants(request: Request, page_url: str, secrets: Collection[str]) -> Iterator[dict[str, Any]]:
+    """Yields route keys that repeat a request, the plainest first.
+
+    Whether they work without what was left out has to be tried.
+    """
     url = plain_address(request.url, secrets)
     body = _body(request, secrets)
     if url is None or body is None or request.method not in ("GET", "POST"):
@@ -37,7 +40,7 @@ def written_forms(request: Request, page_url: str, secrets: Collection[str]) -> 
 
 
 def plain_address(url: str, secrets: Collection[str]) -> str | None:
-    """Without the parameters that may be secrets. None if the rest of it may hold one."""
+    """Returns the address without the parameters that may be secrets, or None if the rest of it may hold one."""
     parts = urlsplit(url)
     if parts.username or any(_is_secret("", step, secrets) for step in parts.path.split("/")):
         return None
@@ -60,7 +63,7 @@ def _body(request: Request, secrets: Collection[str]) -> dict[str, Any] | None:
 
 
 def _cleaned(data: Any, secrets: Collection[str]) -> Any:
-    """TOML has no null, and most APIs take a missing key for one."""
+    """Removes secrets and nulls from a request's body. TOML has no null, and most APIs take a missing key for one."""
 
     def keeps(name: str, value: Any) -> bool:
         return value is not None and not _is_secret(name, "" if isinstance(value, dict | list) else str(value), secrets)

@@ -1,4 +1,4 @@
-"""A list as a table, whether it came from HTML or JSON: each column is a rule and what it reads from each row."""
+"""Holds a list from HTML or JSON as a table, in which each column is a rule and what it reads from each row."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -10,8 +10,8 @@ from typing import Any
 from bs4 import Tag
 
 from browser_crawler.sources.format import Rule
-from browser_crawler.suggest.finding.markup import holds
-from browser_crawler.suggest.finding.texts import title_worth
+from browser_crawler.suggest.finding.markup import contains
+from browser_crawler.suggest.finding.texts import title_score
 
 Fields = dict[str, tuple[Rule, ...]]
 
@@ -23,7 +23,7 @@ class Column:
     label: str = ""  # The words by which the markup, or the key, calls it.
     context: str = ""  # The words around it: its parents, an icon, the head of its table column.
     cost: float = 0
-    evenness: float = 1  # The share of its values that come from the same kind of element.
+    uniformity: float = 1  # The share of its values that come from the same kind of element.
     link_share: float = 0  # How much of its text is links.
     elements: Sequence[Tag | None] = ()
 
@@ -52,20 +52,20 @@ class Column:
         """Tells whether its elements mostly hold those of another column."""
         for other in filter(None, others):
             pairs = [(a, b) for a, b in zip(self.elements, other.elements, strict=False) if a and b]
-            if self.is_text and pairs and 2 * sum(holds(a, b) for a, b in pairs) > len(pairs):
+            if self.is_text and pairs and 2 * sum(contains(a, b) for a, b in pairs) > len(pairs):
                 return True
         return False
 
     def cut(self, regex: str) -> "Column":
-        """As the extractor would, with this `regex` in the rule."""
+        """Returns the column as the extractor would read it with this `regex` in the rule."""
         found = (None if value is None else re.search(regex, str(value)) for value in self.values)
         values = [match and (next((g for g in match.groups() if g is not None), match[0]) or None) for match in found]
         return replace(self, rule=self.rule.model_copy(update={"regex": regex}), values=values, cost=self.cost + 3)
 
 
 @dataclass
-class Sheet:
-    """`fields` are the best guesses; `columns` are all that could be read."""
+class ListTable:
+    """Holds a list's selector and columns. `fields` are the best guesses; `columns` are all that could be read."""
 
     items: str
     columns: list[Column]
@@ -77,5 +77,7 @@ class Sheet:
 
     @property
     def is_clear(self) -> bool:
-        """Whether it could not as well be the few links of a login page, or the menu of one that is still loading."""
-        return self.score >= 3 or sum(title_worth(title) > 0.7 for title in set(self.titles.texts)) >= 4
+        """Tells whether this is surely a list, and not the links of a login page or the menu of a page that is still
+        loading.
+        """
+        return self.score >= 3 or sum(title_score(title) > 0.7 for title in set(self.titles.texts)) >= 4

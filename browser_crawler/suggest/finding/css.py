@@ -1,4 +1,4 @@
-"""The cheapest selectors: for the parts of a row, and for the rows of a page."""
+"""Builds the simplest and most durable selectors for the rows of a page and for the parts of a row."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from itertools import islice
 
 from bs4 import Tag
 
-from browser_crawler.suggest.finding.markup import Markup, Steps, children, up_to, within
+from browser_crawler.suggest.finding.markup import ParsedPage, SelectorCosts, children, up_to, within
 from browser_crawler.suggest.finding.regions import ADVERT_TEXT
 
 _PARTS_OF_A_ROW = 200
@@ -15,8 +15,8 @@ _LEAST_WANTED = 0.8  # One title with an empty address must not rule out the sel
 
 
 @dataclass(frozen=True)
-class Slot:
-    """A selector within a row, and what it finds first in each."""
+class RowSelector:
+    """Holds a selector within a row, and the element that it finds first in each row."""
 
     css: str
     cost: float
@@ -27,8 +27,10 @@ class Slot:
         return [element for element in self.elements if element is not None]
 
 
-def slots_of(page: Markup, rows: Sequence[Tag | None], wanted: Callable[[Tag], bool] = lambda _: True) -> list[Slot]:
-    """Each different way to pick one element from the rows, under its cheapest selector.
+def selectors_in(
+    page: ParsedPage, rows: Sequence[Tag | None], wanted: Callable[[Tag], bool] = lambda _: True
+) -> list[RowSelector]:
+    """Returns each different way to pick one element from the rows, under its cheapest selector.
 
     Every element lists the selectors that match it, which is far quicker than trying selectors on every row.
     """
@@ -42,20 +44,20 @@ def slots_of(page: Markup, rows: Sequence[Tag | None], wanted: Callable[[Tag], b
         hits.setdefault("", {})[number] = row
         for element in islice(within(row), 1, _PARTS_OF_A_ROW):
             if wanted(element) or element.name == "a":
-                for css, cost in _ways_to(page, element, row, outside):
+                for css, cost in _selectors_to(page, element, row, outside):
                     hits.setdefault(css, {}).setdefault(number, element)
                     costs[css] = cost
-    slots: dict[tuple[tuple[int, int], ...], Slot] = {}
+    slots: dict[tuple[tuple[int, int], ...], RowSelector] = {}
     fewest = max(min(2, len(rows)), len(rows) // 8)
     for css in sorted(hits, key=lambda css: (costs[css], len(css))):
         found = {number: element for number, element in hits[css].items() if wanted(element)}
         key = tuple(zip(found, map(id, found.values()), strict=True))
         if len(found) >= fewest and key not in slots and len(found) >= _LEAST_WANTED * len(hits[css]):
-            slots[key] = Slot(css, costs[css], tuple(found.get(number) for number in range(len(rows))))
+            slots[key] = RowSelector(css, costs[css], tuple(found.get(number) for number in range(len(rows))))
     return list(slots.values())
 
 
-def _ways_to(page: Markup, element: Tag, row: Tag, outside: set[str]) -> Iterator[tuple[str, float]]:
+def _selectors_to(page: ParsedPage, element: Tag, row: Tag, outside: set[str]) -> Iterator[tuple[str, float]]:
     chain = up_to(element, row)
     own = _with_tag(element, page.steps(element)) if element.name == "a" else page.steps(element)
     yield from own.items()
@@ -76,31 +78,37 @@ def _ways_to(page: Markup, element: Tag, row: Tag, outside: set[str]) -> Iterato
         yield _path(page, chain[::-1]).strip(), 8.5 + len(chain) / 10
 
 
-def _path(page: Markup, chain: Sequence[Tag]) -> str:
-    """By position alone."""
+def _path(page: ParsedPage, chain: Sequence[Tag]) -> str:
+    """Builds a selector from positions alone."""
     return "".join(
-        f"{_joint(element)}{_tag(page, element)}:nth-of-type({page.place(element)[0]})"
+        f"{_combinator(element)}{_tag(page, element)}:nth-of-type({page.place(element)[0]})"
         for element in chain
         if element.name != "tbody"
     )
 
 
-def _joint(element: Tag) -> str:
-    """A selector must match with or without the <tbody> that a browser adds."""
+def _combinator(element: Tag) -> str:
+    """Returns the combinator before an element.
+
+    A selector must match with or without the <tbody> that a browser adds.
+    """
     return " " if element.name == "tr" or (element.parent and element.parent.name == "tbody") else " > "
 
 
-def _tag(page: Markup, element: Tag) -> str:
+def _tag(page: ParsedPage, element: Tag) -> str:
     return element.name if element.name in page.steps(element) or element.name == "tbody" else "*"
 
 
-def _with_tag(element: Tag, steps: Steps) -> Steps:
-    """`a.title` reads better than `.title`, and a wrapper of the same class doesn't match it."""
+def _with_tag(element: Tag, steps: SelectorCosts) -> SelectorCosts:
+    """Puts the tag before each class or attribute selector.
+
+    `a.title` reads better than `.title`, and a wrapper of the same class doesn't match it.
+    """
     return {(element.name + step if step[0] in ".[" else step): cost for step, cost in steps.items()}
 
 
-def rows_selector(page: Markup, rows: Sequence[Tag], gives_item: Callable[[Tag], bool]) -> str:
-    """Matches all the rows, and as few as can be of the other elements from which an item would be read."""
+def rows_selector(page: ParsedPage, rows: Sequence[Tag], gives_item: Callable[[Tag], bool]) -> str:
+    """Builds a selector for all the rows, and for as few as can be of the other elements that would give an item."""
     chosen = {id(row) for row in rows}
     tag = _tag(page, rows[0])
     others = [element for element in page.elements if tag in (element.name, "*") and id(element) not in chosen]
@@ -131,14 +139,14 @@ def rows_selector(page: Markup, rows: Sequence[Tag], gives_item: Callable[[Tag],
 
 
 class _Ancestry:
-    """What may stand before an element's own step in a selector: `main `, `ul.posts > `, `#news ul > `."""
+    """Lists what may stand before an element's own step in a selector: `main `, `ul.posts > `, `#news ul > `."""
 
-    def __init__(self, page: Markup) -> None:
+    def __init__(self, page: ParsedPage) -> None:
         self._page = page
-        self._inside: dict[int, Steps] = {}
-        self._leads: dict[int, Steps] = {}
+        self._inside: dict[int, SelectorCosts] = {}
+        self._leads: dict[int, SelectorCosts] = {}
 
-    def leads(self, element: Tag) -> Steps:
+    def leads(self, element: Tag) -> SelectorCosts:
         parent = element.parent
         if parent is None or parent.parent is None:
             return {}
@@ -151,7 +159,7 @@ class _Ancestry:
             self._leads[id(parent)] = leads
         return self._leads[id(parent)]
 
-    def _within(self, element: Tag) -> Steps:
+    def _within(self, element: Tag) -> SelectorCosts:
         if id(element) not in self._inside:
             outer = self._within(element.parent) if element.parent else {}
             # The nearer of two equal ancestors has more to do with the list.
@@ -159,25 +167,25 @@ class _Ancestry:
             self._inside[id(element)] = farther | {f"{step} ": cost for step, cost in self._steps(element).items()}
         return self._inside[id(element)]
 
-    def _steps(self, element: Tag) -> Steps:
+    def _steps(self, element: Tag) -> SelectorCosts:
         return {} if element.name in ("[document]", "html", "body") else self._page.steps(element)
 
 
-def _shared(all_steps: Sequence[Steps]) -> Steps:
+def _shared(all_steps: Sequence[SelectorCosts]) -> SelectorCosts:
     distinct = list({id(steps): steps for steps in all_steps}.values())
     return {step: cost for step, cost in distinct[0].items() if all(step in steps for steps in distinct)}
 
 
-def _cheapest(steps: Steps) -> Steps:
+def _cheapest(steps: SelectorCosts) -> SelectorCosts:
     return dict(sorted(steps.items(), key=lambda step: step[1])[:80])
 
 
-def _exclusion(page: Markup, rows: Sequence[Tag], wrong: Sequence[Tag]) -> str:
-    """What tells a few odd ones, such as adverts, from the rows."""
+def _exclusion(page: ParsedPage, rows: Sequence[Tag], wrong: Sequence[Tag]) -> str:
+    """Builds a `:not()` that tells a few odd elements, such as adverts, from the rows."""
     if len(wrong) > len(rows):
         return ""
 
-    def marks(element: Tag) -> Steps:
+    def marks(element: Tag) -> SelectorCosts:
         found = {step: cost for step, cost in page.steps(element).items() if ":" not in step}
         for part in islice(within(element), 1, 40):
             found |= {
@@ -191,10 +199,10 @@ def _exclusion(page: Markup, rows: Sequence[Tag], wrong: Sequence[Tag]) -> str:
                 found[f':has({_tag(page, part)}:-soup-contains-own("{text}"):not(a))'] = 12
         return found
 
-    innocent = {mark for row in rows[:60] for mark in marks(row)}
+    of_rows = {mark for row in rows[:60] for mark in marks(row)}
     chosen: list[str] = []
     for element in wrong:
-        telling = {mark: cost for mark, cost in marks(element).items() if mark not in innocent}
+        telling = {mark: cost for mark, cost in marks(element).items() if mark not in of_rows}
         if not telling or len(chosen) > 3:
             return ""
         if not any(mark in telling for mark in chosen):
@@ -202,8 +210,8 @@ def _exclusion(page: Markup, rows: Sequence[Tag], wrong: Sequence[Tag]) -> str:
     return f":not({', '.join(chosen)})"
 
 
-def _by_position(page: Markup, rows: Sequence[Tag], tag: str) -> str:
-    """The last resort: the path from the nearest ancestor with an id, or from the body."""
+def _by_position(page: ParsedPage, rows: Sequence[Tag], tag: str) -> str:
+    """Builds the path from the nearest ancestor with an id, or from the body. It is the last resort."""
     chains = [up_to(row, page.root)[::-1] for row in rows]
     css = ""
     for level in zip(*chains, strict=False):
@@ -218,5 +226,5 @@ def _by_position(page: Markup, rows: Sequence[Tag], tag: str) -> str:
         if named or first.name in ("html", "body"):
             css = named[0] if named else first.name
         else:
-            css += f"{_joint(first)}{step}"
+            css += f"{_combinator(first)}{step}"
     return css or tag

@@ -9,7 +9,7 @@ from statistics import fmean
 
 from browser_crawler.sources.format import Rule
 from browser_crawler.suggest.finding.columns import Column
-from browser_crawler.suggest.finding.markup import holds
+from browser_crawler.suggest.finding.markup import contains
 from browser_crawler.suggest.finding.texts import day_of, is_date, width
 
 MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
@@ -49,12 +49,12 @@ def date_columns(columns: Sequence[Column], title: Column) -> list[Column]:
 def date_rules(columns: Sequence[Column], best: Column) -> tuple[Rule, ...]:
     """Returns the rules for the date: two where only some rows keep it in a tooltip, and the others print it."""
     dates = [column for column in columns if column.elements and column.share(is_date) == 1]
-    pairs = [(best, c) for c in dates if c.is_text] + [(c, best) for c in dates if date_worth(c) > 0.3]
+    pairs = [(best, c) for c in dates if c.is_text] + [(c, best) for c in dates if date_score(c) > 0.3]
     fitting = [
         (exact, shown)
         for exact, shown in pairs
         if shown.is_text and not exact.is_text and exact.coverage < shown.coverage
-        if all(outer and holds(outer, e) for outer, e in zip(shown.elements, exact.elements, strict=True) if e)
+        if all(outer and contains(outer, e) for outer, e in zip(shown.elements, exact.elements, strict=True) if e)
     ]
     pair = min(fitting, key=lambda pair: (-pair[0].coverage, pair[0].cost + pair[1].cost), default=(best,))
     return tuple(column.rule for column in pair)
@@ -112,9 +112,9 @@ def _first_dates(dates: list[Column]) -> list[Column]:
     def shows_the_same(column: Column, other: Column) -> bool:
         pairs = [(a, b) for a, b in zip(column.elements, other.elements, strict=False) if a and b]
         is_whole = not column.rule.regex and column.is_text != other.is_text
-        return is_whole and 2 * sum(holds(a, b) for a, b in pairs) > len(column.values)
+        return is_whole and 2 * sum(contains(a, b) for a, b in pairs) > len(column.values)
 
-    rivals = [c for c in dates if c.elements and c.evenness > 0.9 and c.cost < 20 and date_worth(c) > 0.9]
+    rivals = [c for c in dates if c.elements and c.uniformity > 0.9 and c.cost < 20 and date_score(c) > 0.9]
     later = [column for column in dates if any(is_later(column, rival) for rival in rivals)]
     return [column for column in dates if not any(column is other or shows_the_same(column, other) for other in later)]
 
@@ -126,7 +126,7 @@ def _comparable_day(text: str) -> tuple[bool, date] | None:
     return (is_age, day) if day else None
 
 
-def date_worth(column: Column) -> float:
+def date_score(column: Column) -> float:
     said = f"{column.label} {column.context}"
     named = bool(_TIME.search(column.label))
     doubtful = column.share(_MAYBE_NO_DATE.fullmatch) > 0.8

@@ -1,4 +1,4 @@
-"""Which columns are an item's time, score, comments, author and summary."""
+"""Chooses the columns that are an item's time, score, comments, author and summary."""
 
 import re
 from collections import Counter
@@ -9,7 +9,7 @@ from statistics import fmean
 
 from browser_crawler.pipeline.counts import parse_count
 from browser_crawler.suggest.finding.columns import Column
-from browser_crawler.suggest.finding.dates import ANY_DATE, LATER_TIME, date_columns, date_worth
+from browser_crawler.suggest.finding.dates import ANY_DATE, LATER_TIME, date_columns, date_score
 from browser_crawler.suggest.finding.markup import own_text
 from browser_crawler.suggest.finding.names import SUMMARY_NAME
 from browser_crawler.suggest.finding.texts import is_date, is_filler, width
@@ -46,37 +46,37 @@ _META = re.compile(
 )
 
 
-def find_facts(columns: Sequence[Column], title: Column) -> dict[str, Column]:
+def find_metadata(columns: Sequence[Column], title: Column) -> dict[str, Column]:
     columns = [column for column in columns if column.values != title.values]
     dates = date_columns(columns, title)
     facts: dict[str, Column | None] = {}
-    facts["published"] = _best(dates, lambda c: date_worth(c) * (0.1 if _is_about_another(c) else 1))
+    facts["published"] = _best(dates, lambda c: date_score(c) * (0.1 if _is_nested_metadata(c) else 1))
     counts = [(column, _count_kind(column)) for column in _counts(columns, title)]
     by_kind = {
-        kind: _best((column for column, (named, _) in counts if named == kind), _count_worth)
+        kind: _best((column for column, (named, _) in counts if named == kind), _count_score)
         for kind in ("score", "comments", "views", "")
     }
     # A forum has no votes, and ranks by its replies.
     scores = [column for column in by_kind.values() if column]
     facts["score"] = next((column for column in scores if column.coverage >= 0.4), next(iter(scores), None))
     facts["comments"] = by_kind["comments"]
-    facts["author"] = _best((c for c in columns if not c.overlaps([title, facts["published"]])), _author_worth)
+    facts["author"] = _best((c for c in columns if not c.overlaps([title, facts["published"]])), _author_score)
     taken = [title, *facts.values()]
-    summary = _best((c for c in columns if not c.overlaps(taken)), lambda c: _summary_worth(c, title))
+    summary = _best((c for c in columns if not c.overlaps(taken)), lambda c: _summary_score(c, title))
     facts["summary"] = summary and _without_button(summary)
     order = ("summary", "author", "score", "comments", "published")
     return {name: column for name in order if (column := facts[name])}
 
 
 def _best(columns: Iterable[Column], worth: Callable[[Column], float]) -> Column | None:
-    """Of equals, the one that comes first in a row."""
-    scored = [(worth(c) * c.coverage**0.6 * c.evenness**2 * (1 - c.cost / 60), c) for c in columns if c.texts]
+    """Returns the column with the highest score. Of equals, it takes the one that comes first in a row."""
+    scored = [(worth(c) * c.coverage**0.6 * c.uniformity**2 * (1 - c.cost / 60), c) for c in columns if c.texts]
     top = max(scored, key=lambda pair: pair[0], default=None)
     return top[1] if top and top[0] > 0.2 else None
 
 
-def _is_about_another(column: Column) -> bool:
-    """An API nests an item's author and category, each with counts and dates of its own."""
+def _is_nested_metadata(column: Column) -> bool:
+    """Tells whether a JSON column describes the item's author or category, which have counts and dates of their own."""
     return not column.elements and bool(_PERSON.search(column.context) or _GROUPING.search(column.context))
 
 
@@ -110,13 +110,13 @@ def _counts_in_a_line(column: Column, after_title: bool) -> Iterator[Column]:
 
 
 def _is_replies_and_views(column: Column) -> bool:
-    """`17 / 1530`, which is neither a day nor marks out of a hundred."""
+    """Tells whether the values look like `17 / 1530`, which is neither a day nor marks out of a hundred."""
     pairs = [found for text in column.texts if (found := re.fullmatch(r"(\d+) ?/ ?(\d+)", text))]
     return len(pairs) > 0.8 * len(column.texts) and len({int(p[2]) for p in pairs if int(p[2]) > 31}) > 2
 
 
 def _runs_numbers_together(column: Column) -> bool:
-    """`<a>17</a><em>527</em>` reads as 17527."""
+    """Tells whether the text joins two numbers, as `<a>17</a><em>527</em>` reads as 17527."""
     elements = filter(None, column.elements) if column.is_text else ()
     return any(sum(text.isdigit() for text in element.stripped_strings) > 1 for element in elements)
 
@@ -128,7 +128,7 @@ def _is_count(text: str) -> bool:
 
 
 def _count_kind(column: Column) -> tuple[str, float]:
-    """What it counts, and how sure that is: its own unit outranks its name, and that its surroundings."""
+    """Returns what a column counts, and how sure that is. Its unit outranks its name, and its name its surroundings."""
     units = Counter(re.sub(r"[\d.,]+[kmw万]?", " ", text.lower()).strip() for text in column.texts)
     unit, count = units.most_common(1)[0]
     if len(units) > 4 and count < 0.4 * len(column.texts):
@@ -143,20 +143,20 @@ def _count_kind(column: Column) -> tuple[str, float]:
     return ("", 0.5) if bare else ("other", 0)
 
 
-def _count_worth(column: Column) -> float:
+def _count_score(column: Column) -> float:
     numbers = [number for value in column.values if (number := parse_count(value)) is not None]
     is_place = len(numbers) > 2 and all(b - a == 1 for a, b in pairwise(numbers))
     kind, sureness = _count_kind(column)
     if not numbers or (not kind and (is_place or all(1900 < number < 2100 or number > 10**6 for number in numbers))):
         return 0
     of_late = column.share(re.compile(r"today|this (?:week|month)|今日|本周").search)
-    borrowed = _is_about_another(column)
+    borrowed = _is_nested_metadata(column)
     plainest = bool(re.search(r"\b(?:score|points|hot|heat|comments)\b", column.label)) and not column.rule.regex
     worth = sureness * column.share(_is_count) ** 2 * (1 + 0.1 * plainest - 0.3 * of_late - 0.85 * borrowed)
     return worth * (1 if len(set(numbers)) > 1 else 0.5)
 
 
-def _author_worth(column: Column) -> float:
+def _author_score(column: Column) -> float:
     if _NOT_A_NAME.search(column.label) or (column.elements and not column.is_text and "author" not in column.label):
         return 0
     # A person whom a paragraph mentions did not write it.
@@ -178,7 +178,7 @@ def _author_worth(column: Column) -> float:
 
 
 def _without_button(summary: Column) -> Column:
-    """An excerpt often ends in a link that says "Read more"."""
+    """Cuts a link such as "Read more" off the end of a summary."""
     links = (element.find_all("a")[-1:] for element in summary.elements if element)
     labels = Counter(" ".join(link.get_text().split()) for last in links for link in last)
     for label, _ in labels.most_common(1):
@@ -187,9 +187,9 @@ def _without_button(summary: Column) -> Column:
     return summary
 
 
-def _summary_worth(column: Column, title: Column) -> float:
+def _summary_score(column: Column, title: Column) -> float:
     if (
-        _is_about_another(column)
+        _is_nested_metadata(column)
         or column.variety < 0.6
         or column.link_share > 0.6
         or (column.elements and not column.is_text)

@@ -1,4 +1,4 @@
-"""From a page to the selectors of its main list."""
+"""Infers the selectors of a page's main list."""
 
 import re
 from collections import Counter
@@ -12,22 +12,22 @@ from bs4 import Tag
 from browser_crawler.pipeline.links import canonical, web_link
 from browser_crawler.sources.format import Rule
 from browser_crawler.sources.selectors import compiled_css, split_attribute
-from browser_crawler.suggest.finding.columns import Column, Fields, Sheet
-from browser_crawler.suggest.finding.css import Slot, rows_selector, slots_of
+from browser_crawler.suggest.finding.columns import Column, Fields, ListTable
+from browser_crawler.suggest.finding.css import RowSelector, rows_selector, selectors_in
 from browser_crawler.suggest.finding.dates import MONTH, date_rules
-from browser_crawler.suggest.finding.facts import find_facts
-from browser_crawler.suggest.finding.known import Known
+from browser_crawler.suggest.finding.facts import find_metadata
+from browser_crawler.suggest.finding.known import KnownItems
 from browser_crawler.suggest.finding.lists import (
     best_link,
     main_list,
     with_leads,
-    without_strangers,
+    without_outliers,
 )
-from browser_crawler.suggest.finding.markup import SCRIPTED_LINK, Markup, children, up_to, within
+from browser_crawler.suggest.finding.markup import SCRIPTED_LINK, ParsedPage, children, up_to, within
 from browser_crawler.suggest.finding.names import PLAIN, classes_of, words_in
 from browser_crawler.suggest.finding.other_rows import add_other_rows
 from browser_crawler.suggest.finding.rows import rows_after, rows_before, widened
-from browser_crawler.suggest.finding.texts import is_stock, title_worth
+from browser_crawler.suggest.finding.texts import is_button_text, title_score
 from browser_crawler.suggest.finding.title_column import after_the_title, lead_rule, title_column
 from browser_crawler.suggest.finding.titles import permalink_in
 
@@ -41,15 +41,15 @@ _CALENDARS = (
 )
 
 
-def html_sheet(page: Markup, known: Known) -> Sheet | None:
+def html_table(page: ParsedPage, known: KnownItems) -> ListTable | None:
     listing = main_list(page, known)
     if listing is None:
         return None
     found = ((row, _first(listing.link.css, row)) for row in listing.rows)
     found = ((row, link if link and page.is_link(link) else permalink_in(page, row)) for row, link in found)
     links = [(row, link) for row, link in found if link is not None]
-    links = without_strangers(links)
-    rows = [row for row, link in links if not is_stock(page.text(link))]  # The last may lead to the next page.
+    links = without_outliers(links)
+    rows = [row for row, link in links if not is_button_text(page.text(link))]  # The last may lead to the next page.
     rows = widened(rows if 2 * len(rows) > len(links) else [row for row, _ in links])
     if not rows:
         return None
@@ -57,26 +57,31 @@ def html_sheet(page: Markup, known: Known) -> Sheet | None:
     before = rows_before(rows)
     if 2 * sum(_has_own_item(page, *pair) for pair in zip(before, rows, strict=False)) > len(before):
         before = []
-    sheet = sheet_of_rows(page, rows, known, before) if before else None
-    if sheet is None or all(rules[0].next_row for rules in sheet.fields.values()):
-        before, sheet = [], sheet_of_rows(page, rows, known)
-    if sheet:
-        css, attribute = split_attribute(sheet.fields["url"][0].select or "")
+    table = table_of_rows(page, rows, known, before) if before else None
+    if table is None or all(rules[0].next_row for rules in table.fields.values()):
+        before, table = [], table_of_rows(page, rows, known)
+    if table:
+        css, attribute = split_attribute(table.fields["url"][0].select or "")
 
         def gives_item(row: Tag) -> bool:
             scope = row.find_next_sibling() if before else row
             link = None if scope is None else _first(css, scope)
             return link is not None and link.has_attr(attribute or "href")
 
-        sheet.items, sheet.score = rows_selector(page, before or rows, gives_item), listing.score
+        table.items, table.score = rows_selector(page, before or rows, gives_item), listing.score
         kept = {id(part) for row in rows for part in within(row)}
         rejected = [row for row in listing.rows if id(row) not in kept]
-        sheet.items = ", ".join([sheet.items, *add_other_rows(page, before or rows, rejected, sheet.fields)])
-    return sheet
+        table.items = ", ".join([table.items, *add_other_rows(page, before or rows, rejected, table.fields)])
+    return table
 
 
-def sheet_of_rows(page: Markup, rows: Sequence[Tag], known: Known, before: Sequence[Tag] = ()) -> Sheet | None:
-    """Its `items` is left for the caller to fill. With `before`, the rules are for those elements as the rows."""
+def table_of_rows(
+    page: ParsedPage, rows: Sequence[Tag], known: KnownItems, before: Sequence[Tag] = ()
+) -> ListTable | None:
+    """Infers the fields of the given rows.
+
+    Its `items` is left for the caller to fill. With `before`, the rules are for those elements as the rows.
+    """
     rows = rows[:_SAMPLE]
     if not (best := best_link(page, rows, known)):
         return None
@@ -86,7 +91,7 @@ def sheet_of_rows(page: Markup, rows: Sequence[Tag], known: Known, before: Seque
     columns = [
         column
         for scope, next_row in scopes
-        for each in slots_of(page, scope)
+        for each in selectors_in(page, scope)
         for column in _columns_of(page, each, scope, next_row)
     ]
     order = {id(element): number for number, element in enumerate(page.elements)}
@@ -97,14 +102,14 @@ def sheet_of_rows(page: Markup, rows: Sequence[Tag], known: Known, before: Seque
     url = Rule(
         select=f"{slot.css}@{attribute}",
         next_row=bool(before),
-        regex=SCRIPTED_LINK.pattern if is_scripted else _link_cut([link for link in links if link]),
+        regex=SCRIPTED_LINK.pattern if is_scripted else _link_regex([link for link in links if link]),
         template="#{value}" if attribute == "id" else None,
     )
     title = title_column(page, columns, titles, slot.css)
     if title is None:
         return None
     columns += after_the_title(columns, title)
-    facts = find_facts(columns, title)
+    facts = find_metadata(columns, title)
     fields: Fields = {"title": (title.rule, *lead_rule(page, title, titles)), "url": (url,)}
     fields["url"] += _permalink_rule(page, rows, links, columns)
     fields |= {name: (column.rule,) for name, column in facts.items()}
@@ -115,18 +120,18 @@ def sheet_of_rows(page: Markup, rows: Sequence[Tag], known: Known, before: Seque
         fields["id"] = (url,)
     if thread := _discussion(page, columns, links):
         fields["discussion"] = (thread.rule,)
-    return Sheet("", columns, title, links, fields, dates=facts["published"].texts if "published" in facts else ())
+    return ListTable("", columns, title, links, fields, dates=facts["published"].texts if "published" in facts else ())
 
 
-def _has_own_item(page: Markup, element: Tag, row: Tag) -> bool:
+def _has_own_item(page: ParsedPage, element: Tag, row: Tag) -> bool:
     """Tells whether the element before a row links to a story of its own, and so is no part of the row."""
     ours = {page.address(link) for link in within(row) if page.is_link(link)}
     links = filter(page.is_link, within(element))
-    return any(page.address(link) not in ours and title_worth(page.text(link)) > 0.8 for link in links)
+    return any(page.address(link) not in ours and title_score(page.text(link)) > 0.8 for link in links)
 
 
 def _permalink_rule(
-    page: Markup, rows: Sequence[Tag], links: Sequence[str | None], columns: Sequence[Column]
+    page: ParsedPage, rows: Sequence[Tag], links: Sequence[str | None], columns: Sequence[Column]
 ) -> tuple[Rule, ...]:
     """Returns a second rule for the link, if a row whose title has no address has a permalink."""
     wanted = {n: found for n, row in enumerate(rows) if not links[n] and (found := permalink_in(page, row))}
@@ -139,14 +144,14 @@ def _permalink_rule(
 
 
 def _first(css: str, row: Tag) -> Tag | None:
-    """As the extractor looks for a field."""
+    """Finds the first match in a row, as the extractor does."""
     if not css:
         return row
     selector = compiled_css(split_attribute(css)[0])
     return selector.select_one(row) or (row if selector.match(row) else None)
 
 
-def _columns_of(page: Markup, slot: Slot, rows: Sequence[Tag | None], next_row: bool) -> Iterator[Column]:
+def _columns_of(page: ParsedPage, slot: RowSelector, rows: Sequence[Tag | None], next_row: bool) -> Iterator[Column]:
     pairs = [(element, row) for element, row in zip(slot.elements, rows, strict=True) if element and row]
     sample = pairs[:: max(1, len(pairs) // 8)]
     texts = [page.text(element) or None if element else None for element in slot.elements]
@@ -160,7 +165,7 @@ def _columns_of(page: Markup, slot: Slot, rows: Sequence[Tag | None], next_row: 
         label,
         _usual(_words_around(page, element, row) for element, row in sample),
         slot.cost,
-        _evenness(pairs),
+        _uniformity(pairs),
         fmean(_link_share(page, element) for element, _ in sample),
         slot.elements,
     )
@@ -175,13 +180,13 @@ def _columns_of(page: Markup, slot: Slot, rows: Sequence[Tag | None], next_row: 
 
 
 def _usual(labels: Iterable[str]) -> str:
-    """The words that most of them have."""
+    """Returns the words that most of the labels have."""
     every = [dict.fromkeys(label.split()) for label in labels]
     counts = Counter(word for words in every for word in words)
     return " ".join(word for word, count in counts.items() if 2 * count > len(every))
 
 
-def _own_words(page: Markup, element: Tag) -> str:
+def _own_words(page: ParsedPage, element: Tag) -> str:
     icons = [part for part in islice(within(element), 1, 4) if not page.text(part)]
     said = [page.label(part) for part in (element, *icons)]
     tips = (str(part.get(name) or "") for part in (element, *icons) for name in ("title", "aria-label"))
@@ -194,7 +199,7 @@ def _own_words(page: Markup, element: Tag) -> str:
     return " ".join(said)
 
 
-def _words_around(page: Markup, element: Tag, row: Tag) -> str:
+def _words_around(page: ParsedPage, element: Tag, row: Tag) -> str:
     chain = up_to(element, row)
     said = [_own_words(page, above) for above in chain[1:3]]
     before = element.find_previous_sibling()
@@ -211,8 +216,11 @@ def _words_around(page: Markup, element: Tag, row: Tag) -> str:
     return " ".join(said)
 
 
-def _evenness(pairs: Sequence[tuple[Tag, Tag]]) -> float:
-    """A loose selector finds one thing in most rows, and something else in those that lack it."""
+def _uniformity(pairs: Sequence[tuple[Tag, Tag]]) -> float:
+    """Returns the share of the elements that are of the commonest kind.
+
+    A loose selector finds one thing in most rows, and something else in those that lack it.
+    """
     kinds: Counter[tuple[object, ...]] = Counter()
     for element, row in pairs:
         path = tuple(above.name for above in up_to(element, row))
@@ -220,13 +228,13 @@ def _evenness(pairs: Sequence[tuple[Tag, Tag]]) -> float:
     return max(kinds.values()) / len(pairs)
 
 
-def _link_share(page: Markup, element: Tag) -> float:
+def _link_share(page: ParsedPage, element: Tag) -> float:
     linked = sum(len(page.text(part)) for part in islice(within(element), 1, 60) if part.name == "a")
     return min(1.0, linked / max(1, len(page.text(element))))
 
 
 def _split_date(columns: Sequence[Column]) -> Fields:
-    """A date drawn as a leaf of a calendar: `28` over `2026-03` or `Mar`, or `03-28` over `2026`."""
+    """Builds the rules for a date in several elements: `28` over `2026-03` or `Mar`, or `03-28` over `2026`."""
 
     def having(form: str) -> list[Column]:
         full = (column for column in columns if column.coverage > 0.9 and "@" not in (column.rule.select or ""))
@@ -242,14 +250,14 @@ def _split_date(columns: Sequence[Column]) -> Fields:
 
 
 def _share_a_page(links: Sequence[str]) -> bool:
-    """As the entries of a change log do, which only their fragments tell apart."""
+    """Tells whether only fragments tell the links apart, as in a change log."""
     return len({*map(canonical, links)}) < 0.9 * len({*links}) and len(
         {link.partition("#")[0] for link in links}
     ) < len({*links})
 
 
-def _link_cut(links: Sequence[str]) -> str | None:
-    """A fragment such as `#reply7` and a session's id change while the item stays."""
+def _link_regex(links: Sequence[str]) -> str | None:
+    """Returns a regex that removes the changing part of a link: a session's id, or a fragment such as `#reply7`."""
     if all(re.search(r"[?&](?:sid|s|PHPSESSID)=[0-9a-f]{26,}$", link) for link in links):
         return r"^(.+?)(?:[?&](?:sid|s|PHPSESSID)=\w+)?$"
     marked = [link for link in links if "#" in link]
@@ -260,8 +268,8 @@ def _link_cut(links: Sequence[str]) -> str | None:
     return None
 
 
-def _discussion(page: Markup, columns: Sequence[Column], links: Sequence[str | None]) -> Column | None:
-    """An aggregator's own thread about the page that an item links to."""
+def _discussion(page: ParsedPage, columns: Sequence[Column], links: Sequence[str | None]) -> Column | None:
+    """Finds the column that links to an aggregator's own thread about each item."""
     found = []
     for column in columns:
         if (column.rule.select or "").endswith(("@href", "@permalink")) and column.variety == 1:

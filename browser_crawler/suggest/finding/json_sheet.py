@@ -1,4 +1,4 @@
-"""From JSON to the paths of its main list."""
+"""Infers the paths of the main list in JSON."""
 
 import json
 import math
@@ -10,12 +10,12 @@ from typing import Any
 from browser_crawler.pipeline.links import web_link
 from browser_crawler.sources.document import parse_html, text_of
 from browser_crawler.sources.format import Rule
-from browser_crawler.suggest.finding.columns import Column, Fields, Sheet
-from browser_crawler.suggest.finding.facts import find_facts
-from browser_crawler.suggest.finding.known import Known
+from browser_crawler.suggest.finding.columns import Column, Fields, ListTable
+from browser_crawler.suggest.finding.facts import find_metadata
+from browser_crawler.suggest.finding.known import KnownItems
 from browser_crawler.suggest.finding.names import words_in
 from browser_crawler.suggest.finding.templates import link_rules
-from browser_crawler.suggest.finding.texts import title_worth
+from browser_crawler.suggest.finding.texts import title_score
 
 _SAMPLE, _DEEPEST_LIST, _DEEPEST_FIELD, _MOST_KEYS = 100, 10, 4, 300
 _MARKUP = re.compile(r"</\w+>|<br\b|&(?:#\d+|#x[\da-f]+|amp|quot|hellip);")
@@ -27,15 +27,15 @@ _NOT_THE_ITEM = re.compile(
 )
 
 
-def json_sheet(data: Any, base: str, known: Known) -> Sheet | None:
-    """A list whose rows hold no link has no `url` among its fields."""
-    sheets = [sheet for path, rows in _lists([data], "", 0) if (sheet := sheet_of_objects(path, rows, base, known))]
-    return max(sheets, key=lambda sheet: sheet.score, default=None)
+def json_table(data: Any, base: str, known: KnownItems) -> ListTable | None:
+    """Returns the main list of the data. A list whose rows hold no link has no `url` among its fields."""
+    tables = [table for path, rows in _lists([data], "", 0) if (table := table_of_objects(path, rows, base, known))]
+    return max(tables, key=lambda table: table.score, default=None)
 
 
-def sheet_of_objects(items: str, rows: Sequence[Any], base: str, known: Known) -> Sheet | None:
+def table_of_objects(items: str, rows: Sequence[Any], base: str, known: KnownItems) -> ListTable | None:
     columns = _columns(rows[:_SAMPLE])
-    worths = [(_title_worth(column, known), column) for column in columns]
+    worths = [(_title_score(column, known), column) for column in columns]
     worth, title = max(worths, key=lambda pair: pair[0], default=(0, None))
     if title is None or worth < 0.2:
         return None
@@ -43,22 +43,22 @@ def sheet_of_objects(items: str, rows: Sequence[Any], base: str, known: Known) -
         return None
     fields: Fields = {"title": (title.rule,)}
     examples = [record["url"] if (record := known.by_title(value and str(value))) else None for value in title.values]
-    link = max(columns, key=lambda column: _link_worth(column, base, known))
+    link = max(columns, key=lambda column: _link_score(column, base, known))
     links: list[str | None] = [None] * len(title.values)
     if built := link_rules(columns, examples, base):
         fields |= built
         links = examples
-    elif _link_worth(link, base, known) > 0.2:
+    elif _link_score(link, base, known) > 0.2:
         fields["url"] = (link.rule,)
         links = [web_link(value, base) if isinstance(value, str) else None for value in link.values]
-    facts = find_facts(columns, title)
+    facts = find_metadata(columns, title)
     fields |= {name: (column.rule,) for name, column in facts.items()}
     score = worth * math.sqrt(min(len(rows), 30)) * (1 + 0.3 * len(facts)) * (1.5 if "url" in fields else 1)
-    return Sheet(items, columns, title, links, fields, score)
+    return ListTable(items, columns, title, links, fields, score)
 
 
-def id_column(sheet: Sheet) -> Column | None:
-    ids = [c for c in sheet.columns if re.search(r"\b(?:id|uuid|guid)$", c.label) and c.coverage == c.variety == 1]
+def id_column(table: ListTable) -> Column | None:
+    ids = [c for c in table.columns if re.search(r"\b(?:id|uuid|guid)$", c.label) and c.coverage == c.variety == 1]
     # An id made of a row's place and the time, or the id of its author, is not the item's.
     ids = [c for c in ids if not _NOT_THE_ITEM.search(f"{c.label} {c.context}") and not re.match(r"\d+_\d", c.texts[0])]
     return min(ids, key=lambda column: (column.label != "id", column.cost), default=None)
@@ -69,7 +69,10 @@ def json_key(key: str) -> str:
 
 
 def _lists(values: list[Any], path: str, depth: int) -> Iterator[tuple[str, list[Any]]]:
-    """`values` is all that `path` gives: several things, once it has gone through a list."""
+    """Yields each list of objects with its path.
+
+    `values` is all that `path` gives: several things, once it has gone through a list.
+    """
     if depth > _DEEPEST_LIST:
         return
     members = [member for value in values if isinstance(value, list) for member in value[:1000]]
@@ -130,12 +133,12 @@ def _scalars(value: Any, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...
         yield keys, " ".join(value.split()) if isinstance(value, str) else value
 
 
-def _title_worth(column: Column, known: Known) -> float:
+def _title_score(column: Column, known: KnownItems) -> float:
     if not any(isinstance(value, str) for value in column.values):
         return 0
     hits = sum(known.by_title(text) is not None for text in set(column.texts))
     worth = fmean(
-        title_worth(text) * (0.1 if re.match(r"https?:|/|[\w=+/-]{20,}$", text) else 1) for text in column.texts
+        title_score(text) * (0.1 if re.match(r"https?:|/|[\w=+/-]{20,}$", text) else 1) for text in column.texts
     )
     if _TITLE.search(column.label):
         worth = 1 + worth / 2
@@ -148,7 +151,7 @@ def _title_worth(column: Column, known: Known) -> float:
     return worth * column.coverage * column.variety * (1 - column.cost / 30) + 3 * hits / len(column.values)
 
 
-def _link_worth(column: Column, base: str, known: Known) -> float:
+def _link_score(column: Column, base: str, known: KnownItems) -> float:
     named = bool(_LINK.search(column.label))
     links = [link for text in column.texts if re.match(r"https?://|/" if named else r"https?://", text)
              if (link := web_link(text, base))]  # fmt: skip

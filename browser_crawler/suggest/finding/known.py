@@ -1,4 +1,4 @@
-"""Items that the list is known to have held: stored ones, or those that another route gave."""
+"""Recognises the items that a list is known to have held: stored ones, or those that another route gave."""
 
 from collections.abc import Iterable
 
@@ -7,8 +7,11 @@ from browser_crawler.sources.records import Record
 from browser_crawler.suggest.finding.texts import title_key
 
 
-class Known:
-    """`phrase` is a part of one title, which the user gave to point at a list."""
+class KnownItems:
+    """Looks up known items by link or title.
+
+    `phrase` is a part of one title, which the user gave to point at a list.
+    """
 
     def __init__(self, records: Iterable[Record] = (), phrase: str = "") -> None:
         self.records = list(records)

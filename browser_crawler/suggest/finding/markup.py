@@ -1,4 +1,4 @@
-"""A parsed page, with what is asked of its elements again and again worked out once.
+"""Wraps a parsed page and caches what is asked of its elements.
 
 Elements are kept by `id()`: a Tag compares and hashes by its whole content.
 """
@@ -15,10 +15,10 @@ from bs4.element import NavigableString
 from browser_crawler.pipeline.links import web_link
 from browser_crawler.sources.document import Document, text_of
 from browser_crawler.suggest.finding.names import NAMING_ATTRIBUTES, PLAIN, class_step, classes_of, is_hashed, label_of
-from browser_crawler.suggest.finding.texts import is_stock
+from browser_crawler.suggest.finding.texts import is_button_text
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
-Steps = dict[str, float]  # Simple selectors that match an element, and their costs.
+SelectorCosts = dict[str, float]  # Simple selectors that match an element, and their costs.
 SCRIPTED_LINK = re.compile(r"""(?:open\(|location(?:\.href)? ?=) ?['"]([^'"#]+)['"](?! ?\+)""")
 
 _SKIPPED = frozenset({"script", "style", "template", "noscript", "head", "select"})
@@ -29,18 +29,18 @@ _RELEASE = re.compile(r"(?i)(?:[^\d\s]+ )?\[?(?:(?:v|version |release )\d+\.\d|\
 _DEEPEST = 200
 
 
-class Markup:
+class ParsedPage:
     def __init__(self, document: Document) -> None:
         self.root, self.base = document.soup, document.base
         self._texts: dict[int, str] = {}
         self._labels: dict[int, str] = {}
-        self._steps: dict[int, Steps] = {}
+        self._steps: dict[int, SelectorCosts] = {}
         self._places: dict[int, tuple[int, bool]] = {}
         self.elements = list(within(self.root))[1:]
         self._links = {id(element): link for element in self.elements if (link := self._find_link(element))}
 
     def is_boilerplate(self, element: Tag) -> bool:
-        """Whether the page says the same again and again, as it does a category or a button's label."""
+        """Tells whether the page repeats the element's text, as it does a category or a button's label."""
         return self._repeats[own_text(element)] > 2
 
     @cached_property
@@ -48,8 +48,8 @@ class Markup:
         return Counter(filter(None, map(own_text, self.elements)))
 
     @cached_property
-    def frames(self) -> list[Tag]:
-        """The outermost elements that are menus or footers by their tags."""
+    def navigation(self) -> list[Tag]:
+        """Returns the outermost elements that are menus or footers by their tags."""
         tags = ("nav", "footer")
         return [element for element in self.elements if element.name in tags and not element.find_parent(tags)]
 
@@ -64,14 +64,14 @@ class Markup:
         return self._labels[id(element)]
 
     def is_release(self, element: Tag) -> bool:
-        """Whether it is the heading of an entry in a change log."""
+        """Tells whether the element is the heading of an entry in a change log."""
         first = element if element.name in HEADINGS else next(children(element), element)
         return (
             first.name in HEADINGS and self.text(first) == self.text(element) and bool(_RELEASE.match(self.text(first)))
         )
 
     def release_of(self, row: Tag) -> str | None:
-        """The heading with which a row begins, if it names a release."""
+        """Returns the heading with which a row begins, if it names a release."""
         return next((self.text(part) for part in islice(within(row), 2) if self.is_release(part)), None)
 
     def is_link(self, element: Tag) -> bool:
@@ -83,13 +83,13 @@ class Markup:
     def address(self, element: Tag) -> str:
         return self._links[id(element)][1]
 
-    def steps(self, element: Tag) -> Steps:
+    def steps(self, element: Tag) -> SelectorCosts:
         if id(element) not in self._steps:
             self._steps[id(element)] = dict(self._find_steps(element))
         return self._steps[id(element)]
 
     def place(self, element: Tag) -> tuple[int, bool]:
-        """Its `:nth-of-type`, and whether it is the last of its type."""
+        """Returns the element's `:nth-of-type`, and whether it is the last of its type."""
         if id(element) not in self._places:
             alike = [other for other in children(element.parent or element) if other.name == element.name]
             self._places.update({id(other): (n, n == len(alike)) for n, other in enumerate(alike, 1)})
@@ -117,13 +117,13 @@ class Markup:
         return None
 
     def _has_no_page(self, release: Tag) -> bool:
-        """Whether it heads a release that no link leads to, so that its place in this page has to do."""
+        """Tells whether no link leads to a release, so that its place in this page has to serve as its address."""
         if not self.is_release(release) or release.find_parent("a"):
             return False
         after = (other for other in release.next_siblings if isinstance(other, Tag))
         notes = takewhile(lambda other: not self.is_release(other), after)
         texts = {self.text(part) for note in notes for part in within(note) if part.name == "a"}
-        return self.text(release) not in texts and not any(map(is_stock, texts))
+        return self.text(release) not in texts and not any(map(is_button_text, texts))
 
     def _find_steps(self, element: Tag) -> Iterator[tuple[str, float]]:
         tag = element.name if PLAIN.fullmatch(element.name) else "*"
@@ -175,7 +175,7 @@ def children(element: Tag) -> Iterator[Tag]:
 
 
 def within(element: Tag) -> Iterator[Tag]:
-    """It and the elements in it that a reader may see, in order."""
+    """Yields the element and those in it that a reader may see, in order."""
     waiting = [(element, 0)]
     while waiting:
         node, depth = waiting.pop()
@@ -185,7 +185,7 @@ def within(element: Tag) -> Iterator[Tag]:
 
 
 def up_to(element: Tag, top: Tag) -> list[Tag]:
-    """It and its ancestors below `top`, the nearest first."""
+    """Returns the element and its ancestors below `top`, the nearest first."""
     chain: list[Tag] = []
     node: Tag | None = element
     while node is not None and node is not top:
@@ -194,7 +194,7 @@ def up_to(element: Tag, top: Tag) -> list[Tag]:
     return chain
 
 
-def holds(outer: Tag, inner: Tag) -> bool:
+def contains(outer: Tag, inner: Tag) -> bool:
     return outer is inner or any(parent is outer for parent in inner.parents)
 
 

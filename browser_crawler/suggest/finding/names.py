@@ -1,4 +1,4 @@
-"""What a page's classes and ids are worth in a selector, and what they say about their element."""
+"""Reads the words in a page's classes and ids, and rates them for use in a selector."""
 
 import re
 from functools import lru_cache
@@ -20,7 +20,7 @@ _MODULE = re.compile(
     r"|([A-Za-z][\w-]*[a-z]___)[\w-]{5}|([A-Za-z]\w+-sc-)[\w-]+"
 )
 _SUFFIXED = re.compile(r"(.*?[A-Za-z]{3}(?:--|__|[-_]))(_?[A-Za-z0-9]{4,})")
-_LOOKS = re.compile(
+_STYLE_CLASS = re.compile(
     r"(?:tmp-)?(?:[mp][trblxyse]?|[whzdf]|gap|space|col|cols|order|top|left|right|bottom|inset|min|max|size|span|fs|fw|lh"
     r"|text|font|bg|color|fc|border|rounded|shadow|flex|grid|items|justify|align|self|float|pull|overflow|leading"
     r"|tracking|line|opacity|cursor|transition|duration|divide|ring|whitespace|break|object|position|shrink|grow|v)-.+"
@@ -32,14 +32,14 @@ _STATES = re.compile(
     r"odd|even|alt|first|last|active|current|selected|new|hot|sticky|pinned|featured|visited|unread|read|on|top"
     r"|(?:is|has|no|tag|category|status|format|author)[-_](?!name|link).+|.+--.+"
 )
-_TELLING = re.compile(
+_MEANINGFUL = re.compile(
     r"\b(?:title|headline|subject|score|points?|votes?|likes?|stars?|comments?|repl(?:y|ies)|date|time|age|summary"
     r"|excerpt|desc|description|author|user|item|post|story|entry|article|topic|thread|card|list|next|more)\b"
 )
 
 
 def words_in(name: str) -> str:
-    """`postTitle`, `post-title` and `post_title` are all `post title`."""
+    """Splits a name into lower-case words. `postTitle`, `post-title` and `post_title` are all `post title`."""
     return " ".join(_WORDS.findall(name)).lower()
 
 
@@ -48,19 +48,22 @@ def classes_of(element: Tag) -> list[str]:
 
 
 def label_of(element: Tag) -> str:
-    """The words by which the markup calls an element."""
+    """Returns the words in an element's tag, classes and naming attributes."""
     given = [str(element.get(attribute) or "") for attribute in ("id", "rel", *NAMING_ATTRIBUTES)]
-    return " ".join(filter(None, map(_telling_words, [element.name, *classes_of(element), *given])))
+    return " ".join(filter(None, map(_meaningful_words, [element.name, *classes_of(element), *given])))
 
 
 @lru_cache(maxsize=8192)
-def _telling_words(name: str) -> str:
-    return "" if _LOOKS.fullmatch(name) and not _TELLING.search(name) and len(name) > 2 else words_in(name)
+def _meaningful_words(name: str) -> str:
+    return "" if _STYLE_CLASS.fullmatch(name) and not _MEANINGFUL.search(name) and len(name) > 2 else words_in(name)
 
 
 @lru_cache(maxsize=8192)
 def class_step(name: str) -> tuple[str, float] | None:
-    """The selector for a class and its cost: the lower, the likelier to outlast the site's next build."""
+    """Returns the selector for a class, and its cost.
+
+    The lower the cost, the likelier it outlasts the site's next build.
+    """
     if not PLAIN.fullmatch(name) or _GENERATED.match(name):
         return None
     if module := _MODULE.fullmatch(name):
@@ -70,15 +73,15 @@ def class_step(name: str) -> tuple[str, float] | None:
         if not stem or is_hashed(stem[1]) or not is_hashed(stem[2]):
             return None
         return (f'[class*="{stem[1]}"]', 4.2 if stem[2].isdigit() else 2.2)
-    if _LOOKS.fullmatch(name) or _STATES.fullmatch(name) or re.search(r"\d", name):
+    if _STYLE_CLASS.fullmatch(name) or _STATES.fullmatch(name) or re.search(r"\d", name):
         return f".{name}", 5.0
     if name.lower() in ("link", "text", "btn", "box", "inner", "wrap", "wrapper", "icon"):
         return f".{name}", 2.9
-    return f".{name}", 1.0 if _TELLING.search(words_in(name)) else 1.4
+    return f".{name}", 1.0 if _MEANINGFUL.search(words_in(name)) else 1.4
 
 
 def is_hashed(name: str) -> bool:
-    """Made by a build or a database rather than by a person."""
+    """Tells whether a name was made by a build or a database rather than by a person."""
     return any(map(_is_random, re.split(r"[-_]+", name)))
 
 

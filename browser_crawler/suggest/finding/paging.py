@@ -1,4 +1,4 @@
-"""Ways in which a list may go on to a second page. Each is a guess: keys for its route, to be tried on the site."""
+"""Guesses how a list goes on to its second page. Each guess is a set of route keys, to be tried on the site."""
 
 import re
 from collections.abc import Iterator
@@ -11,9 +11,9 @@ from browser_crawler.pipeline.links import canonical, host_of, web_link
 from browser_crawler.sources.selectors import compiled_css
 from browser_crawler.suggest.finding.css import rows_selector
 from browser_crawler.suggest.finding.json_sheet import json_key
-from browser_crawler.suggest.finding.markup import Markup, holds
+from browser_crawler.suggest.finding.markup import ParsedPage, contains
 from browser_crawler.suggest.finding.names import words_in
-from browser_crawler.suggest.finding.routes import Keys
+from browser_crawler.suggest.finding.routes import RouteKeys
 from browser_crawler.suggest.finding.templates import literal
 
 _NEXT = re.compile(
@@ -31,8 +31,8 @@ _OFFSET = re.compile(r"offset|start|skip|from")
 _CURSOR = re.compile(r"(?:next |end )?cursor|after")
 
 
-def html_paging(page: Markup, items: str, url: str) -> Iterator[Keys]:
-    """The likeliest first. Those with `click` need a tab."""
+def html_paging(page: ParsedPage, items: str, url: str) -> Iterator[RouteKeys]:
+    """Yields guesses at a page's paging, the likeliest first. Those with `click` need a tab."""
     rows = compiled_css(items).select(page.root)
     taken = {id(row) for row in rows}
     order = {id(element): number for number, element in enumerate(page.elements)}
@@ -68,7 +68,7 @@ def html_paging(page: Markup, items: str, url: str) -> Iterator[Keys]:
             return
 
 
-def _rank(page: Markup, control: Tag, is_below: bool) -> int:
+def _rank(page: ParsedPage, control: Tag, is_below: bool) -> int:
     text = page.text(control)
     said = f"{page.label(control)} {page.label(control.parent) if control.parent else ''}"
     if re.search(r"\b(?:carousel|swiper|slick|slider?|disabled|month|dropdown)\b", said):
@@ -83,8 +83,11 @@ def _rank(page: Markup, control: Tag, is_below: bool) -> int:
     return 2 - (text in _ARROWS[-2:]) if text in _ARROWS and is_below else 0
 
 
-def _next_selector(page: Markup, link: Tag) -> str:
-    """It must mean the same on the second page, where a link back stands before it."""
+def _next_selector(page: ParsedPage, link: Tag) -> str:
+    """Builds a selector for the next link.
+
+    It must mean the same on the second page, where a link back stands before it.
+    """
     options = []
     for element, form in ((link, "a{}"), (link.parent, "{} > a")):
         steps = page.steps(element) if element else {}
@@ -107,8 +110,8 @@ def _next_selector(page: Markup, link: Tag) -> str:
     return rows_selector(page, [link], lambda _: True)
 
 
-def _numbered(page: Markup, second: Tag, rows: int) -> Iterator[Keys]:
-    """A pager that has only numbers."""
+def _numbered(page: ParsedPage, second: Tag, rows: int) -> Iterator[RouteKeys]:
+    """Yields guesses for a pager that has only numbers."""
     for element, ending in ((second, "a"), (second.parent, f"{second.parent.name if second.parent else ''} a")):
         current = element.find_previous_sibling() if element else None
         if current is not None and page.text(current).strip("[] ") == "1":
@@ -122,7 +125,7 @@ def _numbered(page: Markup, second: Tag, rows: int) -> Iterator[Keys]:
             scopes = ["", *(f"{name} " for name in names)]
             marks += ["[aria-current]", "strong", "b", "span", "em", "font"]
             for css in (f"{scope}{mark} + {ending}" for mark in marks for scope in scopes):
-                if (found := compiled_css(css).select_one(page.root)) and holds(found, second):
+                if (found := compiled_css(css).select_one(page.root)) and contains(found, second):
                     yield {"next": f"{css}@href"}
                     break
     address = literal(page.address(second))
@@ -133,9 +136,12 @@ def _numbered(page: Markup, second: Tag, rows: int) -> Iterator[Keys]:
         yield {"url": url, "first_page": 0, "page_step": int(offset[0])}
 
 
-def json_paging(route: Keys, data: Any, rows: int) -> Iterator[Keys]:
-    """`route` has the request that gave `data`, in which a list of `rows` was found."""
-    notes = dict(_notes(data, ""))
+def json_paging(route: RouteKeys, data: Any, rows: int) -> Iterator[RouteKeys]:
+    """Yields guesses at an API's paging.
+
+    `route` has the request that gave `data`, in which a list of `rows` was found.
+    """
+    notes = dict(_scalar_values(data, ""))
     for path, value in notes.items():
         if re.search(r"\bnext\b", words_in(path)) and re.match(r"https?://|[/?]", str(value)):
             yield {"next": path}
@@ -150,12 +156,12 @@ def json_paging(route: Keys, data: Any, rows: int) -> Iterator[Keys]:
             yield _with(route, name, "{cursor}") | {"cursor": cursor} | ({"first_cursor": "0"} if value else {})
 
 
-def _notes(data: Any, path: str) -> Iterator[tuple[str, Any]]:
-    """What a reply says beside its lists."""
+def _scalar_values(data: Any, path: str) -> Iterator[tuple[str, Any]]:
+    """Yields the values that a reply holds beside its lists, with their paths."""
     for key, value in data.items() if isinstance(data, dict) and path.count(".") < 5 else ():
         if type(value) in (str, int) and value != "":
             yield path + json_key(key), value
-        yield from _notes(value, f"{path}{json_key(key)}.")
+        yield from _scalar_values(value, f"{path}{json_key(key)}.")
 
 
 def _parameters(body: Any) -> Iterator[tuple[str, Any]]:
@@ -163,7 +169,7 @@ def _parameters(body: Any) -> Iterator[tuple[str, Any]]:
         yield from _parameters(value) if isinstance(value, dict) else [(name, value)]
 
 
-def _with(route: Keys, name: str, placeholder: str) -> Keys:
+def _with(route: RouteKeys, name: str, placeholder: str) -> RouteKeys:
     def put(body: Any) -> Any:
         if not isinstance(body, dict):
             return body

@@ -1,4 +1,4 @@
-"""The parts of a page that are not its content: menus, side bars, footers and adverts."""
+"""Recognises the parts of a page that are not its content: menus, side bars, footers and adverts."""
 
 import re
 from enum import IntEnum
@@ -6,14 +6,14 @@ from itertools import islice
 
 from bs4 import Tag
 
-from browser_crawler.suggest.finding.markup import HEADINGS, Markup, children, within
+from browser_crawler.suggest.finding.markup import HEADINGS, ParsedPage, children, within
 from browser_crawler.suggest.finding.names import classes_of, words_in
-from browser_crawler.suggest.finding.texts import title_worth
+from browser_crawler.suggest.finding.texts import title_score
 
 ADVERT_TEXT = re.compile(r"(?i)[\[【(]?(?:ad|advert|advertisement|sponsored|promoted|广告|推广|赞助)[\]】)]?")
 
-_FRAME_ROLES = ("navigation", "banner", "contentinfo", "complementary", "menu", "menubar", "dialog", "tablist")
-_FRAME = re.compile(
+_NAVIGATION_ROLES = ("navigation", "banner", "contentinfo", "complementary", "menu", "menubar", "dialog", "tablist")
+_NAVIGATION = re.compile(
     r"\b(?:(?:top|main|sub|side|site|mega)?(?:nav|menu)(?:bar|igation|s)?|foot(?:er)?|breadcrumbs?|dropdown|pagination"
     r"|pager|tag ?cloud|blogroll|friend ?links?|flink|modal|masthead|topbar|copyright)\b"
 )
@@ -37,11 +37,11 @@ _ADVERT = re.compile(r"\b(?:ads?|advert\w*|sponsor(?:ed)?|promo(?:ted)?|adsbygoo
 class Region(IntEnum):
     CONTENT = 0
     SIDE = 1  # Only a name or a heading says so.
-    FRAME = 2
+    NAVIGATION = 2
 
 
-def region_of(page: Markup, element: Tag) -> Region:
-    """What the element itself says of all that is in it."""
+def region_of(page: ParsedPage, element: Tag) -> Region:
+    """Classifies an element by its own tag, names and heading."""
     if element.name in ("html", "body", "main", "article"):
         return Region.CONTENT
     hidden = element.has_attr("hidden") or re.search(r"display:\s*none", str(element.get("style") or ""))
@@ -49,10 +49,10 @@ def region_of(page: Markup, element: Tag) -> Region:
     said = " | ".join(name for name in names if not _LAYOUT.search(name))
     if (
         element.name in ("nav", "aside", "footer", "header", "dialog")
-        or element.get("role") in _FRAME_ROLES
-        or _FRAME.search(said)
+        or element.get("role") in _NAVIGATION_ROLES
+        or _NAVIGATION.search(said)
     ):
-        region = Region.FRAME
+        region = Region.NAVIGATION
     elif hidden or _SIDE.search(said) or _has_side_heading(page, element) or _is_side_column(element, names):
         region = Region.SIDE
     else:
@@ -60,7 +60,7 @@ def region_of(page: Markup, element: Tag) -> Region:
     return Region.CONTENT if element.find("main") else region
 
 
-def is_beside_content(page: Markup, element: Tag) -> bool:
+def is_beside_content(page: ParsedPage, element: Tag) -> bool:
     """Tells whether a side bar has a neighbour with a list of titles, and the names leave no doubt which is which."""
     label = page.label(element)
     is_certain = _CERTAIN_SIDE.search(label) and not _CONTENT.search(label)
@@ -70,7 +70,7 @@ def is_beside_content(page: Markup, element: Tag) -> bool:
         other is not element
         and (is_certain or _CONTENT.search(page.label(other)))
         and not region_of(page, other)
-        and sum(page.is_link(part) and title_worth(page.text(part)) > 0.5 for part in within(other)) >= 4
+        and sum(page.is_link(part) and title_score(page.text(part)) > 0.5 for part in within(other)) >= 4
         for other in children(element.parent or element)
     )
 
@@ -87,7 +87,7 @@ def _is_side_column(element: Tag, names: list[str]) -> bool:
     )
 
 
-def _has_side_heading(page: Markup, element: Tag) -> bool:
+def _has_side_heading(page: ParsedPage, element: Tag) -> bool:
     first = next(children(element), None)
     before = element.find_previous_sibling() if element.name in ("ul", "ol", "div") else None
     # What follows a heading inside the element may have headings of its own.
@@ -101,7 +101,7 @@ def _has_side_heading(page: Markup, element: Tag) -> bool:
     return False
 
 
-def is_advert(page: Markup, row: Tag) -> bool:
+def is_advert(page: ParsedPage, row: Tag) -> bool:
     if any(_ADVERT.search(words_in(name)) for name in classes_of(row) if not name.startswith(("tag-", "category-"))):
         return True
     return any(

@@ -1,4 +1,4 @@
-"""Finding a field again, by what it held before."""
+"""Finds a field again by the values that it held before."""
 
 import math
 import re
@@ -10,9 +10,9 @@ from browser_crawler.pipeline.counts import parse_count
 from browser_crawler.pipeline.links import canonical, web_link
 from browser_crawler.sources.format import Rule
 from browser_crawler.sources.records import LINKS, Record
-from browser_crawler.suggest.finding.columns import Column, Sheet
+from browser_crawler.suggest.finding.columns import Column, ListTable
 from browser_crawler.suggest.finding.json_sheet import id_column
-from browser_crawler.suggest.finding.known import Known
+from browser_crawler.suggest.finding.known import KnownItems
 from browser_crawler.suggest.finding.names import words_in
 from browser_crawler.suggest.finding.templates import learn_template
 
@@ -26,22 +26,24 @@ _ID_IN_LINK = (
 )
 
 
-def row_twins(sheet: Sheet, known: Known) -> list[Record | None]:
-    """For each row, the item as it was stored."""
-    return [known.find(t and str(t), link) for t, link in zip(sheet.titles.values, sheet.links, strict=True)]
+def stored_items_of(table: ListTable, known: KnownItems) -> list[Record | None]:
+    """Returns the stored item for each row, or None for a new row."""
+    return [known.find(t and str(t), link) for t, link in zip(table.titles.values, table.links, strict=True)]
 
 
-def with_stored_values(name: str, sheet: Sheet, old: Rule, known: Known, base: str) -> Column | None:
-    """The column that says of the stored items what was stored."""
-    stored = {row: twin[name] for row, twin in enumerate(row_twins(sheet, known)) if twin and name in twin}
-    if name == "published" or (name == "url" and not sheet.titles.elements):
+def with_stored_values(name: str, table: ListTable, old: Rule, known: KnownItems, base: str) -> Column | None:
+    """Finds the column that gives the stored items their stored values."""
+    stored = {
+        row: earlier[name] for row, earlier in enumerate(stored_items_of(table, known)) if earlier and name in earlier
+    }
+    if name == "published" or (name == "url" and not table.titles.elements):
         return None
 
     def agreement(column: Column) -> float:
         return sum(_agreement(name, column.values[row], value, base) for row, value in stored.items())
 
-    options = [column.cut(old.regex) for column in sheet.columns if old.regex] + sheet.columns
-    usual = (sheet.fields.get(name) or (old,))[0].select
+    options = [column.cut(old.regex) for column in table.columns if old.regex] + table.columns
+    usual = (table.fields.get(name) or (old,))[0].select
     best = max(
         options if stored and not old.template else [],
         key=lambda c: (agreement(c), len(c.texts), c.rule.regex == old.regex, c.rule.select == usual, -c.cost),
@@ -50,8 +52,8 @@ def with_stored_values(name: str, sheet: Sheet, old: Rule, known: Known, base: s
     return best if best and agreement(best) >= 0.6 * len(stored) else None
 
 
-def look_alikes(name: str, sheet: Sheet, old: Rule, known: Known) -> list[Column]:
-    """Columns with the field's name, or whose values have the form that the stored ones have."""
+def similar_columns(name: str, table: ListTable, old: Rule, known: KnownItems) -> list[Column]:
+    """Returns the columns that have the field's name, or values of the same form as the stored ones."""
     forms = Counter(_form(record[name]) for record in known.records if name in record)
     wanted = {*words_in(name).split(), *words_in((old.select or "").rpartition(".")[2]).split()[-1:]}
     is_id = bool(wanted & {"id"}) or (name == "url" and bool(old.template))
@@ -66,16 +68,16 @@ def look_alikes(name: str, sheet: Sheet, old: Rule, known: Known) -> list[Column
             column.coverage, 0.3
         ) - column.cost / 100
 
-    found = sorted((c for c in sheet.columns if likeness(c) > 0.45), key=likeness, reverse=True)[:3]
-    return [*found, *filter(None, [id_column(sheet)])] if is_id and not sheet.titles.elements else found
+    found = sorted((c for c in table.columns if likeness(c) > 0.45), key=likeness, reverse=True)[:3]
+    return [*found, *filter(None, [id_column(table)])] if is_id and not table.titles.elements else found
 
 
-def id_rules(sheet: Sheet, link: Rule, known: Known) -> Iterator[Rule]:
-    """Ways to give the rows the ids that they were stored under. `link` is the rule of their `url`."""
-    wanted = {row: twin["id"] for row, twin in enumerate(row_twins(sheet, known)) if twin}
-    links = [column for column in sheet.columns if column.rule.select == link.select]
-    addresses = [c for c in sheet.columns if c.variety == 1 and re.search(r"\b(?:href|url|link|id)\b", c.label)]
-    columns = [*sheet.columns, *(column.cut(regex) for column in [*links, *addresses] for regex in _ID_IN_LINK)]
+def id_rules(table: ListTable, link: Rule, known: KnownItems) -> Iterator[Rule]:
+    """Yields rules that may give the rows their stored ids. `link` is the rule of their `url`."""
+    wanted = {row: earlier["id"] for row, earlier in enumerate(stored_items_of(table, known)) if earlier}
+    links = [column for column in table.columns if column.rule.select == link.select]
+    addresses = [c for c in table.columns if c.variety == 1 and re.search(r"\b(?:href|url|link|id)\b", c.label)]
+    columns = [*table.columns, *(column.cut(regex) for column in [*links, *addresses] for regex in _ID_IN_LINK)]
     columns = sorted((column for column in columns if column.texts), key=lambda c: (-len(c.texts), c.cost))
     if wanted:
         for column in columns:

@@ -1,4 +1,4 @@
-"""Learning from examples how a link or an id is built from what a row holds."""
+"""Learns from examples how a link or an id is built from a row's values."""
 
 import re
 from collections import Counter
@@ -13,12 +13,15 @@ _ENOUGH = 0.8
 
 
 def literal(url: str) -> str:
-    """A page's address, with nothing in it that a source file would read as a placeholder."""
+    """Escapes what a source file would read as a placeholder in an address."""
     return url.replace("{", "%7B").replace("}", "%7D")
 
 
 def link_rules(columns: Sequence[Column], examples: Sequence[str | None], base: str) -> Fields:
-    """The `url` field, and any that it needs, which give the example links. Empty if nothing does."""
+    """Returns a `url` field that gives the example links, with any fields that it needs.
+
+    It is empty if no rule does.
+    """
     wanted = {row: link for row, link in enumerate(examples) if link}
     total = len(wanted)
     if total < min(2, len(examples)):
@@ -49,7 +52,7 @@ def link_rules(columns: Sequence[Column], examples: Sequence[str | None], base: 
 
 
 def learn_template(columns: Sequence[Column], wanted: dict[int, str]) -> tuple[str, list[Column], list[int]] | None:
-    """A format string, the columns that fill it, and the rows for which it gives the wanted text."""
+    """Returns a format string, the columns that fill it, and the rows for which it gives the wanted text."""
 
     def place(column: Column, row: int, text: str) -> re.Match[str] | None:
         if (value := column.values[row]) is None or len(str(value)) > 300:

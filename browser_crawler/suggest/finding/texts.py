@@ -1,4 +1,4 @@
-"""Telling a title from the other texts of a list."""
+"""Tells a title from the other texts of a list."""
 
 import re
 from datetime import UTC, date, datetime
@@ -9,7 +9,7 @@ from browser_crawler.pipeline.dates import parse_date
 
 _ANY_DAY = datetime(2024, 12, 30, 12, tzinfo=UTC)
 _WIDE = re.compile(r"[\u2e80-\ud7af]")
-_STOCK = re.compile(
+_BUTTON_TEXT = re.compile(
     r"\W*(?:(?:read|learn|view|see|show|continue|full|more)\b(?: (?:the|full|more|on|reading|article|story|post"
     r"|details?|job|all))*|details?|link|permalink|pdf|download|apply(?: now)?|comments?|discuss|reply|share|open"
     r"|next(?: page)?|older posts|load more|下一页|加载更多"
@@ -20,13 +20,13 @@ _CODE = re.compile(r"\W*(?:[A-Za-z]{0,8}[:#-]?\d[\d./:v-]*|https?://\S+)\W*")
 
 
 def width(text: str) -> float:
-    """A Chinese character says as much as two or three letters."""
+    """Measures a text in letters. A Chinese character says as much as two or three letters."""
     return len(text) + 1.3 * len(_WIDE.findall(text))
 
 
 @lru_cache(maxsize=8192)
 def day_of(text: str) -> date | None:
-    """Right only for a text that names its year."""
+    """Returns the day that a text names. It is right only for a text that names its year."""
     # `03-04-2014` is a date in either order, and its column tells which.
     moment = parse_date(text, _ANY_DAY, UTC) or parse_date(text, _ANY_DAY, UTC, day_first=False)
     return moment.date() if moment else None
@@ -43,22 +43,25 @@ def is_printed_date(text: str) -> bool:
 
 @lru_cache(maxsize=8192)
 def is_filler(text: str) -> bool:
-    """A date, a count, a serial number or "Read more"."""
+    """Tells whether a text is a date, a count, a serial number or "Read more"."""
     if len(text) > 60:
         return bool(_CODE.fullmatch(text[:300]))
     counted = bool(re.fullmatch(r"\W*[\d.,]+\w? ?[^\W\d]{0,9}\W*", text)) and width(text) < 16
     if not re.search(r"[^\W\d]", text) or (counted and parse_count(text) is not None):
         return True
-    return is_stock(text) or bool(_CODE.fullmatch(text)) or is_printed_date(text)
+    return is_button_text(text) or bool(_CODE.fullmatch(text)) or is_printed_date(text)
 
 
-def is_stock(text: str) -> bool:
-    """What a button says."""
-    return bool(_STOCK.fullmatch(text))
+def is_button_text(text: str) -> bool:
+    """Tells whether a text is a button's usual label, such as "Read more"."""
+    return bool(_BUTTON_TEXT.fullmatch(text))
 
 
-def title_worth(text: str) -> float:
-    """From 0 to 1. Menus and tags are a word or two, and a paragraph is no title either."""
+def title_score(text: str) -> float:
+    """Scores from 0 to 1 how much a text looks like a title.
+
+    Menus and tags are too short, and a paragraph is too long.
+    """
     if not text:
         return 0.0
     if is_filler(text):
@@ -68,5 +71,5 @@ def title_worth(text: str) -> float:
 
 
 def title_key(text: str) -> str:
-    """What two spellings of a title share."""
+    """Reduces a title to what its different spellings share."""
     return re.sub(r"\W+", "", text).casefold()

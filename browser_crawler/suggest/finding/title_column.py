@@ -1,4 +1,4 @@
-"""The rule that reads the titles, without what shares their element."""
+"""Chooses the rule that reads the titles, without the other text in their element."""
 
 import re
 from collections.abc import Sequence
@@ -7,12 +7,14 @@ from dataclasses import replace
 from browser_crawler.sources.format import Rule
 from browser_crawler.suggest.finding.columns import Column
 from browser_crawler.suggest.finding.dates import DATE_FORMS
-from browser_crawler.suggest.finding.markup import HEADINGS, Markup, children, own_text
+from browser_crawler.suggest.finding.markup import HEADINGS, ParsedPage, children, own_text
 from browser_crawler.suggest.finding.texts import width
 from browser_crawler.suggest.finding.titles import Title
 
 
-def title_column(page: Markup, columns: Sequence[Column], titles: Sequence[Title | None], link: str) -> Column | None:
+def title_column(
+    page: ParsedPage, columns: Sequence[Column], titles: Sequence[Title | None], link: str
+) -> Column | None:
     def fit(column: Column) -> tuple[float, bool, float]:
         same = sum(
             title is not None and value == title.text for value, title in zip(column.values, titles, strict=True)
@@ -25,22 +27,24 @@ def title_column(page: Markup, columns: Sequence[Column], titles: Sequence[Title
         return None
     if "@" in (column.rule.select or ""):
         return column
-    title = _uncut(columns, column) or _trimmed(page, column)
+    title = _full_titles(columns, column) or _trimmed(page, column)
     # An element that holds just the title is better than a regex.
     return min(
         (c for c in columns if title.rule.regex and c.values == title.values), key=lambda c: c.cost, default=title
     )
 
 
-def lead_rule(page: Markup, column: Column, titles: Sequence[Title | None]) -> list[Rule]:
-    """For a top story whose title is in a heading, while what holds the others' titles holds its picture."""
+def lead_rule(page: ParsedPage, column: Column, titles: Sequence[Title | None]) -> list[Rule]:
+    """Returns extra title rules for a top story that has its title in a heading, where the usual rule finds its
+    picture.
+    """
     missed = (title for title, value in zip(titles, column.values, strict=True) if title and title.text and not value)
     tags = dict.fromkeys(title.element.name for title in missed if title.element.name in HEADINGS)
     return [column.rule.model_copy(update={"select": tag}) for tag in tags]
 
 
-def _uncut(columns: Sequence[Column], title: Column) -> Column | None:
-    """Portals shorten a title to fit, and keep all of it in the tooltip."""
+def _full_titles(columns: Sequence[Column], title: Column) -> Column | None:
+    """Finds the column of tooltips that hold the whole of titles which were shortened to fit."""
     for column in columns:
         if (column.rule.select or "").endswith("@title") and column.coverage >= title.coverage:
             pairs = [(str(a), str(b)) for a, b in zip(title.values, column.values, strict=True) if a and b]
@@ -50,8 +54,8 @@ def _uncut(columns: Sequence[Column], title: Column) -> Column | None:
     return None
 
 
-def _trimmed(page: Markup, title: Column) -> Column:
-    """Without a rank, a label or a date that shares the title's element."""
+def _trimmed(page: ParsedPage, title: Column) -> Column:
+    """Cuts off a rank, a label or a date that shares the title's element."""
     texts, elements = title.texts, [element for element in title.elements if element is not None]
     lead = tail = ""
     ranks = [re.match(r"\W?(\d+)", text) for text in texts]
@@ -80,7 +84,7 @@ def _trimmed(page: Markup, title: Column) -> Column:
 
 
 def after_the_title(columns: Sequence[Column], title: Column) -> list[Column]:
-    """A summary with no element of its own, as newsletters write it: `Title — what it is about`."""
+    """Finds a summary with no element of its own, as newsletters write it: `Title — what it is about`."""
     for row in (column for column in columns if column.rule == Rule(select=".")):
         for mark in (" — ", " – ", " - ", ": ", "："):
             rest = row.cut(f"^.+?{mark}(.+)")

@@ -1,4 +1,4 @@
-"""Where the title that goes with a link is: in its text, in a part of it, beside it, or in an attribute."""
+"""Finds the title that goes with a link: in its text, in a part of it, beside it, or in an attribute."""
 
 import re
 from dataclasses import dataclass
@@ -6,9 +6,9 @@ from itertools import islice
 
 from bs4 import Tag
 
-from browser_crawler.suggest.finding.markup import HEADINGS, Markup, children, holds, own_text, up_to, within
+from browser_crawler.suggest.finding.markup import HEADINGS, ParsedPage, children, contains, own_text, up_to, within
 from browser_crawler.suggest.finding.names import SUMMARY_NAME, classes_of
-from browser_crawler.suggest.finding.texts import is_date, is_filler, is_printed_date, title_worth, width
+from browser_crawler.suggest.finding.texts import is_date, is_filler, is_printed_date, title_score, width
 
 _TITLE = re.compile(r"(?<!sub )\b(?:\w*(?<!sub)title\w*|tit|headline|heading|subject)\b")
 _ASIDE = re.compile(
@@ -34,14 +34,17 @@ class Title:
     is_headline: bool = False
 
 
-def title_for(page: Markup, link: Tag, row: Tag, after: Tag | None) -> Title:
-    """`after` is the element that follows the row and carries the rest of its item."""
+def title_for(page: ParsedPage, link: Tag, row: Tag, after: Tag | None) -> Title:
+    """Finds and scores the title of a link.
+
+    `after` is the element that follows the row and carries the rest of its item.
+    """
     element, attribute = _locate(page, link, row, after)
     text = " ".join(str(element[attribute]).split()) if attribute else page.text(element)
-    worth = title_worth(text)
+    worth = title_score(text)
     if text and not is_filler(text) and ITEM_LINK.search(page.address(link)):
         worth = max(worth, 0.4)
-    chain = up_to(element, row)[:3] if holds(row, element) else [element]
+    chain = up_to(element, row)[:3] if contains(row, element) else [element]
     is_headline = bool(text) and any(_is_headline(page, above) for above in chain)
     if is_headline:
         worth = 0.3 + worth if is_filler(text) else 0.65 + 0.55 * worth
@@ -50,7 +53,7 @@ def title_for(page: Markup, link: Tag, row: Tag, after: Tag | None) -> Title:
     if text == page.release_of(row) or (link.parent and page.is_release(link.parent)):
         # The version may also label a link to its code.
         return Title(element, text, 1.2 + 0.1 * ("release" in page.address(link)), attribute)
-    if not holds(link, element):
+    if not contains(link, element):
         worth *= 0.8
     if link.name != "a":
         worth *= 0.9
@@ -66,18 +69,18 @@ def title_for(page: Markup, link: Tag, row: Tag, after: Tag | None) -> Title:
     return Title(element, text, worth, attribute, is_headline)
 
 
-def _is_subheading(page: Markup, chain: list[Tag], row: Tag) -> bool:
+def _is_subheading(page: ParsedPage, chain: list[Tag], row: Tag) -> bool:
     """Tells whether a title's heading comes after a higher one in the row that links to an item."""
     heading = next((element for element in chain if element.name in HEADINGS), None)
     if heading is None:
         return False
     first = next((element for element in islice(within(row), _PARTS) if element.name in HEADINGS), heading)
     links = filter(page.is_link, within(first))
-    is_item = any(ITEM_LINK.search(page.address(link)) and title_worth(page.text(link)) > 0.5 for link in links)
+    is_item = any(ITEM_LINK.search(page.address(link)) and title_score(page.text(link)) > 0.5 for link in links)
     return first.name < heading.name and is_item
 
 
-def _locate(page: Markup, link: Tag, row: Tag, after: Tag | None) -> tuple[Tag, str | None]:
+def _locate(page: ParsedPage, link: Tag, row: Tag, after: Tag | None) -> tuple[Tag, str | None]:
     text = page.text(link)
     if len(text) < 2 and link.parent and page.is_release(link.parent):
         return link.parent, None
@@ -99,31 +102,31 @@ def _locate(page: Markup, link: Tag, row: Tag, after: Tag | None) -> tuple[Tag, 
         value = str(link[name]).strip()
         if value and not is_filler(value) and not (leaf and page.text(leaf) in value):
             return link, name
-    if leaf and title_worth(page.text(leaf)) > 0.3:
+    if leaf and title_score(page.text(leaf)) > 0.3:
         return leaf, None
     picture = link.find("img", alt=True)
     return (picture, "alt") if picture and not text else (link, None)
 
 
-def _is_headline(page: Markup, element: Tag) -> bool:
+def _is_headline(page: ParsedPage, element: Tag) -> bool:
     return element.name in HEADINGS or bool(_TITLE.search(page.label(element)))
 
 
-def _headline_in(page: Markup, scope: Tag, link: Tag) -> Tag | None:
-    """One that is not the text of a link to somewhere else."""
+def _headline_in(page: ParsedPage, scope: Tag, link: Tag) -> Tag | None:
+    """Finds a headline in `scope` that is not the text of a link to somewhere else."""
     found = []
     for element in islice(within(scope), 1, _PARTS):
         if _is_headline(page, element) and page.text(element) and not is_filler(page.text(element)):
             links = [*filter(page.is_link, [*islice(within(element), _PARTS), *up_to(element, scope)])]
-            if all(page.address(other) == page.address(link) for other in links) and not holds(element, link):
+            if all(page.address(other) == page.address(link) for other in links) and not contains(element, link):
                 found += [] if element.parent and _is_split_text(page, element.parent) else [element]
-    innermost = [element for element in found if not any(o is not element and holds(element, o) for o in found)]
+    innermost = [element for element in found if not any(o is not element and contains(element, o) for o in found)]
     innermost = [element for element in innermost if not _ASIDE.search(page.label(element))] or innermost
     return _first_good(page, [element for element in innermost if element.name in HEADINGS] or innermost)
 
 
-def _title_part(page: Markup, element: Tag) -> Tag:
-    """A card that is one big link holds its title among other texts."""
+def _title_part(page: ParsedPage, element: Tag) -> Tag:
+    """Finds the title among the texts of a card that is one big link."""
     leaves = _leaves(page, element)
     if len(leaves) < 2 or leaves[0] is element:
         return element
@@ -135,17 +138,17 @@ def _title_part(page: Markup, element: Tag) -> Tag:
     return element if one_line and is_one_name else best
 
 
-def _leaves(page: Markup, scope: Tag) -> list[Tag]:
-    """The outermost elements that have text of their own."""
+def _leaves(page: ParsedPage, scope: Tag) -> list[Tag]:
+    """Returns the outermost elements that have text of their own."""
     leaves: list[Tag] = []
     for element in islice(within(scope), _PARTS):
         has_text = own_text(element).strip("|·•-–—[]() ") or _is_split_text(page, element)
-        if has_text and not (leaves and holds(leaves[-1], element)):
+        if has_text and not (leaves and contains(leaves[-1], element)):
             leaves.append(element)
     return leaves
 
 
-def _is_split_text(page: Markup, element: Tag) -> bool:
+def _is_split_text(page: ParsedPage, element: Tag) -> bool:
     """Tells whether the children are pieces of one text: its words, its lines, or the matches of a search."""
     pieces = [child for child in children(element) if page.text(child)]
     if len(pieces) < 2 or any(piece.name not in _INLINE and piece.name != "div" for piece in pieces):
@@ -160,7 +163,7 @@ def _is_split_text(page: Markup, element: Tag) -> bool:
     return is_uniform and are_words and len(pieces) > (2 if is_inline else 3) and not are_facts
 
 
-def permalink_in(page: Markup, row: Tag) -> Tag | None:
+def permalink_in(page: ParsedPage, row: Tag) -> Tag | None:
     """Returns the link that a blog puts on a post's date, or marks as its permanent address."""
     for link in filter(page.is_link, islice(within(row), _PARTS)):
         text = page.text(link)
@@ -169,8 +172,8 @@ def permalink_in(page: Markup, row: Tag) -> Tag | None:
     return None
 
 
-def _first_good(page: Markup, elements: list[Tag]) -> Tag | None:
-    """A title comes before its summary, and after a short label."""
+def _first_good(page: ParsedPage, elements: list[Tag]) -> Tag | None:
+    """Returns the first element that looks like a title. A title comes before its summary, and after a short label."""
 
     def worth(element: Tag) -> float:
         text, label = page.text(element), page.label(element)
@@ -180,7 +183,7 @@ def _first_good(page: Markup, elements: list[Tag]) -> Tag | None:
             return 0.05
         is_prose = _is_prose(text) or SUMMARY_NAME.search(label)
         is_bold = _BOLD.search(" ".join([element.name, *classes_of(element)]))
-        return 0.15 if is_prose else min(1.0, title_worth(text) + 0.5 * bool(is_bold))
+        return 0.15 if is_prose else min(1.0, title_score(text) + 0.5 * bool(is_bold))
 
     worths = list(map(worth, elements))
     enough = max(0.6 * max(worths, default=0), 0.01)
@@ -191,7 +194,7 @@ def _is_prose(text: str) -> bool:
     return text.endswith((".", "。", "…")) or width(text) > 130
 
 
-def _in_a_sentence(page: Markup, link: Tag) -> bool:
+def _in_a_sentence(page: ParsedPage, link: Tag) -> bool:
     before = link.previous_sibling
     lead = " ".join(before.split()) if isinstance(before, str) else ""
     return width(lead) > 20 and not is_filler(lead.strip(":-–—»· ")) and bool(re.search(r"[^\W\d]{2}[,，]?$", lead))
