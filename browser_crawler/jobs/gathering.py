@@ -17,7 +17,7 @@ from browser_crawler.jobs.salary import parse_salary
 from browser_crawler.jobs.screening import Screen
 from browser_crawler.replies import PageFailure
 from browser_crawler.sources.diagnosis import Unreadable
-from browser_crawler.sources.format import Detail, Route
+from browser_crawler.sources.format import Route
 from browser_crawler.sources.records import Record
 from browser_crawler.store import jobs, manners
 from browser_crawler.store.database import call
@@ -78,9 +78,7 @@ class Gatherer:
         whole = True
         is_posting = route.format == "jobposting" and "description" in record and not route.detail
         if source.details_of(route) and not is_posting and job.status != CLOSED:
-            # A list that has just changed the pay is newer than a page that may lag behind it.
-            new_pay = bool(held and held.listed is not None and "salary" in changes and _pay(listed.fields))
-            read = await self._with_page(route, record, held, new_pay=new_pay)
+            read = await self._with_page(route, record, held)
             if not isinstance(read, tuple):
                 return read
             job, whole = read
@@ -97,9 +95,7 @@ class Gatherer:
             return "closed already"
         return "reopened" if reopening else "changed" if changes and held and held.listed is not None else None
 
-    async def _with_page(
-        self, route: Route, record: Record, held: StoredJob | None, *, new_pay: bool
-    ) -> tuple[Job, bool] | str | None:
+    async def _with_page(self, route: Route, record: Record, held: StoredJob | None) -> tuple[Job, bool] | str | None:
         """The job with what its page adds, and whether that page was read. Or else why the job is left out."""
         source, clock = self._visit.source, self._visit.engine.clock
         key = cache_key("job", job_of(source, record).file_name, source.details_of(route))
@@ -109,13 +105,14 @@ class Gatherer:
             page = json.loads(bytes(kept.body))
         else:
             is_retry = held is not None and (held.done is None or held.status == CLOSED)
-            page = await self._read(route, source.details_of(route), record, is_retry=is_retry)
+            page = await self._read(route, record, is_retry=is_retry)
         if self._stop and page is None:
             return None
         # The list says which job this is, and its date is the finer.
-        names = ("id", "url", "published", *(["salary"] if new_pay else []))
-        fixed = {name: record[name] for name in names if name in record}
+        fixed = {name: record[name] for name in ("id", "url", "published") if name in record}
         listed, job = job_of(source, record), job_of(source, record | (page or {}) | fixed)
+        if held and page and _page_lags(held, listed, job):
+            job = job_of(source, record | page | fixed | {"salary": record["salary"]})
         if page is None and not job.company:
             return "unread"  # It may be blacklisted, or no job at all. The next crawl tries again.
         reason = NO_POSTING if page == {} and not job.company else None
@@ -129,18 +126,30 @@ class Gatherer:
 
     async def _has_come_back(self, record: Record) -> bool:
         """Look at a closed job's link as the sweep did. A list that lags would reopen it after every sweep."""
-        page = await self._read(*readers_for(self._visit.source, record), record, is_retry=True)
-        return bool(page) and job_of(self._visit.source, page or {}).status != CLOSED
+        if self._walled:
+            return False
+        source = self._visit.source
+        try:
+            page = await read_job_page(self._visit, *readers_for(source, record), record)
+        except PageFailure as failure:
+            if failure.outcome is Outcome.BROKEN:  # It is no longer gone, and this board has no reader for its pages.
+                return True
+            if failure.outcome in WALLS:
+                self._stop = self._stop or failure
+            else:
+                self.failures.append(failure)
+            return False
+        return not page or job_of(source, page).status != CLOSED
 
     async def _objection(self, job: Job, *, ask: bool) -> str | None:
         return await self._screen.unwanted(job) or (await self._screen.known_remotely(job) if ask else None)
 
-    async def _read(self, route: Route, details: Sequence[Detail], record: Record, *, is_retry: bool) -> Record | None:
+    async def _read(self, route: Route, record: Record, *, is_retry: bool) -> Record | None:
         """None if it could not be had, and nothing if it is no job's page."""
         if self._walled:
             return None
         try:
-            page = await read_job_page(self._visit, route, details, record)
+            page = await read_job_page(self._visit, route, self._visit.source.details_of(route), record)
         except PageFailure as failure:
             was_served = not isinstance(failure, Unreadable) or failure.reply.status < 400
             if route.links and failure.outcome is Outcome.BROKEN and was_served:
@@ -167,6 +176,14 @@ def _changes(held: StoredJob, listed: Job) -> set[str]:
     changes = {name for name, value in listed.watched.items() if value != before.get(name)}
     # Two routes of one board may spell the same pay differently.
     return changes - {"salary"} if _pay(before) and _pay(before) == _pay(listed.fields) else changes
+
+
+def _page_lags(held: StoredJob, listed: Job, read: Job) -> bool:
+    """Whether the list's pay stands against the page's: it has just changed, or it is the pay that is stored."""
+    if held.listed is None or not _pay(listed.fields):
+        return False
+    differs = any(listed.fields.get(end) != read.fields.get(end) for end in ("salary_min", "salary_max"))
+    return differs and ("salary" in _changes(held, listed) or _pay(held.fields) == _pay(listed.fields))
 
 
 def _pay(fields: Mapping[str, Any]) -> dict[str, Any]:

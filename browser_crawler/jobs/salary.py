@@ -132,8 +132,8 @@ def _around(found: re.Match[str]) -> tuple[str, str]:
 def _is_pay(found: re.Match[str], *, has_code: bool) -> bool:
     """Whether a number is the pay itself, and not a count, a year, a pension plan or something paid on top."""
     before, after = _around(found)
-    is_money = re.search(rf"(?:{_MONEY}) ?$", before) or re.match(rf" ?(?:{_MONEY})", after) or _currency(found[0])
-    is_money = is_money or (has_code and not re.search(r"\d", before))
+    sign = re.search(rf"(?:{_MONEY}) ?$", before) or re.match(rf" ?(?:{_MONEY})", after) or _currency(found[0])
+    is_money = bool(sign) or (has_code and not re.search(r"\d", before))
     if _NOT_PAY.match(after) or (not is_money and re.fullmatch(r"401 ?k ?", found[0])):
         return False
     if re.search(rf"(?:{_EXTRA})(?: of| up to|:| |每[月天年]|最高|{_MONEY})*$", before) and not _BOTH.match(before):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import reduce
 from operator import or_
-from typing import Any, cast
+from typing import Any
 
 from peewee import fn
 
@@ -221,7 +221,7 @@ def _stored_under_employers_link(job: Job) -> StoredJob | None:
         link = row.fields["id"].partition("#")[0]
         references = {fields.get("extra", {}).get("reference") for fields in (row.fields, job.fields)}
         if link != job.id.partition("#")[0] and len(references) == 1 and _has_employers_link(link, row.fields):
-            return cast(StoredJob, row)
+            return row
     return None
 
 

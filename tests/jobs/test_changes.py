@@ -49,6 +49,10 @@ async def test_what_the_list_shows_now_is_sent_now_and_once(crawler, workspace, 
     assert [number for number in board.fetched() if number != "3"] == ["1", "2", "4"]
     assert len(list(find_jobs(Wanted(min_salary=35000)))) == 3 and not disagreements(workspace)
 
+    board.site["/job/3"], crawler.ahead = job_page(job(3)) + "<p class=pay>15-30k", timedelta(days=8)
+    await crawler(source, "board")
+    assert len(list(find_jobs(Wanted(min_salary=35000)))) == 3
+
 
 async def test_our_own_delivery_does_not_hide_a_changed_page(crawler, workspace, board, backend):
     configure(workspace, backend.url)
@@ -80,7 +84,7 @@ async def test_a_job_reopens_at_once_but_not_while_only_the_list_lags(crawler, w
         await crawler(text, name)
         assert backend.records.jobs[f"{name}_job_1"]["status"] == stored_jobs()["1"]["status"] == "closed"
 
-        board.show([1, 2])
+        board.site["/job/1"] = job_page(job(1)) if name == "paged" else "<div id=app></div>"
         assert "1 reopened" in (await crawler(text, name)).message
         assert backend.records.jobs[f"{name}_job_1"]["status"] == stored_jobs()["1"]["status"] == "open"
         StoredJob.delete().execute()
