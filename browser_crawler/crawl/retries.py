@@ -17,7 +17,7 @@ from browser_crawler.crawl.observer import Seen
 from browser_crawler.crawl.reports import leave_evidence
 from browser_crawler.errors import Outcome
 from browser_crawler.network.proxy import NoProxy
-from browser_crawler.pipeline.links import host_of
+from browser_crawler.pipeline.domains import site_of
 from browser_crawler.replies import PageFailure, Reply, Request, origin_of
 from browser_crawler.sources.diagnosis import Unreadable, outcome_of_status
 from browser_crawler.sources.format import Reader
@@ -115,7 +115,7 @@ class _Try(Generic[T]):
             visit.engine.network.reached |= visit.channel.reached
         await visit.manners.heed(attempt.address, attempt.replies[-1])
         await visit.channel.note_login(attempt.session, attempt.tab)
-        if conditional:
+        if conditional and not visit.secrets.finds(attempt.replies[0].body):
             await conditional.keep(attempt.replies[0])
         if errand.on_success:
             await errand.on_success(attempt, result)
@@ -142,13 +142,13 @@ class _Try(Generic[T]):
         """An empty page whose own API failed has sound selectors, and is not the end of its list."""
         if failure.outcome is not Outcome.BROKEN or not attempt.tab or failure.reply.status >= 400:
             return failure
-        site = host_of(attempt.address).split(".")[-2:]
+        site = site_of(attempt.address)
         # Many a public page asks who its visitor is, and is answered 401.
         telling = (Outcome.UNREACHABLE, Outcome.LIMITED, *([Outcome.LOGIN] if self._visit.channel.logged_in else []))
         for answer in reversed(attempt.tab.calls):
             reply = Reply(answer.url, b"", answer.status, answer.headers, failure.reply.fetched)
             outcome = outcome_of_status(reply.status, reply.headers, reply.fetched)
-            if outcome and outcome in telling and host_of(reply.url).split(".")[-2:] == site:
+            if outcome and outcome in telling and site_of(reply.url) == site:
                 message = f"the page's call to {reply.url.partition('?')[0]} got HTTP {reply.status}"
                 return Unreadable(outcome, message, reply, failure.reading)
         for call in attempt.tab.lost_calls:

@@ -45,7 +45,7 @@ async def test_no_secret_is_stored_or_published(crawler, workspace, site):
         row("#c"),
         row("/malice-in-npm", "By alice"),
     ]
-    site["/"] = Answer("".join(rows), headers={"Set-Cookie": f"next={TURNED}; HttpOnly"})
+    site["/"] = Answer("".join(rows), headers={"Set-Cookie": f"next={TURNED}; HttpOnly", "ETag": '"1"'})
     source = route(f"http://${{HOST}}/?user=${{LOGIN}}&token={WRITTEN}", via="request", fields=FIELDS)
     assert (await crawler(source)).new == 4
     assert [item.url.removeprefix(site.origin) for item in stored()] == [
