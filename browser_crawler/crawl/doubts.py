@@ -13,6 +13,13 @@ from browser_crawler.sources.records import Record, is_garbled
 from browser_crawler.store.database import call
 
 
+def garbled_warning(count: int) -> str:
+    return (
+        f"{count} {'item has' if count == 1 else 'items have'} text that could not be decoded (\ufffd)."
+        " If the site names the wrong encoding, set `encoding` in the source's file"
+    )
+
+
 class Doubts:
     """An async context manager. On leaving, it tells the user of the doubts that remain."""
 
@@ -31,12 +38,8 @@ class Doubts:
                 f"{count} {'date was' if count == 1 else 'dates were'} left empty, since either the day or the month"
                 " may come first. Set `date_format` in the source's file"
             )
-        if count := self._garbled:
-            warning = (
-                f"{count} {'item has' if count == 1 else 'items have'} text that could not be decoded (\ufffd)."
-                " If the site names the wrong encoding, set `encoding` in the source's file"
-            )
-            self._result.warning = "; ".join(filter(None, [self._result.warning, warning]))
+        if self._garbled:
+            self._result.warning = "; ".join(filter(None, [self._result.warning, garbled_warning(self._garbled)]))
 
     def read_dates(self, reading: Reading) -> None:
         """Reads a page's dates together with those of the pages before it."""

@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import TYPE_CHECKING
 
+from browser_crawler.crawl.doubts import garbled_warning
 from browser_crawler.crawl.manners import local_time
 from browser_crawler.crawl.paging import Place, walk
 from browser_crawler.crawl.routes import REST_AFTER_CHALLENGE, chosen_routes, route_rests, try_routes
@@ -27,7 +28,7 @@ from browser_crawler.jobs.upkeep import Upkeep, keep_up
 from browser_crawler.results import Result, Step
 from browser_crawler.sources.format import Route, Source
 from browser_crawler.sources.placeholders import secrets_in
-from browser_crawler.sources.records import identity, item_of
+from browser_crawler.sources.records import identity, is_garbled, item_of
 from browser_crawler.sources.requests import missing_secrets
 from browser_crawler.store import job_progress, manners
 from browser_crawler.store.database import call
@@ -106,6 +107,7 @@ class _Round:
         self._saved: dict[str, JobSearch] = {}
         self._refused_routes: set[int] = set()
         self._told: list[str] = []
+        self._garbled: set[str] = set()
 
     async def run(self, searches: list[Condition]) -> Result:
         engine, result = self._visit.engine, self._result
@@ -191,6 +193,7 @@ class _Round:
                     records = [on_page[each] | {"id": each} for each in ids]
                     unseen = (record for record in records if record["id"] not in self._seen)
                     self._snapshot.add(item_of(source.name, without_people(record)) for record in unseen)
+                    self._garbled.update(each["id"] for each in records if is_garbled(item_of(source.name, each)))
                     listed.update(ids)
                     self._seen.update(ids)
                     result.found = len(listed)
@@ -217,7 +220,7 @@ class _Round:
     def _conclude(self) -> Result:
         result, gatherer = self._result, self._gatherer
         result.found, result.new = len(self._seen) - gatherer.passed_over[NO_POSTING], gatherer.new
-        warnings = []
+        warnings = [garbled_warning(len(self._garbled))] if self._garbled else []
         if gatherer.failures:
             last = gatherer.failures[-1]
             warnings.append(f"{len(gatherer.failures)} jobs' pages failed, and will be tried again: {last.message}")

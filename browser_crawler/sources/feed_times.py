@@ -9,30 +9,33 @@ from browser_crawler.clock import iso
 from browser_crawler.pipeline.dates import ZONE_HOURS, is_far_ahead, parse_date
 
 # How the months' names start in English, French, German, Spanish, Italian, Portuguese, Dutch, the Nordic languages,
-# Polish, Turkish, Russian and Chinese.
+# Polish, Turkish, Russian, Chinese and Korean.
 _MONTHS = {
-    "jan": "jan jän ene gen sty oca янв 一月 1月",
-    "feb": "feb fév fev lut şub фев 二月 2月",
-    "mar": "mar mär mrz mrt maa мар 三月 3月",
-    "apr": "apr avr abr kwi nis апр 四月 4月",
-    "may": "may mai mag mei maj мая май 五月 5月",
-    "jun": "jun juin giu cze haz июн 六月 6月",
-    "jul": "jul juil lug lip tem июл 七月 7月",
-    "aug": "aug aoû aou ago sie ağu авг 八月 8月",
-    "sep": "sep set wrz eyl сен 九月 9月",
-    "oct": "oct okt ott out paź eki окт 十月 10月",
-    "nov": "nov lis kas ноя 十一月 11月",
-    "dec": "dec déc dez dic des gru ara дек 十二月 12月",
+    "jan": "jan jän ene gen sty oca янв 一月 1月 1월",
+    "feb": "feb fév fev lut şub фев 二月 2月 2월",
+    "mar": "mar mär mrz mrt maa мар 三月 3月 3월",
+    "apr": "apr avr abr kwi nis апр 四月 4月 4월",
+    "may": "may mai mag mei maj мая май 五月 5月 5월",
+    "jun": "jun juin giu cze haz июн 六月 6月 6월",
+    "jul": "jul juil lug lip tem июл 七月 7月 7월",
+    "aug": "aug aoû aou ago sie ağu авг 八月 8月 8월",
+    "sep": "sep set wrz eyl сен 九月 9月 9월",
+    "oct": "oct okt ott out paź eki окт 十月 10月 10월",
+    "nov": "nov lis kas ноя 十一月 11月 11월",
+    "dec": "dec déc dez dic des gru ara дек 十二月 12月 12월",
 }
 _DAY_MONTH_YEAR = re.compile(r"(?<![\d:])(\d\d?)\.? (?:de )?(\d{0,2}[^\W\d]+)\.?,? (?:de )?(\d{4}|\d\d)(?![\d:])")
+_DAY_NAME = re.compile(r"^[^\W\d]+\.?, (?=\d{4}-)")
 _ZONE_NAME = re.compile(r"(?<=:\d\d) ([A-Z]{2,5}|[A-Z][a-z]+/[\w/]+)(?=$| \d{4}$)")
 CHINA, CHICAGO = timezone(timedelta(hours=8)), timezone(timedelta(hours=-6))
+_AMERICAN = {"ET": "America/New_York", "CT": "America/Chicago", "MT": "America/Denver", "PT": "America/Los_Angeles"}
 _INDIA = timezone(timedelta(hours=5.5))
 
 
 def feed_time(text: str, now: datetime, cst: tzinfo) -> str | None:
     """ISO 8601 if the time names its zone, or else text to be read in the source's zone. None if it is no date."""
     text = " ".join(text.split())[:200]
+    text = _DAY_NAME.sub("", text)
     if found := _DAY_MONTH_YEAR.search(text):
         name = found[2].lower()
         if month := next((month for month, starts in _MONTHS.items() if name.startswith(tuple(starts.split()))), None):
@@ -41,7 +44,7 @@ def feed_time(text: str, now: datetime, cst: tzinfo) -> str | None:
     if (found := _ZONE_NAME.search(text)) and found[1].lower() not in (*ZONE_HOURS, "am", "pm"):
         text, zone = text.replace(found[0], ""), {"CST": cst, "IST": _INDIA}.get(found[1])
         with suppress(KeyError, ValueError, OSError):
-            zone = zone or ZoneInfo(found[1])
+            zone = zone or ZoneInfo(_AMERICAN.get(found[1], found[1]))
     moment = parse_date(text, now, zone or UTC)
     if moment is None:
         return text or None

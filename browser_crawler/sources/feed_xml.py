@@ -8,7 +8,7 @@ from w3lib.encoding import html_to_unicode
 
 from browser_crawler.replies import Reply
 
-_ROOT = re.compile(r"<((?:[\w.-]+:)?(?:rss|feed|rdf|channel))(?=[\s>/])", re.IGNORECASE)
+_ROOT = re.compile(r"<((?:[\w.-]+:)?(?:rss|feed|rdf|channel|entry))(?=[\s>/])", re.IGNORECASE)
 _TOKEN = re.compile(
     r"""(?P<verbatim><!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)|<\?[^<>]*>)
     |<(?P<closes>/?)(?P<name>[^\W\d][\w:.-]*+)(?P<rest>(?:"[^"<]*+"|'[^'<]*+'|[^<>])*+)>
@@ -21,7 +21,7 @@ _ENTRIES = frozenset({"item", "entry"})
 _TEXTS = frozenset({"title", "description", "summary", "content", "encoded", "body"})
 # feedparser takes these for the entry's own, however deep in it they stand.
 _OWN = _ENTRIES | {"title", "link", "guid", "id", "image", "pubdate", "published", "updated"}
-_DEEPEST = 100
+_DEEPEST, _LONGEST_TITLE = 100, 2000
 
 
 def decoded(reply: Reply) -> str:
@@ -50,22 +50,37 @@ def repaired(text: str) -> str | None:
 
     closed = {name.lower() for name in re.findall(r"</([\w:.-]+)", text)}
     parts: list[str] = []
+    before_entry = 0
     inside: list[tuple[str, str]] = []  # The open elements from the entry down: as written, and as renamed.
     for token in _TOKEN.finditer(text, root.start()):
-        if name := token["name"]:
+        if (name := token["name"]) and not _is_words_of_title(token, inside):
             rest = _AMPERSAND.sub(escaped, token["rest"])
             if name.lower() not in closed and _local(name) not in _ENTRIES and inside:  # As in HTML: <br>, <enclosure>.
                 rest = rest.removesuffix("/") + "/"
+            if not inside:
+                before_entry = len(parts)
             parts.append(_close(name, inside) if token["closes"] else _open(name, rest, inside))
         else:
             parts.append(token["verbatim"] or _AMPERSAND.sub(escaped, token[0]).replace("<", "&lt;"))
+    if inside and f"</{root[1]}" not in text:  # It breaks off in an entry, which stays only so that it is counted.
+        parts[before_entry:] = [f"<{inside[0][0]}/>"]
     return _CONTROLS.sub("", "".join(parts))
 
 
 def is_whole(text: str) -> bool:
-    """Whether the feed's outermost element is closed."""
+    """Whether the text is a feed from start to end, rather than part of one or a page that quotes one."""
     root = _ROOT.search(text)
-    return bool(root and (f"</{root[1]}" in text or text.rstrip().endswith(f"{root[1]}/>")))
+    if not root or re.search("<(?:html|body|script|!doctype html)", text[: root.start()], re.IGNORECASE):
+        return False
+    return f"</{root[1]}" in text or bool(re.fullmatch(r"<[^<>]*/>\s*", text[root.start() :]))
+
+
+def _is_words_of_title(tag: re.Match[str], inside: list[tuple[str, str]]) -> bool:
+    """Whether a tag, such as the one in `Vec<T>`, stands in a title and is not closed there."""
+    if tag["closes"] or tag["rest"].endswith("/") or len(inside) != 2 or _local(inside[1][0]) != "title":
+        return False
+    rest, end, _ = tag.string[tag.end() : tag.end() + _LONGEST_TITLE].partition(f"</{inside[1][0]}")
+    return bool(end) and f"</{tag['name']}" not in rest and _local(tag["name"]) not in ("br", "img")
 
 
 def _characters(references: str) -> str:

@@ -32,11 +32,14 @@ _FORMATTING = re.compile("[abipsu]|big|cite|code|del|em|font|ins|mark|small|span
 
 def read_xml_feed(reply: Reply, zone: str | None) -> list[Entry] | None:
     """None if it is not a feed. `zone` is the one that the source's file names."""
-    text = repaired(decoded(reply))
+    text = repaired(written := decoded(reply))
     feed = _parse(text.encode(errors="replace"), "application/xml; charset=utf-8") if text else None
-    if not text or not feed or not (feed.entries or (feed.get("version") and is_whole(text))):
+    if not text or not feed or not (feed.entries or (feed.get("version") and is_whole(written))):
         return None
-    entries = [_xml_entry(entry, feed.get("version", "").startswith("atom"), reply.url) for entry in feed.entries]
+    is_atom = feed.get("version", "").startswith("atom")
+    entries = [_xml_entry(entry, is_atom, reply.url) for entry in feed.entries]
+    for entry in entries if is_atom else ():
+        entry.setdefault("author", feed.feed.get("author"))
     _keep_stored_ids(entries, reply)
     is_chinese = feed.feed.get("language", "").lower().startswith("zh") or (
         2 * sum(bool(_HAN.search(entry["title"] or entry["summary"] or "")) for entry in entries) >= len(entries)
@@ -114,7 +117,7 @@ def _xml_links(entry: Any) -> list[str | None]:
         _if_address(entry.get("id")),
         *(content.get("src") for content in entry.get("content", [])),
         *(link.get("href") or link.get("url") for link in others),
-        entry.get("id") if entry.get("guidislink") and entry["id"].startswith("/") else None,
+        entry.get("id") if entry.get("guidislink") and re.match(r"[^:\s]*/", entry["id"]) else None,
     ]
 
 
@@ -132,7 +135,7 @@ def _title_text(title: str, *, is_html: bool) -> str:
         name = (found[2] or "").lower()
         wraps = name in closed and name not in empty
         is_markup = (wraps or name in ("br", "img", "wbr")) if is_html else (wraps and _FORMATTING.fullmatch(name))
-        return found[0] if is_markup else escape(found[0])
+        return found[0] if is_markup or (name == "br" and found[3].endswith("/")) else escape(found[0])
 
     return text_of(parse_html(_TAG_OR_SIGN.sub(spelled, title)))
 
@@ -167,6 +170,7 @@ def _if_address(text: str | None) -> str | None:
 
 
 def _first_link(links: Iterable[str | None], base: str) -> str | None:
+    links = (f"https://{link}" if link and link.startswith("www.") else link for link in links)
     return next((link for link in links if link and web_link(link, base or "https://localhost/")), None)
 
 

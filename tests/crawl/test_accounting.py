@@ -65,4 +65,21 @@ async def test_a_later_page_shows_the_order_of_day_and_month(crawler, site):
     site["/1"], site["/2"], site["/3"] = dated("01/02/2024"), dated("25/01/2024"), dated("03/01/2024")
     result = await crawler('timezone = "UTC"\n' + route(site.url("/{page}"), "pages = 3", "request", DATED))
     assert [f"{item.published:%d %b}" for item in stored()] == ["01 Feb", "25 Jan", "03 Jan"]
-    assert (result.found, result.new, result.message) == (3, 3, "")
+    assert (result.found, result.new) == (3, 3) and "date_format" not in result.message
+
+
+async def test_a_board_tells_of_rows_left_out_and_of_lost_characters(crawler, site):
+    site["/"] = {"items": [{"id": 1, "title": "Engin\ufffder", "url": "/1"}, {"title": "No link"}]}
+    result = await crawler('kind = "jobs"\n' + api(site.url()))
+    assert "1 left out with no link" in result.message and "`encoding`" in result.warning
+
+
+async def test_an_entry_is_not_new_again_when_another_comes_to_share_its_guid_or_link(crawler, site):
+    shapes = ["<guid>one</guid><link>/guid/{n}</link>", "<link>/page</link>", "<guid>one</guid><link>/both</link>"]
+    for number, shape in enumerate(shapes):
+        new = []
+        for shown in ([1], [2, 1], [3, 2], [3], [4, 3]):
+            site["/"] = rss(*(f"<title>Part {n}</title>{shape.format(n=n)}" for n in shown))
+            new.append((await crawler(route(site.url(), via="request", fields='format = "feed"'), f"s{number}")).new)
+        assert new == [1, 1, 1, 0, 1], shape
+    assert [item.title for item in stored()] == ["Part 1", "Part 2", "Part 3", "Part 4"] * 3

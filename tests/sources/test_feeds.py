@@ -45,6 +45,8 @@ RSS_TITLES = {
     "<title>An empty &lt;div&gt;&lt;/div&gt; here</title>": "An empty <div></div> here",
     "<title><![CDATA[Why <script>x</script> & <br> stay]]></title>": "Why <script>x</script> & <br> stay",
     "<title><![CDATA[<b>New</b> in Vec<T>]]></title>": "New in Vec<T>",
+    "<title>Vec<T> in a <div></title><description><div>x</div></description>": "Vec<T> in a <div>",
+    "<title>One&lt;br/&gt;two</title>": "One two",
     "<title>A <em>real</em> tag</title>": "A real tag",
     "<title>It&amp;#8217;s R&amp;amp;D &amp;copy=1</title>": "It\u2019s R&D &copy=1",
     "<title>AT&T & co&nbsp;&check; &nope; 1 < 2</title>": "AT&T & co ✓ &nope; 1 < 2",
@@ -87,6 +89,8 @@ def test_titles(body, title):
         (rss(TITLE + "<guid>https://example.com/g</guid>"), "g"),
         (rss(TITLE + '<link/><guid isPermaLink="false">https://example.com/g</guid>'), "g"),
         (rss(TITLE + "<guid>1234</guid>"), "home"),
+        (rss(TITLE + "<guid>posts/1</guid>"), "list/posts/1"),
+        ('<entry xmlns="http://www.w3.org/2005/Atom">' + TITLE + '<link href="/a"/></entry>', "a"),
         (rss(TITLE + '<guid>1234</guid><enclosure url="/1.mp3"/>'), "1.mp3"),
         (rss(TITLE + '<media:content url="/1.mp4"/>'), "1.mp4"),
         (rss(TITLE + "<link>javascript:void(0)</link>"), "home"),
@@ -121,6 +125,8 @@ def test_times():
         "mer, 18 févr. 2026 09:30:00 +0100", "Mi, 18 Feb 2026 09:30:00 MEZ", "mar, 18 de febrero de 2026 08:30 GMT",
         "周三, 18 2月 2026 16:30:00 +0800", "星期三, 18 二月 2026 16:30:00 +0800", "18 февраля 2026 11:30:00 +0300",
         "Wed Feb 18 08:30:00 2026", "Wed Feb 18 09:30:00 CET 2026", "2026-02-18 09:30:00 CET", "1771403400",
+        "수, 18 2월 2026 17:30:00 +0900", "mer, 2026-02-18 08:30",
+        "Wed, 18 Feb 2026 03:30:00 ET",
         "2026-02-18T08:30:00.5Z", "Wednesday, February 18, 2026 - 08:30", "Wed, 02/18/2026 - 08:30",
     ]  # fmt: skip
     records = feed(rss(*(f"<title>{n}</title><pubDate>{time}</pubDate>" for n, time in enumerate(times))))
@@ -176,6 +182,18 @@ def test_one_bad_byte_spoils_one_character():
     assert [record["title"] for record in feed(body)] == ["潮汐表", "港口\ufffd"]
 
 
+def test_a_link_may_lack_its_scheme():
+    assert feed(rss(TITLE + "<link>www.example.org/a</link>"))[0]["url"] == "https://www.example.org/a"
+
+
+def test_an_atom_feeds_author_is_that_of_its_entries():
+    assert feed(atom(TITLE).replace("<entry>", "<author><name>Ann</name></author><entry>"))[0]["author"] == "Ann"
+
+
+def test_the_entry_in_which_a_feed_breaks_off_is_not_stored():
+    assert len(feed(rss(TITLE + LINK, "<title>Half</title><link>https://example.com/a-long-link</link>")[:-40])) == 1
+
+
 def test_rss_1():
     body = """<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns="http://purl.org/rss/1.0/">
       <channel><items><rdf:Seq><rdf:li rdf:resource="/1"/></rdf:Seq></items></channel>
@@ -193,12 +211,14 @@ def test_json_feed():
     ]
 
 
-@pytest.mark.parametrize("body", [rss(), atom(), json_feed()], ids=["rss", "atom", "json"])
+@pytest.mark.parametrize("body", [rss(), atom(), "<feed />", json_feed()], ids=["rss", "atom", "bare", "json"])
 def test_an_empty_feed_is_no_failure(body):
     assert feed(body) == []
 
 
-@pytest.mark.parametrize("body", ["", "<html><p>Moved", '{"items": []}', '{"error": 1}', rss()[:-16]])
+@pytest.mark.parametrize(
+    "body", ["", "<html><p>Moved", "<html><script>'<rss></rss>'</script>", '{"items": []}', '{"error": 1}', rss()[:-16]]
+)
 def test_what_is_no_whole_feed_is_a_failure(body):
     with pytest.raises(PageFailure):
         feed(body)
