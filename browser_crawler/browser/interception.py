@@ -29,8 +29,8 @@ _DOCUMENTS = {"requestStage": "Response", "resourceType": "Document"}
 
 
 @dataclass(frozen=True)
-class Detour:
-    """The way round a channel's proxy, for addresses that its profile's rules send direct.
+class ProxyBypass:
+    """Fetches without the channel's proxy, for addresses that its profile's rules send direct.
 
     The gateway sees only the host of an HTTPS request, and a rule may name a path.
     """
@@ -66,10 +66,10 @@ def _recoded(page: bytes, encoding: str | None) -> bytes:
 
 class Interceptor:
     def __init__(
-        self, devtools: CDPSession, detour: Detour | None, on_too_large: Callable[[], None] | None = None
+        self, devtools: CDPSession, bypass: ProxyBypass | None, on_too_large: Callable[[], None] | None = None
     ) -> None:
         """Documents are limited only if there is an `on_too_large` to tell."""
-        self._devtools, self._detour, self._on_too_large = devtools, detour, on_too_large
+        self._devtools, self._bypass, self._on_too_large = devtools, bypass, on_too_large
         self._request = Request("about:blank")
         self._first = False
         self._patterns: list[dict[str, str]] = []
@@ -79,7 +79,7 @@ class Interceptor:
     async def expect(self, request: Request) -> None:
         """The next navigation takes this method and body, and requests to its origin take its headers."""
         self._request, self._first = request, True
-        needed = bool(self._detour or request.headers or request.encoding or request.method != "GET")
+        needed = bool(self._bypass or request.headers or request.encoding or request.method != "GET")
         patterns = [_REQUESTS] * needed + [_DOCUMENTS] * bool(self._on_too_large)
         if patterns != self._patterns:
             await self._devtools.send("Fetch.enable", {"patterns": patterns})
@@ -93,7 +93,7 @@ class Interceptor:
         request, paused = self._amended(event), {"requestId": event["requestId"]}
         encoding = self._request.encoding if event["resourceType"] == "Document" else None
         with suppress(PlaywrightError, asyncio.CancelledError):  # The page may have gone on, or been closed.
-            if not (self._detour and self._detour.takes(request.url)):
+            if not (self._bypass and self._bypass.takes(request.url)):
                 headers = [{"name": name, "value": value} for name, value in request.headers.items()]
                 changes: dict[str, Any] = {
                     "method": request.method,
@@ -105,7 +105,7 @@ class Interceptor:
                 await self._devtools.send("Fetch.continueRequest", paused | changes)
                 return
             try:
-                response, body = await self._detour.fetch(request, 120)
+                response, body = await self._bypass.fetch(request, 120)
             except PlaywrightError as error:
                 await self._fail(paused, error)
                 return

@@ -9,7 +9,7 @@ from playwright.async_api import BrowserContext
 
 from browser_crawler.browser.chromium import BrowserLost, Chromium, Instance
 from browser_crawler.browser.identity import Identity
-from browser_crawler.browser.interception import Detour
+from browser_crawler.browser.interception import ProxyBypass
 from browser_crawler.browser.logins import (
     State,
     capture_state,
@@ -192,9 +192,9 @@ class Channel:
         await put_cookies(context, self._state["cookies"])
         await identity.dress_context(context)
         await self._watcher.context_opened(self._name, context)
-        detour = None
+        bypass = None
         if self._profile.has_rules:
-            detour = Detour(
+            bypass = ProxyBypass(
                 lambda url: not self._profile.uses_proxy(url), self._gateways[1], instance.playwright, context
             )
-        return Session(instance, context, identity, self._session_storage, detour)
+        return Session(instance, context, identity, self._session_storage, bypass)

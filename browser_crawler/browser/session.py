@@ -9,7 +9,7 @@ from playwright.async_api import BrowserContext
 
 from browser_crawler.browser.chromium import Instance, closing
 from browser_crawler.browser.identity import HONEST_AGENT, Identity
-from browser_crawler.browser.interception import Detour
+from browser_crawler.browser.interception import ProxyBypass
 from browser_crawler.browser.logins import SessionStorage, login_values, restore_session_storage
 from browser_crawler.browser.tab import Tab
 from browser_crawler.redaction import secrets_of
@@ -25,12 +25,12 @@ class Session:
         context: BrowserContext,
         identity: Identity,
         session_storage: SessionStorage,
-        detour: Detour | None,
+        bypass: ProxyBypass | None,
     ) -> None:
         self.instance, self.context = instance, context
         self.loads = 0
         self.frozen = False  # A tab stopped answering, and the others share its renderer.
-        self.identity, self._session_storage, self.detour = identity, session_storage, detour
+        self.identity, self._session_storage, self.bypass = identity, session_storage, bypass
         self._idle: list[Tab] = []
 
     @property
@@ -57,8 +57,8 @@ class Session:
         """One hop without a tab. Redirects are the caller's, since Playwright would carry our headers along."""
         self._wear()
         request = replace(request, headers={"user-agent": HONEST_AGENT, **request.headers})
-        if self.detour and self.detour.takes(request.url):
-            response, body = await self.detour.fetch(request, seconds)
+        if self.bypass and self.bypass.takes(request.url):
+            response, body = await self.bypass.fetch(request, seconds)
         else:
             response = await self.context.request.fetch(
                 request.url,
@@ -97,7 +97,7 @@ class Session:
             devtools = await self.context.new_cdp_session(page)
             await self.identity.dress_tab(devtools)
             await restore_session_storage(page, self._session_storage)
-        return Tab(page, devtools, self.detour)
+        return Tab(page, devtools, self.bypass)
 
     def _wear(self) -> None:
         self.loads += 1

@@ -18,7 +18,7 @@ from playwright.async_api import Request as PageRequest
 
 from browser_crawler.browser.chromium import closing
 from browser_crawler.browser.driver import TOO_LARGE
-from browser_crawler.browser.interception import Detour, Interceptor
+from browser_crawler.browser.interception import Interceptor, ProxyBypass
 from browser_crawler.replies import MAX_BODY, Reply, Request
 
 LOADS_PER_TAB = 50
@@ -58,7 +58,7 @@ class Wait:
 
 
 class Tab:
-    def __init__(self, page: Page, devtools: CDPSession, detour: Detour | None) -> None:
+    def __init__(self, page: Page, devtools: CDPSession, bypass: ProxyBypass | None) -> None:
         self.page, self.devtools = page, devtools
         self.loads = 0
         self.address = ""  # The latest address that the top frame asked for, redirects included.
@@ -70,7 +70,7 @@ class Tab:
         self._alarm: asyncio.Timeout | None = None
         self._pending: set[PageRequest] = set()
         self._asked: set[PageRequest] = set()
-        self._interceptor = Interceptor(devtools, detour, self._refuse)
+        self._interceptor = Interceptor(devtools, bypass, self._refuse)
         self._received: Counter[str] = Counter()  # Unpacked bytes, by request.
         self._unlimited: set[str] = set()
         self._too_large = False

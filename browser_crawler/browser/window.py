@@ -69,7 +69,7 @@ class Window:
         with suppress(PlaywrightError):  # A pop-up may be gone at once.
             devtools = await self._context.new_cdp_session(page)
             await self._session.identity.dress_tab(devtools)
-            await Interceptor(devtools, self._session.detour).expect(Request("about:blank"))
+            await Interceptor(devtools, self._session.bypass).expect(Request("about:blank"))
 
     async def _glance(self, is_logged_in: Callable[[Reply], bool] | None) -> bool:
         shown = False

@@ -15,7 +15,7 @@ from browser_crawler.browser.tab import Tab, Wait
 from browser_crawler.crawl.refresh import refresh_target
 from browser_crawler.errors import Outcome
 from browser_crawler.files import MEGABYTE
-from browser_crawler.network.gateway import Fault
+from browser_crawler.network.gateway import DialFault
 from browser_crawler.pipeline.links import web_link
 from browser_crawler.replies import MAX_BODY, PageFailure, Reply, Request, origin_of
 
@@ -29,7 +29,7 @@ _TOO_LARGE = f"the reply is larger than the limit of {MAX_BODY // MEGABYTE} MB"
 class NoReply(PageFailure):
     """The page never arrived, or never finished. `fault` is the gateway's reason, if it has one."""
 
-    def __init__(self, outcome: Outcome, message: str, fault: Fault | None = None, *, final: bool = False) -> None:
+    def __init__(self, outcome: Outcome, message: str, fault: DialFault | None = None, *, final: bool = False) -> None:
         super().__init__(outcome, message, final=final)
         self.fault = fault
 
@@ -94,9 +94,9 @@ class Attempt:
         if TOO_LARGE in str(error).partition("\n")[0]:
             return NoReply(Outcome.BROKEN, _TOO_LARGE)
         if failure := self._visit.channel.dial_failure(self.address, started):
-            if failure.kind is Fault.TOO_LARGE:
+            if failure.kind is DialFault.TOO_LARGE:
                 return NoReply(Outcome.BROKEN, _TOO_LARGE)
-            forbidden = failure.kind is Fault.FORBIDDEN
+            forbidden = failure.kind is DialFault.FORBIDDEN
             hint = ". If it is yours, add it to `hosts` in the source's file" if forbidden else ""
             return NoReply(Outcome.UNREACHABLE, failure.message.rstrip(".") + hint, failure.kind, final=forbidden)
         if isinstance(error, TimeoutError):

@@ -20,7 +20,7 @@ from browser_crawler.crawl.news import crawl_news
 from browser_crawler.crawl.observer import Observer
 from browser_crawler.crawl.visit import Visit, visiting
 from browser_crawler.errors import CrawlerError, Outcome
-from browser_crawler.network.gateway import Fault
+from browser_crawler.network.gateway import DialFault
 from browser_crawler.results import Result, Step
 from browser_crawler.sources.format import Source
 from browser_crawler.store.database import call
@@ -39,8 +39,14 @@ class Network:
     reached: bool = False
     _silent: set[str] = field(default_factory=set)
 
-    def note(self, url: str, fault: Fault) -> None:
-        if fault in (Fault.DNS, Fault.NO_ROUTE, Fault.TIMEOUT, Fault.SITE_VIA_PROXY, Fault.PROXY_DOWN):
+    def note(self, url: str, fault: DialFault) -> None:
+        if fault in (
+            DialFault.DNS,
+            DialFault.NO_ROUTE,
+            DialFault.TIMEOUT,
+            DialFault.SITE_VIA_PROXY,
+            DialFault.PROXY_DOWN,
+        ):
             self._silent.add(host_key(url))
 
     @property

@@ -10,7 +10,7 @@ from browser_crawler import __version__
 from browser_crawler.clock import utc_now
 from browser_crawler.errors import UsageError
 from browser_crawler.network.dial import DIAL_SECONDS, system_resolver
-from browser_crawler.network.faults import DialError, DialFailure, Fault
+from browser_crawler.network.faults import DialError, DialFailure, DialFault
 from browser_crawler.network.gateway import Gateway
 from browser_crawler.network.guard import AddressRule, authority, endpoint
 from browser_crawler.network.http1 import Head, login_lines
@@ -161,7 +161,9 @@ async def _fetch(check: Check, proxy: Proxy, url: str) -> Check:
             state = "ok" if reply.status < 500 else "failed"
             return replace(check, state=state, milliseconds=_since(started), message=f"HTTP {reply.status}")
     except (aiohttp.ClientError, TimeoutError) as error:
-        unexplained = DialFailure(Fault.SITE_VIA_PROXY, f"{authority(*target)} gave no reply ({type(error).__name__})")
+        unexplained = DialFailure(
+            DialFault.SITE_VIA_PROXY, f"{authority(*target)} gave no reply ({type(error).__name__})"
+        )
         return _failed(check, proxy, gateway.failure(*target, started) or unexplained)
     finally:
         await gateway.close()
@@ -169,9 +171,9 @@ async def _fetch(check: Check, proxy: Proxy, url: str) -> Check:
 
 def _failed(check: Check, proxy: Proxy, failure: DialFailure) -> Check:
     check = replace(check, message=failure.message.removeprefix(f"the proxy {proxy} ").removeprefix("is down: "))
-    if failure.kind is Fault.PROXY_AUTH:
+    if failure.kind is DialFault.PROXY_AUTH:
         return replace(check, state="refused", password="refused" if proxy.has_login else "missing")
-    return replace(check, state="down" if failure.kind is Fault.PROXY_DOWN else "failed")
+    return replace(check, state="down" if failure.kind is DialFault.PROXY_DOWN else "failed")
 
 
 def _since(started: float) -> int:

@@ -10,7 +10,7 @@ from ipaddress import ip_address
 from itertools import zip_longest
 
 from browser_crawler.network.connection import Connection
-from browser_crawler.network.faults import DialError, Fault
+from browser_crawler.network.faults import DialError, DialFault
 from browser_crawler.network.guard import Address, AddressRule, authority, known_addresses
 
 Resolver = Callable[[str], Awaitable[Sequence[Address]]]
@@ -41,7 +41,7 @@ async def system_resolver(host: str) -> Sequence[Address]:
 
 
 def forbidden(host: str, port: int) -> DialError:
-    return DialError(Fault.FORBIDDEN, f"{authority(host, port)} is a private address, and not one that is allowed")
+    return DialError(DialFault.FORBIDDEN, f"{authority(host, port)} is a private address, and not one that is allowed")
 
 
 async def dial(host: str, port: int, rule: AddressRule | None, resolve: Resolver, seconds: float) -> Connection:
@@ -56,7 +56,7 @@ async def dial(host: str, port: int, rule: AddressRule | None, resolve: Resolver
     except OSError:
         addresses = ()
     if not addresses:
-        raise DialError(Fault.DNS, f"the name {host} could not be resolved")
+        raise DialError(DialFault.DNS, f"the name {host} could not be resolved")
     allowed = [address for address in dict.fromkeys(addresses) if rule is None or rule.allows(host, port, address)]
     if not allowed:
         raise forbidden(host, port)
@@ -64,12 +64,12 @@ async def dial(host: str, port: int, rule: AddressRule | None, resolve: Resolver
         async with asyncio.timeout_at(deadline):
             return await (_connect(allowed[0], port) if len(allowed) == 1 else _race(allowed, port))
     except TimeoutError:
-        raise DialError(Fault.TIMEOUT, f"{authority(host, port)} did not answer within {seconds:g} s") from None
+        raise DialError(DialFault.TIMEOUT, f"{authority(host, port)} did not answer within {seconds:g} s") from None
     except ConnectionError:
-        raise DialError(Fault.REFUSED, f"{authority(host, port)} refused the connection") from None
+        raise DialError(DialFault.REFUSED, f"{authority(host, port)} refused the connection") from None
     except OSError as error:
         code = errno.errorcode.get(error.errno or 0, "unknown error")
-        raise DialError(Fault.NO_ROUTE, f"there is no route to {authority(host, port)} ({code})") from None
+        raise DialError(DialFault.NO_ROUTE, f"there is no route to {authority(host, port)} ({code})") from None
 
 
 async def _connect(address: Address, port: int) -> Connection:

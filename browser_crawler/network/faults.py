@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 
-class Fault(Enum):
+class DialFault(Enum):
     FORBIDDEN = auto()  # By the address rule.
     DNS = auto()
     REFUSED = auto()
@@ -17,16 +17,16 @@ class Fault(Enum):
 
     @property
     def blames_proxy(self) -> bool:
-        return self in (Fault.PROXY_DOWN, Fault.PROXY_AUTH)
+        return self in (DialFault.PROXY_DOWN, DialFault.PROXY_AUTH)
 
 
 @dataclass(frozen=True)
 class DialFailure:
-    kind: Fault
+    kind: DialFault
     message: str
 
 
 class DialError(Exception):
-    def __init__(self, kind: Fault, message: str) -> None:
+    def __init__(self, kind: DialFault, message: str) -> None:
         super().__init__(message)
         self.failure = DialFailure(kind, message)

@@ -7,13 +7,13 @@ from typing import Any
 
 from browser_crawler.network.connection import Connection
 from browser_crawler.network.dial import DIAL_SECONDS, Resolver, system_resolver
-from browser_crawler.network.faults import DialFailure, Fault
+from browser_crawler.network.faults import DialFailure, DialFault
 from browser_crawler.network.guard import AddressRule
 from browser_crawler.network.peers import can_tell_users, is_own_user
 from browser_crawler.network.proxy import Proxy, Upstream
 from browser_crawler.network.relay import Relay
 
-__all__ = ["DialFailure", "Fault", "Gateway", "Upstream"]
+__all__ = ["DialFailure", "DialFault", "Gateway", "Upstream"]
 
 REMEMBERED_FAILURES = 1024
 

@@ -8,7 +8,7 @@ from typing import Protocol
 from browser_crawler.network import socks
 from browser_crawler.network.connection import Connection
 from browser_crawler.network.dial import Resolver, dial, forbidden
-from browser_crawler.network.faults import DialError, DialFailure, Fault
+from browser_crawler.network.faults import DialError, DialFailure, DialFault
 from browser_crawler.network.guard import AddressRule, authority, endpoint
 from browser_crawler.network.http1 import Head, copy_body, copy_to_end, login_lines
 from browser_crawler.network.proxy import NoProxy, Proxy, Upstream
@@ -184,7 +184,7 @@ class Relay:
         try:
             return self._gateway.upstream(*self._target, plain)
         except NoProxy as error:
-            raise DialError(Fault.PROXY_DOWN, str(error)) from None
+            raise DialError(DialFault.PROXY_DOWN, str(error)) from None
 
     def _client_of(self, proxy: Proxy) -> ProxyClient:
         return ProxyClient(proxy, self._gateway.resolve, self._gateway.dial_seconds)
@@ -208,7 +208,7 @@ class Relay:
 
     def _too_large(self) -> None:
         message = f"{authority(*self._target)} sent more than the limit of {self._gateway.max_bytes:,} bytes"
-        self._record(DialFailure(Fault.TOO_LARGE, message))
+        self._record(DialFailure(DialFault.TOO_LARGE, message))
         self._client.cut()
 
     def _record(self, failure: DialFailure) -> None:

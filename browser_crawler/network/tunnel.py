@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from browser_crawler.network import socks
 from browser_crawler.network.connection import Connection
 from browser_crawler.network.dial import Resolver, dial
-from browser_crawler.network.faults import DialError, Fault
+from browser_crawler.network.faults import DialError, DialFault
 from browser_crawler.network.guard import authority
 from browser_crawler.network.http1 import Head, login_lines
 from browser_crawler.network.proxy import Proxy
@@ -32,7 +32,7 @@ class ProxyClient:
         try:
             return await dial(self.proxy.host, self.proxy.port, None, self.resolve, self.seconds)
         except DialError as error:
-            raise DialError(Fault.PROXY_DOWN, f"the proxy {self.proxy} is down: {error}") from None
+            raise DialError(DialFault.PROXY_DOWN, f"the proxy {self.proxy} is down: {error}") from None
 
     async def tunnel(self, host: str, port: int) -> Connection:
         connection = await self.connect()
@@ -78,7 +78,7 @@ class ProxyClient:
 
     def refused_login(self) -> DialError:
         problem = "refused the user name or password" if self.proxy.has_login else "wants a user name and password"
-        return DialError(Fault.PROXY_AUTH, f"the proxy {self.proxy} {problem}")
+        return DialError(DialFault.PROXY_AUTH, f"the proxy {self.proxy} {problem}")
 
     async def _socks_tunnel(self, connection: Connection, host: str, port: int) -> None:
         await self.socks_login(connection)
@@ -114,13 +114,13 @@ class ProxyClient:
 
     def _silent(self) -> DialError:
         kind = "a SOCKS5" if self.proxy.scheme == "socks5" else "an HTTP"
-        return DialError(Fault.PROXY_DOWN, f"the proxy {self.proxy} does not answer as {kind} proxy")
+        return DialError(DialFault.PROXY_DOWN, f"the proxy {self.proxy} does not answer as {kind} proxy")
 
     def _unwilling(self, host: str, port: int, why: str) -> DialError:
         return DialError(
-            Fault.PROXY_DOWN, f"the proxy {self.proxy} will not connect to {authority(host, port)} ({why})"
+            DialFault.PROXY_DOWN, f"the proxy {self.proxy} will not connect to {authority(host, port)} ({why})"
         )
 
     def _site_failed(self, host: str, port: int, why: str) -> DialError:
         message = f"the proxy {self.proxy} could not reach {authority(host, port)} ({why})"
-        return DialError(Fault.SITE_VIA_PROXY, message)
+        return DialError(DialFault.SITE_VIA_PROXY, message)

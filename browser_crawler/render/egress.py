@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from browser_crawler.files import MEGABYTE
 from browser_crawler.network.dial import forbidden, system_resolver
-from browser_crawler.network.faults import DialError, Fault
+from browser_crawler.network.faults import DialError, DialFault
 from browser_crawler.network.gateway import Gateway
 from browser_crawler.network.guard import AddressRule, endpoint, known_addresses, normal_host
 from browser_crawler.network.profiles import DIRECT
@@ -60,9 +60,9 @@ class Egress:
     def check(self, host: str, port: int) -> None:
         """Raises DialError if the page may not connect there. It also stops what no hook sees, such as a WebSocket."""
         if not self.in_domains(host):
-            raise DialError(Fault.NO_ROUTE, f"{host} is not in allowed_domains")
+            raise DialError(DialFault.NO_ROUTE, f"{host} is not in allowed_domains")
         if port in BAD_PORTS and (host, port) not in self._named:
-            raise DialError(Fault.NO_ROUTE, f"a page may not use port {port}")
+            raise DialError(DialFault.NO_ROUTE, f"a page may not use port {port}")
 
     def explain(self, url: str, browser_says: str) -> LoadFailure:
         """Returns why a request failed. The browser only learns that the gateway hung up; the gateway knows why."""
@@ -73,7 +73,7 @@ class Egress:
     def _upstream(self, host: str, port: int, plain: bool) -> Proxy | None:
         self.check(host, port)
         if (host, port) in self.closed:
-            raise DialError(Fault.TIMEOUT, "resource_timeout has passed")
+            raise DialError(DialFault.TIMEOUT, "resource_timeout has passed")
         return self._proxies.setdefault((host, port), self.profile.upstream(host, port, plain))
 
 
@@ -89,7 +89,7 @@ async def checked_proxy(proxy: Proxy, rule: AddressRule) -> Proxy:
         host = normal_host(proxy.host)
         addresses = known_addresses(host) or await system_resolver(host)
     except (OSError, ValueError):
-        raise DialError(Fault.DNS, f"the name of the proxy {proxy} could not be resolved") from None
+        raise DialError(DialFault.DNS, f"the name of the proxy {proxy} could not be resolved") from None
     allowed = [address for address in addresses if rule.allows(host, proxy.port, address)]
     if not allowed:
         raise forbidden(host, proxy.port)

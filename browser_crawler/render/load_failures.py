@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 
-from browser_crawler.network.faults import DialFailure, Fault
+from browser_crawler.network.faults import DialFailure, DialFault
 from browser_crawler.render.errors import RenderError
 
 REFUSED, CLOSED, UNKNOWN_HOST, TIMED_OUT, CANCELLED, TLS, OTHER = 1, 2, 3, 4, 5, 6, 99
@@ -21,11 +21,11 @@ _WORDS = {
     UNKNOWN_SCHEME: "unknown_protocol",
 }
 _FAULTS = {
-    Fault.DNS: UNKNOWN_HOST,
-    Fault.REFUSED: REFUSED,
-    Fault.TIMEOUT: TIMED_OUT,
-    Fault.PROXY_DOWN: REFUSED,
-    Fault.PROXY_AUTH: PROXY_AUTH,
+    DialFault.DNS: UNKNOWN_HOST,
+    DialFault.REFUSED: REFUSED,
+    DialFault.TIMEOUT: TIMED_OUT,
+    DialFault.PROXY_DOWN: REFUSED,
+    DialFault.PROXY_AUTH: PROXY_AUTH,
 }
 # By a part of the name of Chromium's error.
 _NET_ERRORS = {
@@ -72,7 +72,7 @@ def dropped(why: str) -> LoadFailure:
 
 
 def from_gateway(failure: DialFailure, url: str) -> LoadFailure:
-    text = f"{failure.message}. {ALLOW_HINT}" if failure.kind is Fault.FORBIDDEN else failure.message
+    text = f"{failure.message}. {ALLOW_HINT}" if failure.kind is DialFault.FORBIDDEN else failure.message
     return LoadFailure("Network", _FAULTS.get(failure.kind, OTHER), text, url)
 
 

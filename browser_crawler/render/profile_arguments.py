@@ -7,7 +7,7 @@ from pathlib import Path
 
 from browser_crawler.errors import UsageError
 from browser_crawler.files import read_text
-from browser_crawler.network.faults import DialError, Fault
+from browser_crawler.network.faults import DialError, DialFault
 from browser_crawler.network.guard import AddressRule
 from browser_crawler.network.profiles import DIRECT, Profile, load_profile
 from browser_crawler.network.proxy import Proxy
@@ -44,7 +44,7 @@ async def as_profile(choice: Profile | Proxy, rule: AddressRule, url: str) -> Pr
     try:
         proxy = await checked_proxy(choice, rule)
     except DialError as error:
-        if error.failure.kind is Fault.FORBIDDEN:
+        if error.failure.kind is DialFault.FORBIDDEN:
             raise bad_argument("proxy", f"The proxy {error}. {ALLOW_HINT}") from None
         raise LoadFailure("Network", PROXY_NOT_FOUND, str(error), url).error() from None
     return Profile("argument", str(proxy), lambda *_: proxy, (proxy,))

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from browser_crawler.browser import chromium
-from browser_crawler.network.faults import Fault
+from browser_crawler.network.faults import DialFault
 from tests.crawl.club import FORM, give_login
 from tests.crawling import api, entries, listing, route, rows, stored
 from tests.proxies import closed_port
@@ -58,7 +58,7 @@ async def test_a_page_that_stops_its_own_load_is_read(crawler, site):
 async def test_no_try_follows_once_the_machine_is_known_to_be_offline(crawler):
     def go_offline(source, text):
         for host in "abc" if "try 2" in text else "":
-            crawler.engine.network.note(f"http://{host}.test", Fault.TIMEOUT)
+            crawler.engine.network.note(f"http://{host}.test", DialFault.TIMEOUT)
 
     crawler.engine.observer.progress = go_offline
     result = await crawler(api(f"http://127.0.0.1:{closed_port()}/"))

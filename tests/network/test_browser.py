@@ -9,7 +9,7 @@ from aiohttp import web
 from playwright.async_api import Error, async_playwright
 
 from browser_crawler.browser.find import find_chromium
-from browser_crawler.network.gateway import Fault, Gateway
+from browser_crawler.network.gateway import DialFault, Gateway
 from browser_crawler.network.guard import AddressRule
 from browser_crawler.network.proxy import Proxy
 from tests.network.conftest import no_dns
@@ -129,7 +129,7 @@ async def test_nothing_that_a_page_does_reaches_a_refused_server(ask_os, open_ta
         since = time.monotonic()
         with pytest.raises(Error):
             await fetch(site.url("/hop"))
-        assert gateway.failure("127.0.0.1", refused.port, since).kind is Fault.FORBIDDEN
+        assert gateway.failure("127.0.0.1", refused.port, since).kind is DialFault.FORBIDDEN
     assert refused.hits == []
 
 
@@ -142,7 +142,7 @@ async def test_a_refused_password_never_looks_like_the_sites_reply(ask_os, open_
                 since = time.monotonic()
                 with pytest.raises(Error, match=r"ERR_|ECONNRESET|socket|Socket"):
                     await fetch(f"{scheme}://127.0.0.1:{site.port}/")
-                assert gateway.failure("127.0.0.1", site.port, since).kind is Fault.PROXY_AUTH
+                assert gateway.failure("127.0.0.1", site.port, since).kind is DialFault.PROXY_AUTH
     assert site.hits == []
 
 

@@ -11,7 +11,7 @@ from ipaddress import ip_address
 
 import pytest
 
-from browser_crawler.network.gateway import REMEMBERED_FAILURES, DialFailure, Fault
+from browser_crawler.network.gateway import REMEMBERED_FAILURES, DialFailure, DialFault
 from browser_crawler.network.guard import AddressRule
 from browser_crawler.network.peers import can_tell_users
 from browser_crawler.network.proxy import Proxy
@@ -83,7 +83,7 @@ def resolving_to(*addresses):
 async def test_a_name_is_resolved_once_and_each_of_its_addresses_is_tried(make_gateway, site):
     site["/"] = "hello"
     gateway = await make_gateway(resolve=resolving_to("::1", "127.0.0.1"))
-    assert await fault(gateway, "site.test", site.port) is Fault.FORBIDDEN
+    assert await fault(gateway, "site.test", site.port) is DialFault.FORBIDDEN
     assert (site.hits, gateway.reached) == ([], False)
     gateway.rule = AddressRule(frozenset({("site.test", site.port)}))
     assert (await fetch(gateway, "site.test", site.port)).endswith(b"hello")
@@ -93,14 +93,14 @@ async def test_a_name_is_resolved_once_and_each_of_its_addresses_is_tried(make_g
 async def test_a_sites_faults_are_told_apart(make_gateway, site):
     closed = closed_port()
     gateway = await make_gateway(closed, site, resolve=resolving_to())
-    assert await fault(gateway, "localhost", closed) is Fault.REFUSED
-    assert await fault(gateway, "unknown.test", 80) is Fault.DNS
+    assert await fault(gateway, "localhost", closed) is DialFault.REFUSED
+    assert await fault(gateway, "unknown.test", 80) is DialFault.DNS
     gateway.dial_seconds = 0
-    assert await fault(gateway, "127.0.0.1", site.port) is Fault.TIMEOUT
+    assert await fault(gateway, "127.0.0.1", site.port) is DialFault.TIMEOUT
 
 
 async def test_only_recent_failures_are_given_and_kept(make_gateway):
-    gateway, failure = await make_gateway(), DialFailure(Fault.DNS, "")
+    gateway, failure = await make_gateway(), DialFailure(DialFault.DNS, "")
     for port in range(REMEMBERED_FAILURES + 1):
         gateway.record("a.test", port, failure)
     assert [gateway.failure("a.test", port, 0) for port in (0, 1)] == [None, failure]
@@ -114,7 +114,7 @@ async def test_a_proxy_gets_names_unresolved_but_no_private_address(kind, make_g
         gateway = await make_gateway(proxy=mock.proxy)
         assert (await fetch(gateway, "site.test", 8443)).endswith(b"hello")
         for host in ("127.0.0.1", "localhost", "a.localhost"):
-            assert await fault(gateway, host, site.port) is Fault.FORBIDDEN
+            assert await fault(gateway, host, site.port) is DialFault.FORBIDDEN
         assert await fetch(gateway, "site.test\r\nX: y", 80, TLS) is None
     assert mock.asked == [
         Ask("GET", "site.test", 8443, "/") if kind is HttpProxy else Ask("CONNECT", "site.test", 8443)
@@ -127,10 +127,10 @@ async def test_a_proxys_own_faults_are_blamed_on_it_and_nothing_goes_direct(kind
     other = SocksProxy if kind is HttpProxy else HttpProxy
     with kind(login=LOGIN) as mock, other() as mistaken:
         for proxy, expected in (
-            (Proxy(kind.scheme, "127.0.0.1", closed_port(), *LOGIN), Fault.PROXY_DOWN),
-            (Proxy(kind.scheme, "127.0.0.1", mistaken.port, *LOGIN), Fault.PROXY_DOWN),
-            (Proxy(kind.scheme, "127.0.0.1", mock.port, "you", LOGIN[1]), Fault.PROXY_AUTH),
-            (Proxy(kind.scheme, "127.0.0.1", mock.port), Fault.PROXY_AUTH),
+            (Proxy(kind.scheme, "127.0.0.1", closed_port(), *LOGIN), DialFault.PROXY_DOWN),
+            (Proxy(kind.scheme, "127.0.0.1", mistaken.port, *LOGIN), DialFault.PROXY_DOWN),
+            (Proxy(kind.scheme, "127.0.0.1", mock.port, "you", LOGIN[1]), DialFault.PROXY_AUTH),
+            (Proxy(kind.scheme, "127.0.0.1", mock.port), DialFault.PROXY_AUTH),
         ):
             gateway = await make_gateway(site, proxy=proxy, dial_seconds=0.1 if proxy.port == mistaken.port else 8)
             assert await fault(gateway, "127.0.0.1", site.port, sent) is expected
@@ -141,13 +141,15 @@ async def test_a_proxys_own_faults_are_blamed_on_it_and_nothing_goes_direct(kind
 @each_kind
 async def test_a_site_that_a_proxy_cannot_reach_is_not_its_fault(kind, make_gateway):
     with kind() as mock:
-        assert await fault(await make_gateway(proxy=mock.proxy), "gone.test", 443, TLS) is Fault.SITE_VIA_PROXY
+        assert await fault(await make_gateway(proxy=mock.proxy), "gone.test", 443, TLS) is DialFault.SITE_VIA_PROXY
 
 
 async def test_a_site_that_hangs_up_is_not_the_proxys_fault(make_gateway):
     async with serving(lambda reader, writer: reader.readuntil(b"\r\n\r\n")) as port:
         with HttpProxy() as mock:
-            assert await fault(await make_gateway(port, proxy=mock.proxy), "127.0.0.1", port) is Fault.SITE_VIA_PROXY
+            assert (
+                await fault(await make_gateway(port, proxy=mock.proxy), "127.0.0.1", port) is DialFault.SITE_VIA_PROXY
+            )
 
 
 async def test_a_mute_proxy_is_found_out_while_a_plain_request_waits(make_gateway):
@@ -158,7 +160,7 @@ async def test_a_mute_proxy_is_found_out_while_a_plain_request_waits(make_gatewa
             writer.write(GET)
             while not (failure := gateway.failure("site.test", 80, 0)):
                 await asyncio.sleep(0.02)
-    assert failure.kind is Fault.PROXY_DOWN
+    assert failure.kind is DialFault.PROXY_DOWN
 
 
 def message(chance, first, last_chunk=b"0\r\n\r\n"):
@@ -216,7 +218,7 @@ async def test_a_large_reply_arrives_whole_or_is_cut_off_at_the_limit(kind, make
             gateway = await make_gateway(port, proxy=kind and mock.proxy, max_bytes=9_000_000)
             assert (await fetch(gateway, "127.0.0.1", port)).endswith(b"\r\n\r\n" + body)
             gateway.max_bytes = 1_000_000
-            assert await fault(gateway, "127.0.0.1", port) is Fault.TOO_LARGE
+            assert await fault(gateway, "127.0.0.1", port) is DialFault.TOO_LARGE
 
 
 async def test_the_limit_is_for_each_reply_on_a_connection(make_gateway):

@@ -5,8 +5,7 @@ from typing import Any
 
 from w3lib.url import safe_url_string
 
-from browser_crawler.network.faults import DialError
-from browser_crawler.network.faults import Fault as DialFault
+from browser_crawler.network.faults import DialError, DialFault
 from browser_crawler.network.proxy import Proxy
 from browser_crawler.render.egress import checked_proxy, endpoint_of
 from browser_crawler.render.exchange import Exchange, Headers
