@@ -19,6 +19,7 @@ from browser_crawler.errors import Outcome
 from browser_crawler.jobs.answers import Condition
 from browser_crawler.jobs.backend import Backend
 from browser_crawler.jobs.gathering import NO_POSTING, Gatherer
+from browser_crawler.jobs.identity import JobIdentifier
 from browser_crawler.jobs.pages import WALLS
 from browser_crawler.jobs.privacy import without_people
 from browser_crawler.jobs.screening import Screen
@@ -28,7 +29,7 @@ from browser_crawler.jobs.upkeep import Upkeep, keep_up
 from browser_crawler.results import Result, Step
 from browser_crawler.sources.format import Route, Source
 from browser_crawler.sources.placeholders import secrets_in
-from browser_crawler.sources.records import identity, is_garbled, item_of
+from browser_crawler.sources.records import is_garbled, item_of
 from browser_crawler.sources.requests import missing_secrets
 from browser_crawler.store import job_progress, manners
 from browser_crawler.store.database import call
@@ -102,6 +103,7 @@ class _Round:
     def __init__(self, visit: Visit, order: Order, since: datetime | None, screen: Screen, snapshot: Snapshot) -> None:
         self._visit, self._order, self._since, self._screen, self._snapshot = visit, order, since, screen, snapshot
         self._gatherer = Gatherer(visit, screen)
+        self._identifier = JobIdentifier(visit.source.name)
         self._result = Result(visit.source.name)
         self._seen: set[str] = set()
         self._saved: dict[str, JobSearch] = {}
@@ -183,7 +185,7 @@ class _Round:
         try:
             async with aclosing(walk(visit, route, values_of(search), start=place)) as pages:
                 async for page in pages:
-                    on_page = {identity(record): record for record in page.reading.records}
+                    on_page = await self._identifier.by_id(page.reading.records, self._seen)
                     ids = [each for each in on_page if each not in listed]
                     if ids or not listed:  # Or else it is the last page once more.
                         result.left_out += page.reading.left_out

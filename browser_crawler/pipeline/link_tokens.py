@@ -49,6 +49,9 @@ class LinkTokens:
             if _tell_apart(rows, self._on_page | {token}):
                 self._on_page.add(token)
 
+    def are_in(self, url: str) -> bool:
+        return not self._on_page.isdisjoint(_parts(url))
+
     def key(self, url: str) -> str:
         """What links to one entry share, whatever their tokens."""
         return _without(url, self._on_page) if self._on_page else entry_link(url)

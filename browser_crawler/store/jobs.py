@@ -7,9 +7,10 @@ from functools import reduce
 from operator import or_
 from typing import Any
 
-from peewee import fn
+from peewee import chunked, fn
 
 from browser_crawler.clock import iso
+from browser_crawler.items import Item
 from browser_crawler.jobs.places import file_name
 from browser_crawler.jobs.posting import CLOSED, OPEN, SALARY_FIELDS, Job, name_key, places_of, plain_city
 from browser_crawler.jobs.salary import parse_salary
@@ -36,6 +37,16 @@ def meet(job: Job, keyword: str, now: datetime) -> StoredJob | None:
                 changed += [StoredJob.fields, StoredJob.monthly_top]
             held.save(only=changed)
     return held
+
+
+def links_like(source: str, titles: Collection[str]) -> list[Item]:
+    """The id, listed title and link of the board's jobs with those titles, and of those seen last. Newest first."""
+    board = StoredJob.select().where(StoredJob.source == source).order_by(StoredJob.last_seen.desc(), StoredJob.id)
+    titled = (row for batch in chunked(titles, _BATCH) for row in board.where(StoredJob.title.in_(batch)).limit(_BATCH))
+    rows = sorted({*board.limit(_BATCH), *titled}, key=lambda row: (row.last_seen, row.id), reverse=True)
+    return [
+        Item(source, row.fields["id"], (row.listed or {}).get("title", row.title), row.fields["url"]) for row in rows
+    ]
 
 
 def may_be_ours(job: Job) -> bool:
@@ -205,6 +216,8 @@ def _queue_job(row: StoredJob, channel: int, now: datetime, *, reopened: bool, u
     changed -= {"published"}
     # What we now read better from the same page is no change to the job.
     news = changed - set(SALARY_FIELDS[1:])
+    if content["url"].partition("?")[0] == record.content["url"].partition("?")[0]:
+        news -= {"url"}  # The job is the same, so only a token in its link has changed.
     if upgraded:
         news -= {"places", "experience"} - record.content.keys()
         news -= {"url"} if _has_employers_link(record.content["url"], record.content) else set()
