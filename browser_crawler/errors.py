@@ -1,5 +1,6 @@
 """Expected errors. Each is shown as one message with the cause and the next step, never as a traceback."""
 
+import errno
 from collections.abc import Iterable
 from difflib import get_close_matches
 from enum import StrEnum
@@ -29,6 +30,22 @@ class Outcome(StrEnum):
     @property
     def failed(self) -> bool:
         return self not in (Outcome.OK, Outcome.SKIPPED)
+
+
+def explain_expected(error: BaseException) -> str | None:
+    """The message for an error of ours or of the disk, also among those of a task group. None for any other."""
+    if isinstance(error, BaseExceptionGroup):
+        messages = [explain_expected(inner) for inner in error.exceptions]
+        return messages[0] if all(messages) else None
+    if isinstance(error, OSError):
+        cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            return f"{cause}. Free some space on the disk."
+        if error.filename or error.errno in (errno.EROFS, errno.EIO, errno.EFBIG):
+            return f"{cause}. Check the path, its permissions and the disk."
+        if "No usable temporary directory" in str(cause):
+            return f"{cause}. Free some space on the disk, or name another folder as TMPDIR."
+    return str(error) if isinstance(error, CrawlerError) else None
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

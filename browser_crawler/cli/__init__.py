@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from browser_crawler import __version__
-from browser_crawler.errors import CrawlerError
+from browser_crawler.errors import CrawlerError, explain_expected
 
 # In the order of `bc --help`.
 _COMMAND_MODULES = (
@@ -69,6 +69,17 @@ def _home_first(arguments: list[str]) -> list[str]:
     return arguments
 
 
+def _flush_output() -> None:
+    """Meets a full disk or a closed pipe while it can still be reported."""
+    try:
+        if sys.stdout and not sys.stdout.closed:  # pythonw has none.
+            sys.stdout.flush()
+    except OSError:
+        # Python flushes stdout again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
+
+
 def main() -> None:
     # At the default of 700 the collector takes a tenth of a crawl, going over modules and parsed pages again and again.
     gc.set_threshold(20_000, 10, 10)
@@ -76,19 +87,17 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # An emoji on a GBK console.
     try:
-        app(_home_first(sys.argv[1:]), prog_name="bc")
-    except CrawlerError as error:
-        print(error, file=sys.stderr)
-        sys.exit(error.exit_status)
+        try:
+            app(_home_first(sys.argv[1:]), prog_name="bc")
+        finally:
+            _flush_output()
     except BrokenPipeError:
-        # Python flushes stdout again on its way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
-    except OSError as error:
-        if not error.filename:
+    except Exception as error:
+        if (message := explain_expected(error)) is None:
             raise
-        print(f"{error.filename}: {error.strerror}. Check the path, its permissions and the disk.", file=sys.stderr)
-        sys.exit(1)
+        print(message, file=sys.stderr)
+        sys.exit(error.exit_status if isinstance(error, CrawlerError) else 1)
     finally:
         gc.freeze()  # Or Python goes over every object once more on its way out.
 

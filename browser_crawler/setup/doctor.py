@@ -3,7 +3,9 @@
 import asyncio
 import os
 import shlex
+import shutil
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
@@ -16,7 +18,8 @@ from playwright.async_api import Error as PlaywrightError
 from browser_crawler.browser.chromium import Chromium, Launch, has_display
 from browser_crawler.browser.find import find_chromium
 from browser_crawler.browser.logins import load_login
-from browser_crawler.errors import CrawlerError
+from browser_crawler.errors import CrawlerError, explain_expected
+from browser_crawler.files import MEGABYTE
 from browser_crawler.network.profiles import load_profile, profile_names
 from browser_crawler.pipeline.classify import load_classifier
 from browser_crawler.settings import BrowserSettings
@@ -24,7 +27,7 @@ from browser_crawler.setup.listing import list_sources
 from browser_crawler.signals import run_until_stopped
 from browser_crawler.sources.catalog import load_source
 from browser_crawler.sources.requests import secrets_given
-from browser_crawler.store.database import close_database, db, on_postgres, open_database
+from browser_crawler.store.database import check_database, close_database, db, on_postgres, open_database
 from browser_crawler.store.models import StoredItem
 from browser_crawler.workspace import Workspace
 
@@ -35,6 +38,7 @@ _DRAWS_CHINESE = """() => new Set([..."这们"].map((character) => {
   return canvas.toDataURL();
 })).size === 2"""
 _PAGE_SECONDS = 60
+_LEAST_FREE = 50 * MEGABYTE
 _OTHER_BROWSER = "Install it again, or name another as `browser.path` in bc.toml."
 
 
@@ -53,6 +57,7 @@ class Finding:
 
 def examine(workspace: Workspace) -> Iterator[Finding]:
     yield _check("workspace", partial(_folder, workspace))
+    yield _check("disk", partial(_disk, workspace))
     basics = [_check("settings", partial(_settings, workspace)), _check(".env", partial(_secrets, workspace))]
     yield from basics
     if all(finding.status is Status.OK for finding in basics):
@@ -78,15 +83,29 @@ def _check(name: str, look: Callable[[], str]) -> Finding:
     except CrawlerError as error:
         return Finding(name, Status.FAIL, str(error))
     except OSError as error:
-        return Finding(name, Status.FAIL, f"{error}. Check the path, its permissions and the disk.")
+        return Finding(name, Status.FAIL, explain_expected(error) or str(error))
 
 
 def _folder(workspace: Workspace) -> str:
     for folder in (workspace.home, workspace.data):
-        nearest = next(each for each in (folder, *folder.parents) if each.exists())
+        nearest = _nearest(folder)
         if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
             raise CrawlerError(f"{nearest} is not a folder that you can write to. Change that, or use --home.")
     return str(workspace.home)
+
+
+def _nearest(folder: Path) -> Path:
+    return next(each for each in (folder, *folder.parents) if each.exists())
+
+
+def _disk(workspace: Workspace) -> str:
+    data = _nearest(workspace.data)
+    for folder in (data, Path(tempfile.gettempdir())):  # The browser keeps its profile in the second.
+        if (free := shutil.disk_usage(folder).free) < _LEAST_FREE:
+            raise CrawlerError(f"the disk of {folder} is full: {free // MEGABYTE} MB are left. Free some space.")
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as file:  # A quota shows only in writing.
+            file.write(bytes(4096))
+    return f"{shutil.disk_usage(data).free // MEGABYTE:,} MB free"
 
 
 def _settings(workspace: Workspace) -> str:
@@ -131,6 +150,7 @@ def _database(workspace: Workspace) -> str:
         return "the first crawl will make it"
     try:
         open_database(workspace)
+        check_database()
         where = f" in PostgreSQL at {db.database}" if on_postgres() else ""
         return f"{StoredItem.select().count():,} items{where}"
     except DatabaseError as error:

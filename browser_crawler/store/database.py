@@ -16,6 +16,7 @@ import peewee
 
 from browser_crawler.errors import CrawlerError, UsageError
 from browser_crawler.store.outages import persistently
+from browser_crawler.store.sqlite import Connection, damaged
 from browser_crawler.workspace import Workspace
 
 MIGRATIONS = Path(__file__).parent / "migrations"
@@ -66,7 +67,8 @@ def open_sqlite(path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with suppress(OSError):  # It exists, or opening it will report the fault.
         path.touch(0o600, exist_ok=False)  # SQLite gives its -wal and -shm files the same mode.
-    db.initialize(peewee.SqliteDatabase(str(path), timeout=BUSY_SECONDS, pragmas={"synchronous": "normal"}))
+    pragmas = {"synchronous": "normal"}
+    db.initialize(peewee.SqliteDatabase(str(path), timeout=BUSY_SECONDS, pragmas=pragmas, factory=Connection))
     try:
         if _is_behind():
             from filelock import FileLock
@@ -97,6 +99,14 @@ def open_postgres(url: str) -> None:
             f"The database {db.database} cannot be opened: {db.server.cause(error)}. It was left as it is. "
             "Use a database of its own, owned by the user in the URL."
         ) from None
+
+
+def check_database() -> None:
+    """Raises DatabaseAway if the open database takes no writes, or if any part of SQLite's file is damaged."""
+    if not on_postgres() and (verdict := db.execute_sql("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
+        raise damaged(db.database, verdict.splitlines()[-1])
+    with writing():
+        db.execute_sql("UPDATE schema_migration SET name = name")
 
 
 def close_database() -> None:

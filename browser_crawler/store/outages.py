@@ -1,4 +1,4 @@
-"""What can go wrong only with a database server. None of it is a source's fault."""
+"""What can go wrong with the database itself. None of it is a source's fault."""
 
 import time
 from collections.abc import Callable

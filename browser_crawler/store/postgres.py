@@ -21,7 +21,8 @@ else:
 PATIENCE_SECONDS = 120.0
 _RETRY_SECONDS = 0.5
 _TRIES = 5
-_REFUSALS = ("53", "57014", "42501", "25006")  # Out of disk or memory, cancelled, not permitted, read-only.
+# Out of disk or memory, cancelled, not permitted, read-only, a failing disk, damaged data or index.
+_REFUSALS = ("53", "57014", "42501", "25006", "58", "XX001", "XX002")
 # One writing transaction at a time, as on SQLite. So none reads what another is about to change, two batches can't
 # deadlock, and ids rise in the order of their commits, which the watch list counts on.
 _BEGIN = f"BEGIN; SELECT pg_advisory_xact_lock({key_of('writing')})"

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from browser_crawler.errors import CrawlerError, UsageError
+from browser_crawler.errors import UsageError, explain_expected
 from browser_crawler.files import MEGABYTE
 from browser_crawler.redaction import Redactor, secrets_of_environment, strip_credentials
 from browser_crawler.workspace import Workspace
@@ -42,10 +42,8 @@ def hide_secrets_of(workspace: Workspace) -> None:
 
 def explain(error: Exception, doing: str) -> str:
     """One line about an error. An unexpected one also leaves its traceback in the log file."""
-    if isinstance(error, CrawlerError):
-        return _redact(str(error))
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}. Check the path, its permissions and the disk."
+    if message := explain_expected(error):
+        return _redact(message)
     log.debug("%s crashed", doing, exc_info=error)
     # Nobody has vetted this text, and a webhook's address is itself a secret.
     cause = _ADDRESS.sub("***", _redact(str(error)).partition("\n")[0])
