@@ -69,7 +69,8 @@ class Channel:
 
     def __init__(self, pool: Pool, name: str, profile: Profile, gateways: list[Gateway], login: State | None) -> None:
         self._chromium, self._settings, self._profile, self._gateways = pool.chromium, pool.settings, profile, gateways
-        self._name, self._watcher = name, pool.watcher
+        self._name = name
+        self._watcher: ContextWatcher | None = pool.watcher
         self.logged_in = login is not None
         self._state: State = dict(login or {"cookies": [], "origins": []})
         self._session_storage = session_storage_of(self._state)
@@ -140,15 +141,17 @@ class Channel:
 
     @asynccontextmanager
     async def as_stranger(self) -> AsyncIterator[None]:
-        """Without its cookies and storage for a while. No page may be in flight."""
-        ours = await self.state(), self._session_storage
-        await self.close()
-        self._state, self._session_storage = {"cookies": [], "origins": []}, {}
+        """With a context that has no cookies or storage, and that nobody watches. No page may be in flight."""
+        ours = self._session, self._state, self._session_storage, self._watcher
+        self._session, self._state, self._session_storage = None, {"cookies": [], "origins": []}, {}
+        self._watcher = None
         try:
             yield
         finally:
-            self._state, self._session_storage = ours
-            await self.close()
+            try:
+                await self.close()
+            finally:
+                self._session, self._state, self._session_storage, self._watcher = ours
 
     async def state(self) -> State:
         """The cookies and storage now, or as they were last seen if the browser is gone."""
@@ -164,7 +167,8 @@ class Channel:
             try:
                 with suppress(BrowserLost):
                     async with session.instance.watched():
-                        await self._watcher.context_closing(self._name, session.context)
+                        if self._watcher:
+                            await self._watcher.context_closing(self._name, session.context)
                 await session.close()
             finally:
                 self._chromium.release(session.instance)
@@ -191,7 +195,8 @@ class Channel:
         )
         await put_cookies(context, self._state["cookies"])
         await identity.dress_context(context)
-        await self._watcher.context_opened(self._name, context)
+        if self._watcher:
+            await self._watcher.context_opened(self._name, context)
         bypass = None
         if self._profile.has_rules:
             bypass = ProxyBypass(

@@ -91,7 +91,7 @@ async def _is_member(visit: "Visit", reader: Reader, request: Request, replaced:
 
 async def _titles(visit: "Visit", reader: Reader, request: Request) -> set[str] | Outcome:
     try:
-        return {str(record.get("title")) for record in (await visit.read(reader, request)).records}
+        return await visit.titles(reader, request)
     except PageFailure as failure:
         if failure.evidence:
             shutil.rmtree(failure.evidence, ignore_errors=True)  # The crawl itself did not fail.

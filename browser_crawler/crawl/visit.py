@@ -126,6 +126,16 @@ class Visit:
             self.drift.detail_page(reader, reading)
         return reading
 
+    async def titles(self, reader: Reader, request: Request) -> set[str]:
+        """Of one page, read apart from the crawl: it is not cached, shown or measured. Raises PageFailure."""
+
+        def interpret(replies: Sequence[Reply]) -> set[str]:
+            reading = read_replies(replies, reader, self.source, self.engine.zone, self.channel.logged_in)
+            return {str(record.get("title")) for record in reading.records}
+
+        wait = replace(_wait_for(reader, self.source), more=0) if reader.in_tab else None
+        return await fetch(self, Errand(request, interpret, wait=wait))
+
     async def token(self, token: Token) -> str:
         reader = Detail(via="request", format="json", fields={"token": (Rule(select=token.select),)})
         plain = self.source.model_copy(update={"script": None})
