@@ -12,7 +12,7 @@ from hashlib import sha256
 
 from browser_crawler.items import Item, dates_differ
 from browser_crawler.pipeline.link_tokens import LinkTokens
-from browser_crawler.pipeline.links import canonical, entry_link
+from browser_crawler.pipeline.links import canonical, entry_link, story_id
 
 _SERIAL_NUMBER = re.compile(r"\d{6,}")  # Too large to be a row's number.
 _MOST_COMPARED = 50
@@ -58,6 +58,7 @@ class _Page:
         self._with_id = Counter(row.id for row in self._waiting.values())
         self._with_link = Counter(self._link[row.url] for row in self._waiting.values())
         self._with_entry = Counter(map(self._entry, self._waiting.values()))
+        self._dates = {self._entry(row): row.published for row in rows}
         self._with_title = Counter(row.title for row in self._waiting.values())
         links = {each.id: self._link[each.url] for each in stored}
         self._reused = {row.id for row in rows if links.get(row.id) not in (None, self._link[row.url])}
@@ -66,6 +67,7 @@ class _Page:
 
     def ids(self) -> list[str]:
         link, entry = self._link, self._entry
+        self._match(lambda each: each.id, self._was_overwritten)
         self._match(lambda each: (each.id, entry(each)), self._is_unchanged, again=True)
         self._match(lambda each: (entry(each), _version(each)), self._is_renumbered, again=True)
         self._match(entry, self._is_renumbered, again=True)
@@ -117,6 +119,14 @@ class _Page:
     def _is_free(self, row: Item) -> bool:
         """Whether the row's id says nothing: there is none, or the list's ids have stood for other entries."""
         return not self._is_unique(row) or row.id in self._reused or (bool(self._reused) and _is_row_number(row.id))
+
+    def _was_overwritten(self, row: Item, old: Item) -> bool:
+        """Whether an earlier release announced this row, and then stored over it another with the same id."""
+        if self._with_id[row.id] < 2 or self._entry(row) == self._entry(old) or self._entry(old) not in self._dates:
+            return False
+        if canonical(row.url) != canonical(old.url):
+            return old.story == story_id(row.url)
+        return old.published is not None and row.published == old.published != self._dates[self._entry(old)]
 
     def _is_unchanged(self, row: Item, old: Item) -> bool:
         return self._is_unique(row) or self._with_entry[self._entry(row)] == 1 or _version(row) == _version(old)

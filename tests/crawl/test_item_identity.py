@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -11,9 +12,10 @@ from browser_crawler.crawl.intake import Intake
 from browser_crawler.digest.stories import stories_between, stories_of_editions, stories_of_last_day
 from browser_crawler.notify import chore
 from browser_crawler.pipeline.identity import Identifier
+from browser_crawler.pipeline.links import story_id
 from browser_crawler.sources.records import item_of
-from browser_crawler.store.items import items_like
-from browser_crawler.store.models import SourceState, Story
+from browser_crawler.store.items import items_like, save_items
+from browser_crawler.store.models import SourceState, StoredItem, Story
 from browser_crawler.store.stories import claim_edition, record_written
 from tests.crawling import stored
 from tests.digest.stock import DAY, HOUR, NOW, source_state
@@ -239,3 +241,37 @@ def test_a_moving_list_gives_each_entry_once_whatever_its_ids_and_links(crawl, s
 def test_a_date_that_is_read_late_still_shows_an_entry_to_be_old(crawl):
     assert [crawl([row("Old", "/a", days=days), row("New", "/b")]) for days in (None, 400)] == [2, 0]
     assert news() == ["New"]
+
+
+def store_as_released(*crawls):
+    """Store rows as 0.1.0 did: the first row with an id overwrites that id, and a link is a story."""
+    for rows in crawls:
+        for item in {each.id: each for each in (item_of("news", each) for each in rows[::-1])}.values():
+            link = story_id(item.url)
+            found = StoredItem.update(title=item.title, url=item.url, link=link).where(StoredItem.native_id == item.id)
+            if not found.execute():
+                save_items([(replace(item, category="ai"), 1)], NOW - 2 * DAY)
+                StoredItem.update(story=link).where(StoredItem.native_id == item.id).execute()
+    claim_edition((NOW - DAY).date(), NOW - DAY, [])
+
+
+@pytest.mark.parametrize(
+    ("key", "link", "never_announced"),
+    [
+        ("{place}", "/p/{n}", []),
+        ("guid-{n}", "/podcast", []),
+        ("", "/t/{n}?sid=0cc175b9c0f{crawl}", []),
+        ("", "/t/{n}#reply{crawl}", []),
+        ("", "/podcast", TITLES[1:3]),
+        ("", "/weekly/12#on-{word}", TITLES[1:3]),
+        ("one-guid", "/p/{n}", TITLES[1:3]),
+    ],
+)
+def test_an_upgrade_announces_nothing_twice(crawl, key, link, never_announced):
+    def rows(number, shown):
+        values = [{"n": n, "place": place, "crawl": number, "word": "abc"[n]} for place, n in enumerate(shown, 1)]
+        return [row(TITLES[v["n"]], link.format(**v), key.format(**v), days=5 - v["n"]) for v in values]
+
+    store_as_released(rows(1, [0]), rows(2, [2, 1, 0]))
+    assert [crawl(rows(number, [2, 1, 0])) for number in (3, 4)] == [len(never_announced), 0]
+    assert news() == never_announced
