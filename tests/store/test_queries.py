@@ -66,7 +66,7 @@ def test_a_job_is_met_again_and_closed(workspace, site):
     first, second = jobs.open_jobs_after("board", 0)
     assert jobs.meet(first, "RUST", NOW + HOUR).keywords == ["python", "RUST"]
     assert [job["file_name"] for job in jobs.find_jobs(jobs.Wanted(keywords=["rust"]))] == [first.file_name]
-    assert (jobs.has_twin(first), jobs.job_at("board", second.fields["url"])) == (False, second)
+    assert (jobs.may_be_ours(first), jobs.job_at("board", second.fields["url"])) == (True, second)
     jobs.close_job("board", 7, first, "99", NOW)
     assert jobs.job_counts() == {("board", "open"): 1, ("board", "closed"): 1}
     outbox.postpone(outbox.find(second.file_name), NOW, "no answer", None)
