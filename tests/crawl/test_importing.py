@@ -62,7 +62,7 @@ def test_an_import_reads_dates_as_a_column_and_names_the_unread(workspace, tmp_p
             item = {"source": source, "title": f"T{n}", "url": f"https://example.com/{n}", "published": date}
             print(json.dumps(item | ({"first_seen": date} if source == "a" and "/" in date else {})), file=out)
     done = bc(workspace, "import", file)
-    items = json_lines(bc(workspace, "export"))
+    items = sorted(json_lines(bc(workspace, "export")), key=lambda item: item["title"])
     assert [item.get("published", "")[5:10] for item in items] == ["02-01", "01-02", "", "02-25", "02-25", "", ""]
     assert items[0]["first_seen"] == "2024-02-01T00:00:00Z"
     assert done.returncode == 0
