@@ -212,6 +212,54 @@ PAGES = {
         page("<ul class='threads'>" + each(10, lambda i: f'<li><a class="title" href="/t/{i}">{en(i)}</a><div class="meta">Started by user{i}, 03-{i + 10}-14 06:13 PM</div></li>') + "</ul>"),
         [*map(en, range(10))], {"published": lambda i: None},
     ),
+    "ghost_feed": (
+        page('<main id="site-main"><div class="post-feed">' + each(10, lambda i: f'<article class="post-card post{" post-card-large" * (i == 0)}{" no-image" * (i % 4 == 3)}">' + f'<a class="post-card-image-link" href="/{slug(i)}/"><img alt="{en(i)}"></a>' * (i % 4 != 3) + f'<div class="post-card-content"><a class="post-card-content-link" href="/{slug(i)}/"><header class="post-card-header"><div class="post-card-tags"><span>News</span></div><h2 class="post-card-title">{en(i)}</h2></header><div class="post-card-excerpt">{about(i)}</div></a><footer><time datetime="2026-03-{20 - i}">Mar {20 - i}, 2026</time><span>{i + 2} min read</span></footer></div></article>') + "</div></main>"),
+        [*map(en, range(10))], {"score": lambda i: None, "published": lambda i: f"2026-03-{20 - i}"},
+    ),
+    "archive_by_year": (
+        page('<div id="content"><h1>Archive</h1>' + each(3, lambda y: f'<h2>{2026 - y}</h2><ul class="archive">' + each([range(1), range(1, 9), range(9, 14)][y], lambda i: f'<li><span class="d">{i + 1} Feb</span> &raquo; <a href="/{2026 - y}/02/{slug(i)}.html">{en(i)}</a> <a class="tag" href="/tags/notes/">notes</a></li>') + "</ul>") + "</div>"),
+        [*map(en, range(14))], {},
+    ),
+    "front_of_sections": (
+        page("<main>" + each(4, lambda s: f'<section class="block"><h2><a href="/section/{"abcd"[s]}">{["World", "Business", "Science", "Culture"][s]}</a></h2>{card(4 * s, name="block-lead")}<ul>' + each(range(4 * s + 1, 4 * s + 4), lambda i: f'<li><a href="/2026/03/{slug(i)}">{en(i)}</a></li>') + "</ul></section>") + "</main>"),
+        [*map(en, range(16))], {},
+    ),
+    "tieba": (
+        page('<div class="content"><ul id="thread_list"><li class="thread_top_list_folder"><ul id="thread_top_list">' + each(2, lambda i: f'<li class="j_thread_list thread_top"><div class="t_con"><span class="threadlist_rep_num">{900 + i}</span><div class="threadlist_title"><i class="icon-top"></i><a class="j_th_tit" href="/p/{800 + i}">{zh(i)}</a></div></div></li>') + "</ul></li>" + each(range(2, 14), lambda i: f'<li class="j_thread_list"><div class="t_con"><span class="threadlist_rep_num" title="回复">{i * 7 % 40}</span><div class="threadlist_title"><a class="j_th_tit" href="/p/{800 + i}">{zh(i)}</a></div><span class="tb_icon_author"><a href="/home/main?un={i}">用户{i}</a></span><div class="threadlist_abs">{about_zh(i)}</div></div></li>') + "</ul></div>", MENU_ZH),
+        [*map(zh, range(14))], {},
+    ),
+    "cnblogs_days": (
+        page('<div id="main"><div id="mainContent"><div class="forFlow">' + each(5, lambda d: f'<div class="day"><div class="dayTitle"><a href="/me/archive/2025/03/{20 - d}.html">2025年3月{20 - d}日</a></div>' + each([[0, 1], [2], [3], [4, 5, 6], [7]][d], lambda i: f'<div class="postTitle"><a class="postTitle2" href="/me/p/{1800 + i}"><span>{zh(i)}</span></a></div><div class="postCon">摘要： {about_zh(i)}<a href="/me/p/{1800 + i}">阅读全文</a></div><div class="clear"></div><div class="postDesc">posted @ 2025-03-{20 - d} 10:00 作者 阅读({i * 31}) 评论({i})</div>') + "</div>") + f'</div></div><div id="sideBar">{side(10, name="catList", title=zh)}</div></div>', MENU_ZH),
+        [*map(zh, range(8))], {},
+    ),
+    "issue_tracker": (
+        page('<div class="issues">' + each(12, lambda i: f'<div class="issue-row"><a class="issue-link" href="/o/r/issues/{300 - i}">{en(i)}</a>' + each(i % 3, lambda n: f'<a class="IssueLabel" href="/o/r/labels/l{n}">needs more information from reporter</a>') + f'<div class="opened-by">#{300 - i} opened <relative-time datetime="2026-02-{20 - i:02}T10:00:00Z">Feb {20 - i}</relative-time> by <a href="/o/r/issues?q=author:u{i}">user{i}</a></div></div>') + "</div>"),
+        [*map(en, range(12))], {"score": lambda i: None, "published": lambda i: f"2026-02-{20 - i:02}"},
+    ),
+    "site_builder_blocks": (
+        page('<div class="elementor-widget-wrap"><div class="elementor-widget elementor-widget-posts"><div class="elementor-widget-container"><div class="elementor-posts">' + each(6, lambda i: f'<article class="elementor-post"><div class="elementor-post__text"><h3 class="elementor-post__title"><a href="/{slug(i)}/">{en(i)}</a></h3><span class="elementor-post-date">March {20 - i}, 2026</span><span class="elementor-post-avatar">No Comments</span><a class="elementor-post__read-more" href="/{slug(i)}/">Read More »</a></div></article>') + '</div></div></div></div><div class="quotes swiper">' + each(range(20, 30), lambda i: f'<div class="swiper-slide"><p>{about(i)}</p><a href="/customers/{i}">{en(i)}</a></div>') + "</div>"),
+        [*map(en, range(6))], {},
+    ),
+    "lines_with_breaks": (
+        page('<h1>What is new</h1><p>' + each(12, lambda i: f'<b>2025-05-{20 - i:02}</b>: <a href="news/{i}.html">{en(i)}</a> [<a href="news/{i}.pdf">PDF</a>]<br>') + "</p>"),
+        [*map(en, range(12))], {},
+    ),
+    "advisories": (
+        page('<table class="adv"><tr><th>ID</th><th>Summary</th><th>Severity</th><th>Date</th></tr>' + each(12, lambda i: f'<tr><td><a href="/advisory/SA-2026-0{40 - i}">SA-2026-0{40 - i}</a></td><td>{en(i)}</td><td>High</td><td>2026-02-{20 - i:02}</td></tr>') + "</table>"),
+        [*map(en, range(12))], {"published": lambda i: f"2026-02-{20 - i:02}"},
+    ),
+    "hidden_tabs": (
+        page('<div class="tabs"><ul class="tab-hd"><li>最新</li><li>最热</li></ul><div class="tab-bd"><ul>' + each(10, lambda i: f'<li><a href="/a/{i}.html">{zh(i)}</a><em>04-{i + 1:02}</em></li>') + '</ul></div><div class="tab-bd" style="display:none"><ul>' + each(range(20, 40), lambda i: f'<li><a href="/a/{i}.html">{zh(i)}</a><em>03-{i - 19:02}</em></li>') + "</ul></div></div>", MENU_ZH),
+        [*map(zh, range(10))], {},
+    ),
+    "stories_with_related_lines": (
+        page('<div class="river">' + each(8, lambda i: f'<div class="cluster"><div class="item"><cite><a href="https://far{i}.example/">The Far Paper {i}</a>:</cite><strong><a class="ourh" href="https://far{i}.example/{slug(i)}">{en(i)}</a></strong> — {about(i)}</div><div class="more">More: ' + each(i % 4 + 2, lambda n: f'<a href="https://else{n}.example/{i}/{n}">Other Paper {n}</a>, ') + "</div></div>") + "</div>"),
+        [*map(en, range(8))], {},
+    ),
+    "lead_in_the_page_header": (
+        page(f'<div class="site"><header class="featured"><div class="inner"><h2><a href="/stories/{slug(0)}">{en(0)}</a></h2><p>{about(0)}</p></div></header><div class="outer"><div class="inner"><div class="row"><div class="col"><div class="list">' + each(range(1, 9), lambda i: f'<div class="entry"><h3><a href="/stories/{slug(i)}">{en(i)}</a></h3><p>{about(i)}</p></div>') + "</div></div></div></div></div></div>"),
+        [*map(en, range(9))], {},
+    ),
 }  # fmt: skip
 
 

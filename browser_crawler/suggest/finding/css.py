@@ -1,5 +1,6 @@
 """Builds the simplest and most durable selectors for the rows of a page and for the parts of a row."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -187,6 +188,8 @@ def _exclusion(page: ParsedPage, rows: Sequence[Tag], wrong: Sequence[Tag]) -> s
 
     def marks(element: Tag) -> SelectorCosts:
         found = {step: cost for step, cost in page.steps(element).items() if ":" not in step}
+        if extension := re.search(r"\.[a-z][a-z0-9]{1,3}$", str(element.get("href") or "")):
+            found[f'[href$="{extension[0]}"]'] = 6
         for part in islice(within(element), 1, 40):
             found |= {
                 f":has({step})": cost + 5

@@ -20,6 +20,7 @@ from browser_crawler.suggest.finding.known import KnownItems
 from browser_crawler.suggest.finding.lists import (
     best_link,
     main_list,
+    one_item_each,
     with_leads,
     without_outliers,
 )
@@ -48,9 +49,9 @@ def html_table(page: ParsedPage, known: KnownItems) -> ListTable | None:
     found = ((row, _first(listing.link.css, row)) for row in listing.rows)
     found = ((row, link if link and page.is_link(link) else permalink_in(page, row)) for row, link in found)
     links = [(row, link) for row, link in found if link is not None]
-    links = without_outliers(links)
+    links = one_item_each(page, without_outliers(links))
     rows = [row for row, link in links if not is_button_text(page.text(link))]  # The last may lead to the next page.
-    rows = widened(rows if 2 * len(rows) > len(links) else [row for row, _ in links])
+    rows = widened(rows if 2 * len(rows) >= len(links) else [row for row, _ in links])
     if not rows:
         return None
     rows = with_leads(page, rows)

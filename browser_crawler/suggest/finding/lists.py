@@ -16,8 +16,8 @@ from browser_crawler.suggest.finding.markup import HEADINGS, ParsedPage, childre
 from browser_crawler.suggest.finding.names import classes_of
 from browser_crawler.suggest.finding.regions import Region, is_advert, is_beside_content, region_of
 from browser_crawler.suggest.finding.rows import rows_after, widened
-from browser_crawler.suggest.finding.texts import is_date, title_score, width
-from browser_crawler.suggest.finding.titles import ITEM_LINK, Title, permalink_in, title_for
+from browser_crawler.suggest.finding.texts import is_date, is_filler, title_score, width
+from browser_crawler.suggest.finding.titles import ITEM_LINK, Title, link_shape, permalink_in, title_for
 
 _SAMPLE = 60  # Rows by which a list is judged.
 _MOST_CANDIDATES = 120
@@ -294,6 +294,40 @@ def _prominence(page: ParsedPage, first: Tag) -> float:
     return (1.4 if in_main else 1) * (1.4 if heading and heading.name == "h1" else 1)
 
 
+def _other_stories(page: ParsedPage, row: Tag, title: Title) -> int:
+    """Counts the further stories in a row that is really a section, with its name above its first story."""
+    parts = list(islice(within(row), 80))
+    heading = next((part for part in parts if page.text(part) and (part.name in HEADINGS or own_text(part))), None)
+    if heading is None or heading.name not in HEADINGS or contains(heading, title.element):
+        return 0
+    links = [part for part in parts if page.is_link(part) and title_score(page.text(part)) > 0.5]
+    listed = {page.address(link) for link in links if link.parent and link.parent.name == "li"}
+    own = [link for link in links if contains(link, title.element) or contains(title.element, link)]
+    return sum(
+        link_shape(address) == link_shape(page.address(link))
+        for link in own[:1]
+        for address in listed - {page.address(link)}
+    )
+
+
+def one_item_each(page: ParsedPage, links: list[tuple[Tag, Tag]]) -> list[tuple[Tag, Tag]]:
+    """Splits the rows that hold several titles of the same make, such as a day's posts or a box of pinned topics."""
+
+    def make(link: Tag) -> list[object]:
+        return [link_shape(page.address(link)), *((e.name, classes_of(e)) for e in (link, link.parent or link))]
+
+    found: dict[str, Tag] = {}
+    for row, link in links:
+        if not title_for(page, link, row, None).is_headline:
+            return links
+        for other in filter(page.is_link, within(row)):
+            is_title = other.parent is not link.parent and not is_filler(page.text(other))
+            if other is link or (is_title and make(other) == make(link)):
+                found.setdefault(page.address(other), other)
+    every = list(found.values())
+    return list(zip(widened(every), every, strict=True)) if len(every) > len(links) else links
+
+
 def _detail(page: ParsedPage, row: Tag, after: Tag | None, title: Title) -> float:
     """Scores how much a row says besides its title. A row that holds several titles scores less."""
     scopes = [row] if after is None else [row, after]
@@ -316,5 +350,6 @@ def _detail(page: ParsedPage, row: Tag, after: Tag | None, title: Title) -> floa
         if part.name == title.element.name and (page.is_link(part) or part.name in HEADINGS)
         if title_score(page.text(part)) >= max(0.3, 0.7 * title_score(title.text)) and not page.is_boilerplate(part)
     )
+    peers = max(peers, _other_stories(page, row, title))
     said = 1 + 0.6 * dated + 0.6 * any(width(text) > 45 for text in texts) + 0.15 * min(len(texts) + links - 1, 4)
     return max(1, said + 0.3 * (row.name == "article")) / (1 + peers)

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from operator import is_
-from urllib.parse import urlsplit
 
 from bs4 import Tag
 
@@ -17,10 +17,10 @@ from browser_crawler.suggest.finding.markup import HEADINGS, ParsedPage, contain
 from browser_crawler.suggest.finding.names import classes_of
 from browser_crawler.suggest.finding.regions import is_advert, region_of
 from browser_crawler.suggest.finding.texts import is_button_text
-from browser_crawler.suggest.finding.titles import ITEM_LINK, Title, title_for
+from browser_crawler.suggest.finding.titles import ITEM_LINK, Title, link_shape, title_for
 
 _MOST_LEADS = 6
-_MOST_LEVELS_UP = 3  # From the element that holds the rows, to the one that holds a lead post too.
+_MOST_LEVELS_UP = 3  # From the list to the element that holds a lead post too. Bare wrappers do not count.
 _MOST_KINDS = 3
 _PAGE_LINK = re.compile(r"\bpaged?[-_/=]?\d")
 _HEADLINE_SCORE = 0.85  # The linked name of a section is worth less.
@@ -69,9 +69,10 @@ def _other_items(page: ParsedPage, rows: Sequence[Tag], rejected: Sequence[Tag],
     seen = {page.address(link) for link in own}
     hrefs = set(_values(rows, fields["url"]))
     addresses = {page.address(link).partition("#")[0] for link in own if link.get("href") in hrefs}
-    shapes = Counter(map(_link_shape, addresses))
+    shapes = Counter(map(link_shape, addresses))
     holder = next(parent for parent in rows[0].parents if contains(parent, rows[-1]))
-    scope = [holder, *list(holder.parents)[:_MOST_LEVELS_UP]][-1]
+    wider = [e for inner, e in pairwise([holder, *holder.parents]) if page.text(e) != page.text(inner)]
+    scope = [holder, *wider[:_MOST_LEVELS_UP]][-1]
     first, last = order[id(rows[0])], order[id(rows[-1])]
     blocks = [b for b in _blocks(scope, above_rows, closed) if order[id(b)] < first or contains(holder, b)]
     found = [(block, items) for block in blocks if (items := list(_items_in(page, block)))]
@@ -85,7 +86,7 @@ def _other_items(page: ParsedPage, rows: Sequence[Tag], rejected: Sequence[Tag],
         is_row_kind = times > 1 or (times == 1 and len(items) == 1)
         for item in items:
             address = page.address(item.link)
-            is_alike = shapes[_link_shape(address)] >= max(2, len(rows) / 4) and not _PAGE_LINK.search(address)
+            is_alike = shapes[link_shape(address)] >= max(2, len(rows) / 4) and not _PAGE_LINK.search(address)
             if address not in seen and (is_alike or (is_row_kind and ITEM_LINK.search(address))):
                 seen.add(address)
                 (others if is_between or is_row_kind or order[id(block)] > last else leads).append(item)
@@ -138,18 +139,6 @@ def _headline_of(page: ParsedPage, link: Tag, block: Tag) -> Title | None:
         return title if title.worth >= _HEADLINE_SCORE - 0.2 * (not title.is_headline) else None
     title = title_for(page, link, chain[-1].parent or link, None)
     return title if title.is_headline and contains(link, title.element) and title.worth >= _HEADLINE_SCORE else None
-
-
-def _link_shape(address: str) -> tuple[str, ...]:
-    """Returns what the addresses of one kind of page share: `/blog/2026/a-post` and `/blog/2025/b` are alike."""
-    parts = urlsplit(address)
-    folders = re.sub(r"\d+", "0", parts.path).strip("/").split("/")
-    if not (parts.path.strip("/") or parts.query):
-        return (address,)  # A home page is like no other.
-    if parts.query and not re.search("[0-]", folders[-1]):
-        return (parts.netloc, *folders, parts.query.partition("=")[0])
-    numbered = re.fullmatch(r"[a-z]+(?:[-_]0)+(?:\.\w+)?", folders[-1])  # `thread-12-1.html` is no `forum-3-1.html`.
-    return (parts.netloc, *folders[:-1][:1], str(len(folders)), numbered[0] if numbered else "")
 
 
 def _fields_for(

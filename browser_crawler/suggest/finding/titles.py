@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from itertools import islice
+from urllib.parse import urlsplit
 
 from bs4 import Tag
 
@@ -161,6 +162,18 @@ def _is_split_text(page: ParsedPage, element: Tag) -> bool:
     are_words = all(" " not in text and width(text) < 20 for text in texts)
     are_facts = 2 * sum(map(is_filler, texts)) >= len(texts) or _ASIDE.search(page.label(pieces[0]))
     return is_uniform and are_words and len(pieces) > (2 if is_inline else 3) and not are_facts
+
+
+def link_shape(address: str) -> tuple[str, ...]:
+    """Returns what the addresses of one kind of page share: `/blog/2026/a-post` and `/blog/2025/b` are alike."""
+    parts = urlsplit(address)
+    folders = re.sub(r"\d+", "0", parts.path).strip("/").split("/")
+    if not (parts.path.strip("/") or parts.query):
+        return (address,)  # A home page is like no other.
+    if parts.query and not re.search("[0-]", folders[-1]):
+        return (parts.netloc, *folders, parts.query.partition("=")[0])
+    numbered = re.fullmatch(r"[a-z]+(?:[-_]0)+(?:\.\w+)?", folders[-1])  # `thread-12-1.html` is no `forum-3-1.html`.
+    return (parts.netloc, *folders[:-1][:1], str(len(folders)), numbered[0] if numbered else "")
 
 
 def permalink_in(page: ParsedPage, row: Tag) -> Tag | None:
