@@ -10,7 +10,8 @@ from browser_crawler.crawl.engine import Engine
 from browser_crawler.crawl.observer import Observer
 from browser_crawler.errors import CrawlerError, Outcome, UsageError
 from browser_crawler.files import read_text, write_atomic
-from browser_crawler.pipeline.links import host_of, web_link
+from browser_crawler.pipeline.domains import site_of
+from browser_crawler.pipeline.links import web_link
 from browser_crawler.replies import PageFailure
 from browser_crawler.sources.catalog import NAME, parse_source, source_files
 from browser_crawler.sources.format import Source
@@ -76,11 +77,10 @@ def _address(url: str) -> str:
 
 
 def _name_for(address: str) -> str:
-    labels = host_of(address).split(".")
-    named = [label for label in labels[:-1] if label not in ("com", "co", "org", "net", "gov", "edu", "ac")]
-    if not named or not re.search("[a-z]", named[-1]):
+    name, _, suffix = site_of(address).partition(".")
+    if not suffix or not re.search("[a-z]", name):
         raise UsageError("Give the source a name with --name.")
-    return named[-1]
+    return name
 
 
 def _free_path(workspace: Workspace, name: str) -> Path:

@@ -2,6 +2,7 @@ import pytest
 
 from browser_crawler.notify.messages import _safe_link
 from browser_crawler.pipeline.domains import site_of
+from browser_crawler.suggest.adding import _name_for
 
 
 @pytest.mark.parametrize(
@@ -18,6 +19,10 @@ from browser_crawler.pipeline.domains import site_of
 )
 def test_a_site_is_a_registrable_domain(host, site):
     assert site_of(f"https://{host}/a") == site
+
+
+def test_a_source_is_named_after_its_site():
+    assert [_name_for(f"https://{host}/") for host in ("www.nhk.or.jp", "alice.github.io")] == ["nhk", "alice"]
 
 
 def test_a_pushed_link_keeps_its_host():

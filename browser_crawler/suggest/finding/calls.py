@@ -6,15 +6,11 @@ from collections.abc import Collection, Iterator
 from typing import Any
 from urllib.parse import parse_qsl, unquote_plus, urlsplit
 
+from browser_crawler.redaction import is_secret_name
 from browser_crawler.replies import Request
 from browser_crawler.sources.placeholders import BUILT_IN, names_in, secrets_in
-from browser_crawler.suggest.finding.names import words_in
 from browser_crawler.suggest.finding.templates import literal
 
-_SECRET_NAME = re.compile(
-    r"token|secret|passw|session|sessid|cookie|[cx]srf|nonce|signature|credential|ticket|bearer|apikey|accesskey"
-    r"|\b(?:auth|authorization|sig|sign|jwt|sid|pwd|key|uuid|device)\b"
-)
 _OPAQUE = re.compile(r"(?=[\w+/=.-]*\d[A-Za-z]+\d)[\w+/=.-]{20,}", re.ASCII)
 _MOMENT = re.compile(r"1\d{9}(?:\d{3})?")  # A cache buster. Written down, it would pin the list to today.
 _HARMLESS_HEADERS = ("accept", "x-requested-with", "x-api-version")
@@ -74,10 +70,10 @@ def _cleaned(data: Any, secrets: Collection[str]) -> Any:
 
 
 def _is_secret(name: str, value: str, secrets: Collection[str]) -> bool:
-    if _SECRET_NAME.search(words_in(name)) or (name and _MOMENT.fullmatch(value) and not re.search("(?i)id$", name)):
+    if is_secret_name(name) or (name and _MOMENT.fullmatch(value) and not re.search("(?i)id$", name)):
         return True
     # A value may be JSON of its own, as GraphQL's `variables` is.
     nested = re.findall(r'"([^"]{1,40})"\s*:', value)
-    if any(_SECRET_NAME.search(words_in(key)) for key in nested):
+    if any(is_secret_name(key) for key in nested):
         return True
     return bool(_OPAQUE.fullmatch(value)) or any(secret in value for secret in secrets)
