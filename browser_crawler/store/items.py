@@ -15,6 +15,7 @@ from browser_crawler.store.story_links import StoryChooser, move_item
 
 _BATCH = 500
 _RECENT = 1_000
+_MOST_ALIKE = 2_000  # For one query, so that a title or link shared by countless items costs no more than this.
 _TITLE_PREFIX = 100  # Of the index on titles.
 _moment: Callable[[datetime | None], str | None] = StoredItem.first_seen.db_value
 _json = StoredItem.extra.db_value
@@ -138,7 +139,11 @@ def items_like(rows: Sequence[Item]) -> list[Item]:
 def _where(column: str, among: Collection[str], source: str | None = None) -> list[Item]:
     """Newest first, with only the fields that tell items apart."""
     query, before = (f"{_BRIEF} source = ? AND {column} IN", [source]) if source else (f"{_BRIEF} {column} IN", [])
-    rows = [row for batch in chunked(among, _BATCH) for row in _select(query, batch, *before)]
+    rows = []
+    for batch in chunked(among, _BATCH):
+        # `+ 0` keeps the database from walking the whole table by id.
+        newest = f"{query} ({', '.join('?' * len(batch))}) ORDER BY id + 0 DESC LIMIT {_MOST_ALIKE}"
+        rows += _select_all(newest, *before, *batch)
     return [_brief(row) for row in sorted(rows, key=lambda row: row[0], reverse=True)]
 
 

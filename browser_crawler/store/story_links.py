@@ -49,7 +49,7 @@ class StoryChooser:
         own = latest.get((item.source, page, None))
         if own is None:
             other = latest.get((page, item.title)) or latest.get((entry,)) or latest.get(page)
-            return other and other.story
+            return other.story if other else None
         if (twin := latest.get((item.source, entry, item.title))) and self._is_repeat(item, twin):
             return twin.story
         if entry_link(own.url) == entry and self._is_resubmitted(item, own):
@@ -88,7 +88,7 @@ def move_item(item: Item, link: str) -> bool:
     met = [each.id for each in sorted(both, key=lambda each: (each.edition is None, each.first_seen, each.id == mine))]
     kept, dropped = (mine, theirs) if met[:1] == [mine] else (theirs, mine)
     StoredItem.update(story=kept).where(StoredItem.story == dropped).execute()
-    Story.delete_by_id(dropped)
+    Story.delete().where(Story.id == dropped).execute()
     had = Pushed.select(Pushed.destination, Value(story_key(kept))).where(Pushed.key == story_key(dropped))
     Pushed.insert_from(had, [Pushed.destination, Pushed.key]).on_conflict_ignore().execute()
     return True

@@ -1,6 +1,7 @@
 """The built-in news sources against the sample sites, real recordings, and the refusals reported of their sites."""
 
 import json
+from collections import Counter
 from datetime import UTC, timedelta
 from urllib.parse import urlsplit
 
@@ -20,6 +21,7 @@ from browser_crawler.store.baselines import usual_shape
 from browser_crawler.store.items import all_items
 from browser_crawler.workspace import Workspace
 from tests.command import bc, json_lines
+from tests.crawling import write_source
 from tests.website import Answer, redirect
 
 
@@ -157,6 +159,21 @@ def test_recordings_go_through_chromium_into_a_digest(workspace, shared, site):
     feed = json.loads((workspace.site / "feed.json").read_bytes())
     assert len(feed["items"]) == len({item["story"] for item in items})
     assert "warpdotdev/warp" in (workspace.site / "index.html").read_text(encoding="utf-8")
+
+    # Awkward feeds join the digest. Their dates are fixed, so `ranked` keeps them news.
+    cases = sorted((shared / "cases").glob("feed-*"))
+    for file in cases:
+        site[f"/{file.name}"] = Answer(file.read_bytes())
+        text = f'ranked = true\n[[routes]]\nurl = "{site.origin}/{file.name}"\nvia = "request"\nformat = "feed"'
+        write_source(workspace, text, file.stem)
+    names = [file.stem for file in cases]
+    assert [each["found"] > 0 for each in crawl(*names)] == [True] * len(cases) and cases
+    assert [each["new"] for each in crawl(*names)] == [0] * len(cases)
+    digest = json.loads(bc(workspace, "digest", "--format", "json").stdout)
+    listed = Counter(at["source"] for story in digest["stories"] for at in story["listings"])
+    assert listed == Counter(item["source"] for item in json_lines(bc(workspace, "export")))
+    assert (listed["feed-no-link"], listed["feed-untitled"], listed["producthunt"]) == (2, 2, 20)
+    assert {"Episode one", "Notice without a page"} <= {story["title"] for story in digest["stories"]}
 
 
 BLOCK_PAGE = "<title>Blocked</title><h1>whoa there, pardner!</h1>"
