@@ -62,6 +62,8 @@ class _Page:
         self._with_title = Counter(row.title for row in self._waiting.values())
         links = {each.id: self._link[each.url] for each in stored}
         self._reused = {row.id for row in rows if links.get(row.id) not in (None, self._link[row.url])}
+        entries = set(map(self._entry, stored))
+        self._renumbered = {row.url for row in rows if row.id not in links and self._entry(row) in entries}
         self._taken: set[str] = set()
         self._ids: dict[int, str] = {}
 
@@ -141,8 +143,9 @@ class _Page:
             return not dates_differ(row, old) and row.summary == old.summary and _is_row_number(row.id)
         if row.summary and old.summary and row.summary != old.summary:
             return row.published is not None and row.published == old.published
-        # A site that republishes its archive changes every date. A series has nothing but its one link.
-        return not dates_differ(row, old) or bool(row.summary and old.summary) or len(self._with_link) > 1
+        # A new id and date mark the next of a series, unless the site has given them to its whole archive.
+        is_republished = bool(row.summary and old.summary) or len(self._renumbered) > 1
+        return not dates_differ(row, old) or is_republished or self._is_free(row)
 
     def _is_retitled(self, row: Item, old: Item) -> bool:
         if old.id in self._listed:

@@ -275,3 +275,12 @@ def test_an_upgrade_announces_nothing_twice(crawl, key, link, never_announced):
     store_as_released(rows(1, [0]), rows(2, [2, 1, 0]))
     assert [crawl(rows(number, [2, 1, 0])) for number in (3, 4)] == [len(never_announced), 0]
     assert news() == never_announced
+
+
+def test_the_next_of_a_series_is_new_among_other_entries_too(crawl):
+    others = [row(title, f"/{n}", f"guid-{n}", days=4) for n, title in enumerate(TITLES[:2])]
+    assert [crawl([row("Security update", "/security", key, days), *others]) for key, days in [("a", 3), ("b", 0)]] == [
+        3,
+        1,
+    ]
+    assert len(news()) == 4
