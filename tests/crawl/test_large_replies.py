@@ -13,7 +13,7 @@ import pytest
 import trustme
 
 from tests.crawling import api, entries, listing, route, stored
-from tests.website import Answer
+from tests.website import Answer, redirect
 
 CODINGS = {"gzip": "gzipSync", "deflate": "deflateSync", "br": "brotliCompressSync", "zstd": "zstdCompressSync"}
 REFUSAL = "the reply is larger than the limit of 32 MB"
@@ -106,3 +106,11 @@ async def test_a_packed_page_reaches_a_tab_as_it_was_sent_or_not_at_all(crawler,
     assert (await crawler(route(site.url()))).outcome == "unreachable"
     site["/"] = Answer(gzip.compress(listing().encode()), headers=headers)  # It has no end tag.
     assert (await crawler(route(site.url()))).found == 3
+
+
+async def test_a_robots_txt_or_a_redirects_target_is_refused_too(crawler, site):
+    site["/robots.txt"] = site["/huge"] = packed("gzip")
+    site["/"], site["/old"] = listing(extra='<a class="next" href="/two">more</a>'), redirect("/huge")
+    result = await crawler(route(site.url(), 'next = "a.next@href"', "request"))
+    assert (result.outcome, result.found, REFUSAL in result.message) == ("broken", 3, True)
+    assert REFUSAL in (await crawler(api(site.url("/old")))).message
