@@ -27,8 +27,11 @@ def status(
     from browser_crawler.status.health import health_of
     from browser_crawler.status.queues import Queues
     from browser_crawler.status.terminal import show_health, show_queues
+    from browser_crawler.store.database import check_database, on_postgres
 
     workspace, now = opened(context), utc_now()
+    if not on_postgres():
+        check_database(quick=True)  # Crawls that the file fails can't be recorded, so every source would look well.
     queues, console = Queues(now), Console(highlight=False)
     if workers:
         print_json(queues.to_json()) if as_json else show_queues(console, queues, now)

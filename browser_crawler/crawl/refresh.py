@@ -10,7 +10,7 @@ from browser_crawler.pipeline.links import web_link
 from browser_crawler.replies import Reply
 
 _SEARCHED_BYTES = 256 * 1024
-_HAS_TAG = re.compile(rb"""http-equiv\s*=\s*["']?\s*refresh""", re.IGNORECASE)
+_HAS_TAG = re.compile(rb"""http-equiv\s*=\s*+["']?\s*+refresh""", re.IGNORECASE)
 _INSTRUCTION = re.compile(r"\s*(\d{0,9}\.\d*|\d{1,9})\s*[;,\s]\s*(?:url\s*=\s*)?(.+)", re.IGNORECASE | re.DOTALL)
 # Seconds. A page that reloads with a new query waits longer than the first, one that shows "we have moved" no longer
 # than the second, and one that logs an idle visitor out at least the third.
@@ -30,7 +30,9 @@ def refresh_target(reply: Reply, is_readable: Callable[[Reply], bool]) -> str | 
         return None
     is_html = "html" in reply.headers.get("content-type", "html").lower()
     markup = reply.text[:_SEARCHED_BYTES].encode(errors="replace") if is_html else b""
-    page = etree.fromstring(b"<!---->" + markup + b"<p>", etree.HTMLParser(encoding="utf-8"))
+    page = etree.fromstring(markup or b" ", etree.HTMLParser(encoding="utf-8"))
+    if page is None:
+        page = etree.Element("html")
     base = web_link(page.xpath("string(//base/@href)"), reply.url) or reply.url
     found = [(in_header, reply.url, True)] if in_header else []
     for tag in page.xpath("//meta[@http-equiv and @content and not(ancestor::template)]"):

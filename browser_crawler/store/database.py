@@ -101,9 +101,13 @@ def open_postgres(url: str) -> None:
         ) from None
 
 
-def check_database() -> None:
-    """Raises DatabaseAway if the open database takes no writes, or if any part of SQLite's file is damaged."""
-    if not on_postgres() and (verdict := db.execute_sql("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
+def check_database(*, quick: bool = False) -> None:
+    """Raises DatabaseAway if the open database takes no writes, or if any part of SQLite's file is damaged.
+
+    A quick check does not compare the indexes with their tables.
+    """
+    check = "quick_check" if quick else "integrity_check"
+    if not on_postgres() and (verdict := db.execute_sql(f"PRAGMA {check}(1)").fetchone()[0]) != "ok":
         raise damaged(db.database, verdict.splitlines()[-1])
     with writing():
         db.execute_sql("UPDATE schema_migration SET name = name")

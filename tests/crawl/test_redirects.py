@@ -3,6 +3,8 @@
 import gzip
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from browser_crawler.crawl.refresh import refresh_target
 from browser_crawler.replies import Reply
@@ -42,6 +44,16 @@ def meta(content):
 )
 def test_a_refresh_is_a_redirect_only_where_it_is_meant_as_one(page, target):
     assert refresh_target(Reply(HERE, page.encode()), lambda reply: "item" in reply.text) == target
+
+
+PIECES = [*"0.;,'\" \0[", "url=", "http://", "/new", "<!--", "<noscript>", '<meta http-equiv=refresh content="', '">']
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.lists(st.sampled_from(PIECES)).map("".join), st.lists(st.sampled_from(PIECES)).map("".join))
+def test_any_refresh_gives_a_web_address_or_none(page, header):
+    target = refresh_target(Reply(HERE, page.encode(), 200, {"refresh": header}), lambda _: False)
+    assert target is None or target.startswith("http://")
 
 
 def test_an_error_page_or_a_feed_is_not_left_for_a_tag_in_it():

@@ -46,7 +46,7 @@ def test_a_faulty_database_is_named_and_no_source_is_blamed(workspace, site, har
     workspace.data.mkdir(exist_ok=True)
     assert finding(workspace, "database").status == "ok"
     harm(workspace.data / "bc.db")
-    for command in (["crawl", "news"], ["run", "--once"]):
+    for command in (["crawl", "news"], ["run", "--once"], ["status"]):
         done = bc(workspace, *command)
         assert (done.returncode, word in done.stderr, "internal error" in done.stderr) == (1, True, False), done.stderr
         assert "news: ok" not in done.stderr
