@@ -148,7 +148,7 @@ from contextlib import suppress
 
 from browser_crawler.browser.find import find_chromium
 from browser_crawler.errors import UsageError
-from browser_crawler.workspace import Workspace
+from browser_crawler.config.workspace import Workspace
 
 with suppress(UsageError):  # A wrong setting is for `bc` to explain.
     raise SystemExit(find_chromium(Workspace.find().settings.browser.path, headed=False) is None)

@@ -22,9 +22,9 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.store.database import close_database, open_database
 from browser_crawler.store.job_models import JobRecord
-from browser_crawler.workspace import Workspace
 from tests.command import bc_command
 from tests.crawling import write_source
 from tests.jobs.board import Board, configure, disagreements, job, start_backend, stored_jobs

@@ -16,15 +16,15 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from browser_crawler.clock import utc_now
-from browser_crawler.items import Item
+from browser_crawler.config.workspace import Workspace
+from browser_crawler.model.items import Item
+from browser_crawler.model.results import Result
 from browser_crawler.pipeline.classify import CATEGORIES
-from browser_crawler.results import Result
 from browser_crawler.store.database import close_database, open_database
 from browser_crawler.store.items import save_items
 from browser_crawler.store.models import SourceState, Story
 from browser_crawler.store.runs import record_run
 from browser_crawler.store.stories import StoredEdition
-from browser_crawler.workspace import Workspace
 
 SIZES = (50_000, 500_000)
 FRESH = 6_000

@@ -21,13 +21,13 @@ import psutil
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from browser_crawler.clock import utc_now
-from browser_crawler.items import Item
-from browser_crawler.results import Result
+from browser_crawler.config.workspace import Workspace
+from browser_crawler.model.items import Item
+from browser_crawler.model.results import Result
+from browser_crawler.scheduler.logs import log_file
 from browser_crawler.store.database import close_database, open_postgres
 from browser_crawler.store.items import save_items
 from browser_crawler.store.runs import record_run
-from browser_crawler.unattended.logs import log_file
-from browser_crawler.workspace import Workspace
 from tests.command import bc_command
 from tests.crawling import api
 from tests.postgres import Cluster, programs

@@ -8,12 +8,12 @@ from hashlib import sha256
 from pathlib import Path
 
 from browser_crawler.clock import utc_now
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import UsageError
 from browser_crawler.files import write_atomic
 from browser_crawler.redaction import Redactor, secrets_of, secrets_of_environment
 from browser_crawler.store.database import database_url, is_postgres, open_database, sqlite_path
-from browser_crawler.store.manners import cache, cached
-from browser_crawler.workspace import Workspace
+from browser_crawler.store.throttle import cache, cached
 
 
 def open_privately(workspace: Workspace) -> None:

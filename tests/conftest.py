@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.store.database import close_database, open_database
-from browser_crawler.workspace import Workspace
 from tests.postgres import Cluster, programs
 from tests.skips import SHARED_IS_ABSENT
 from tests.website import Website
@@ -18,7 +18,7 @@ ON_BOTH = (
     "tests/network/test_pools.py",
     "tests/notify/test_alerts.py",
     "tests/status/test_page.py",
-    "tests/unattended/test_housekeeping.py",
+    "tests/scheduler/test_housekeeping.py",
 )
 # It reads SQLite's file.
 ON_SQLITE_ALONE = ("test_sessions_at_one_address_are_told_apart_and_no_password_is_stored",)

@@ -5,10 +5,10 @@ from datetime import timedelta
 from pathlib import Path
 
 from browser_crawler.clock import utc_now
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.crawl.engine import Engine
 from browser_crawler.sources.catalog import load_source
 from browser_crawler.store.items import all_items
-from browser_crawler.workspace import Workspace
 
 HTML_FIELDS = 'items = ".item"\nfields = { id = "@data-id", title = "a.title", url = "a.title@href", score = ".score" }'
 JSON_FIELDS = 'format = "json"\nitems = "items"\nfields = { id = "id", title = "title", url = "url" }'

@@ -3,9 +3,9 @@ import sys
 
 import pytest
 
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import UsageError
 from browser_crawler.files import replacing, write_atomic
-from browser_crawler.workspace import Workspace
 from tests.command import bc
 
 

@@ -18,9 +18,9 @@ from playwright.async_api import Error as PlaywrightError
 
 from browser_crawler.browser.driver import start_driver
 from browser_crawler.browser.find import find_chromium
+from browser_crawler.config.settings import BrowserSettings
 from browser_crawler.errors import CrawlerError, UsageError
 from browser_crawler.files import MEGABYTE
-from browser_crawler.settings import BrowserSettings
 
 LOADS_PER_BROWSER = 1000
 # A limit below what an idle browser needs must not relaunch it for every page.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from playwright.async_api import Playwright, async_playwright
 
-from browser_crawler.replies import MAX_BODY
+from browser_crawler.model.replies import MAX_BODY
 
 TOO_LARGE = "ERR_BUFFER_TOO_LARGE"  # In the error of a request or a tab whose reply passed MAX_BODY.
 

@@ -15,7 +15,7 @@ from typing import Any
 from browser_crawler.browser.identity import HEIGHT, WIDTH
 from browser_crawler.browser.tab import Tab
 from browser_crawler.files import write_atomic
-from browser_crawler.replies import Reply
+from browser_crawler.model.replies import Reply
 
 SCREENSHOT_HEIGHT = 4000
 _STEP_SECONDS = 5
@@ -29,14 +29,14 @@ _REFRESH = re.compile(r"""http-equiv(?=\s*=\s*["']?refresh)""", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Sight:
+class PageCapture:
     """A tab as it looked. Either part may be missing, and neither waits for the other."""
 
     page: Reply | None = None
     screenshot: bytes | None = None
 
 
-async def look_at(tab: Tab, *, stuck: bool) -> Sight:
+async def capture_page(tab: Tab, *, stuck: bool) -> PageCapture:
     page = None
     with suppress(Exception):
         async with asyncio.timeout(_STEP_SECONDS):
@@ -46,7 +46,7 @@ async def look_at(tab: Tab, *, stuck: bool) -> Sight:
                 await tab.page.goto("about:blank")  # Nothing arrived, and the tab still shows the page before.
             else:
                 page = await tab.snapshot()
-    return Sight(page, await screenshot(tab))
+    return PageCapture(page, await screenshot(tab))
 
 
 async def screenshot(tab: Tab, tallest: int = SCREENSHOT_HEIGHT) -> bytes | None:
@@ -77,7 +77,7 @@ def save_evidence(
     channel: str,
     moment: datetime,
     report: Mapping[str, Any],
-    sight: Sight,
+    sight: PageCapture,
     body: Reply | None,
     redact: Callable[[str], str],
     censor: Callable[[str], str] = str,
@@ -94,14 +94,14 @@ def save_evidence(
         page, body = body, None
     if page:
         # The mark outranks a <meta charset> that names the encoding in which the page was sent.
-        write_atomic(folder / "page.html", "\ufeff" + _muzzled(censor(redact(page.text))))
+        write_atomic(folder / "page.html", "\ufeff" + _disable_scripts(censor(redact(page.text))))
     if body:
         write_atomic(folder / "body.txt", censor(redact(body.text)))
     write_atomic(folder / "report.json", redact(json.dumps(report, ensure_ascii=False, indent=2)) + "\n")
     return folder
 
 
-def _muzzled(html: str) -> str:
+def _disable_scripts(html: str) -> str:
     doctype = _DOCTYPE.match(html)
     start = doctype.end() if doctype else 0
     return html[:start] + _MUZZLE + _REFRESH.sub("data-http-equiv", html[start:])

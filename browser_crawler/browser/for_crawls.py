@@ -1,7 +1,7 @@
 """The browser as crawls launch it."""
 
 from browser_crawler.browser.chromium import Chromium, Launch
-from browser_crawler.settings import Settings
+from browser_crawler.config.settings import Settings
 
 # Chromium keeps only the last --disable-features, so ours must repeat Playwright's. A test compares the two.
 _DISABLED_FEATURES = (

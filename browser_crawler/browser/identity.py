@@ -7,7 +7,7 @@ from typing import Any
 from playwright.async_api import BrowserContext, CDPSession
 
 from browser_crawler import __version__
-from browser_crawler.settings import Settings
+from browser_crawler.config.settings import Settings
 
 # Requests made without a tab say who we are.
 HONEST_AGENT = f"browser-crawler/{__version__}"
@@ -57,7 +57,7 @@ class Identity:
             "screen": {"width": 1920, "height": 1080},
         }
 
-    async def dress_context(self, context: BrowserContext) -> None:
+    async def apply_stealth(self, context: BrowserContext) -> None:
         from playwright_stealth import Stealth
 
         # The patches left off would contradict the real values set here, or break frames that scripts make.
@@ -72,7 +72,7 @@ class Identity:
         )
         await stealth.apply_stealth_async(context)
 
-    async def dress_tab(self, devtools: CDPSession) -> None:
+    async def set_client_hints(self, devtools: CDPSession) -> None:
         """Playwright's `user_agent` leaves `HeadlessChrome` in the client hints."""
         hints = {
             "brands": [{**brand, "version": brand["version"].partition(".")[0]} for brand in self.brands],

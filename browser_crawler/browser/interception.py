@@ -19,9 +19,9 @@ from w3lib.encoding import html_to_unicode
 
 from browser_crawler.browser.driver import TOO_LARGE
 from browser_crawler.files import MEGABYTE
+from browser_crawler.model.replies import MAX_BODY, Request, origin_of
 from browser_crawler.network.gateway import Gateway
 from browser_crawler.network.http1 import ENCODING_HEADERS
-from browser_crawler.replies import MAX_BODY, Request, origin_of
 
 _TAIL_BYTES = 16 * 1024  # Where a page's end tag is looked for: scripts and comments often follow it.
 _REQUESTS = {"requestStage": "Request"}

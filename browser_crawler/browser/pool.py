@@ -18,14 +18,14 @@ from browser_crawler.browser.logins import (
     read_session_storage,
     session_storage_of,
 )
-from browser_crawler.browser.session import Session
+from browser_crawler.browser.session import PooledContext
 from browser_crawler.browser.tab import Tab
+from browser_crawler.config.settings import Settings
+from browser_crawler.model.replies import MAX_BODY
 from browser_crawler.network.gateway import DialFailure, Gateway
 from browser_crawler.network.guard import AddressRule, endpoint
 from browser_crawler.network.profiles import DIRECT, Profile
 from browser_crawler.network.proxy import Proxy
-from browser_crawler.replies import MAX_BODY
-from browser_crawler.settings import Settings
 
 # The driver holds a whole body in memory before we see its size, so an endless one is cut off on the wire.
 _MAX_CONNECTION_BYTES = 4 * MAX_BODY
@@ -50,7 +50,7 @@ class Pool:
     @asynccontextmanager
     async def channel(
         self, name: str, rule: AddressRule, profile: Profile, login: State | None
-    ) -> AsyncIterator["Channel"]:
+    ) -> AsyncIterator["SourceSession"]:
         async with AsyncExitStack() as stack:
             gateways = []
             for way in (profile, DIRECT) if profile.has_rules else (profile,):
@@ -59,12 +59,12 @@ class Pool:
                 )
                 await gateways[-1].start()
                 stack.push_async_callback(gateways[-1].close)
-            channel = Channel(self, name, profile, gateways, login)
+            channel = SourceSession(self, name, profile, gateways, login)
             stack.push_async_callback(channel.close)
             yield channel
 
 
-class Channel:
+class SourceSession:
     """A source's way to the web. Its cookies and storage outlive the contexts and browsers that hold them."""
 
     def __init__(self, pool: Pool, name: str, profile: Profile, gateways: list[Gateway], login: State | None) -> None:
@@ -74,7 +74,7 @@ class Channel:
         self.logged_in = login is not None
         self._state: State = dict(login or {"cookies": [], "origins": []})
         self._session_storage = session_storage_of(self._state)
-        self._session: Session | None = None
+        self._session: PooledContext | None = None
         self._proxy: Proxy | None = None
         self._opening = asyncio.Lock()
         self._busy = 0
@@ -90,7 +90,7 @@ class Channel:
             return next(filter(None, (gateway.failure(*endpoint(url), since) for gateway in self._gateways)), None)
         return None
 
-    def leave_through(self, proxy: Proxy) -> None:
+    def set_proxy(self, proxy: Proxy) -> None:
         """For a profile with a pool, whose proxy changes."""
         if proxy != self._proxy:
             self._proxy = proxy
@@ -98,7 +98,7 @@ class Channel:
             self._gateways[0].drop_connections()
 
     @asynccontextmanager
-    async def session(self, *, alone: bool = False) -> AsyncIterator[Session]:
+    async def session(self, *, alone: bool = False) -> AsyncIterator[PooledContext]:
         """The channel's context, for one attempt. Raises BrowserLost if the browser dies meanwhile.
 
         A page that spins freezes the tabs beside it, and nothing tells which it was. Each of them is therefore tried
@@ -126,7 +126,7 @@ class Channel:
                 self._busy -= 1
                 self._idle.set()
 
-    async def note_login(self, session: Session, tab: Tab | None) -> None:
+    async def note_login(self, session: PooledContext, tab: Tab | None) -> None:
         """After a good page. A cookie that changes on each visit must not die with a crashed browser."""
         if self.logged_in:
             with suppress(Exception):
@@ -173,7 +173,7 @@ class Channel:
             finally:
                 self._chromium.release(session.instance)
 
-    async def _open(self) -> Session:
+    async def _open(self) -> PooledContext:
         instance = await self._chromium.hold()
         try:
             async with instance.answering():
@@ -182,7 +182,7 @@ class Channel:
             self._chromium.release(instance)
             raise
 
-    async def _new_session(self, instance: Instance) -> Session:
+    async def _new_session(self, instance: Instance) -> PooledContext:
         identity = Identity.of(self._settings, instance.browser.version)
         state: Any = for_playwright({**self._state, "cookies": []})
         context = await instance.browser.new_context(
@@ -194,7 +194,7 @@ class Channel:
             **identity.context_options,
         )
         await put_cookies(context, self._state["cookies"])
-        await identity.dress_context(context)
+        await identity.apply_stealth(context)
         if self._watcher:
             await self._watcher.context_opened(self._name, context)
         bypass = None
@@ -202,4 +202,4 @@ class Channel:
             bypass = ProxyBypass(
                 lambda url: not self._profile.uses_proxy(url), self._gateways[1], instance.playwright, context
             )
-        return Session(instance, context, identity, self._session_storage, bypass)
+        return PooledContext(instance, context, identity, self._session_storage, bypass)

@@ -12,13 +12,13 @@ from browser_crawler.browser.identity import HONEST_AGENT, Identity
 from browser_crawler.browser.interception import ProxyBypass
 from browser_crawler.browser.logins import SessionStorage, login_values, restore_session_storage
 from browser_crawler.browser.tab import Tab
+from browser_crawler.model.replies import Reply, Request
 from browser_crawler.redaction import secrets_of
-from browser_crawler.replies import Reply, Request
 
 LOADS_PER_CONTEXT = 200
 
 
-class Session:
+class PooledContext:
     def __init__(
         self,
         instance: Instance,
@@ -95,7 +95,7 @@ class Session:
         async with self.instance.answering():
             page = await self.context.new_page()
             devtools = await self.context.new_cdp_session(page)
-            await self.identity.dress_tab(devtools)
+            await self.identity.set_client_hints(devtools)
             await restore_session_storage(page, self._session_storage)
         return Tab(page, devtools, self.bypass)
 

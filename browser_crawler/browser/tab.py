@@ -19,7 +19,7 @@ from playwright.async_api import Request as PageRequest
 from browser_crawler.browser.chromium import closing
 from browser_crawler.browser.driver import TOO_LARGE
 from browser_crawler.browser.interception import Interceptor, ProxyBypass
-from browser_crawler.replies import MAX_BODY, Reply, Request
+from browser_crawler.model.replies import MAX_BODY, Reply, Request
 
 LOADS_PER_TAB = 50
 _SETTLE = Path(__file__).with_name("settle.js").read_text(encoding="utf-8")

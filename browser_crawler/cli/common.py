@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 if TYPE_CHECKING:
-    from browser_crawler.workspace import Workspace
+    from browser_crawler.config.workspace import Workspace
 
 
 def workspace_of(context: typer.Context) -> "Workspace":
-    from browser_crawler.workspace import Workspace
+    from browser_crawler.config.workspace import Workspace
 
     return Workspace.find(context.find_root().obj)
 

@@ -9,8 +9,8 @@ import typer
 from browser_crawler.cli.common import opened, say
 
 if TYPE_CHECKING:
+    from browser_crawler.config.workspace import Workspace
     from browser_crawler.sources.format import Source
-    from browser_crawler.workspace import Workspace
 
 commands = typer.Typer()
 

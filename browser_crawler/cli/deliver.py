@@ -9,7 +9,7 @@ from browser_crawler.cli.common import opened, say
 from browser_crawler.errors import CrawlerError, UsageError
 
 if TYPE_CHECKING:
-    from browser_crawler.workspace import Workspace
+    from browser_crawler.config.workspace import Workspace
 
 commands = typer.Typer()
 notify = typer.Typer(help="Test the push destinations; see and send what waits for them.", no_args_is_help=True)
@@ -29,7 +29,7 @@ def publish(
     """Copy the site to its folders, servers and git branches."""
     from browser_crawler.clock import utc_now
     from browser_crawler.publish import targets
-    from browser_crawler.publish.chore import LOCK
+    from browser_crawler.publish.tasks import LOCK
     from browser_crawler.store.locks import try_lock
 
     workspace = opened(context)

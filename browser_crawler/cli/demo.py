@@ -25,16 +25,16 @@ def demo(
     """Crawl sample sites on this machine with the real sources. Needs no network."""
     import webbrowser
 
+    from browser_crawler.config.job_paths import page_path
     from browser_crawler.demo.setup import demo_board, demo_sources, demo_workspace
-    from browser_crawler.jobs.places import page_path
-    from browser_crawler.jobs.searches import Order
+    from browser_crawler.jobs.searches import SearchOptions
 
     if jobs and names:
         raise UsageError("--jobs has one sample board. Leave out the names.")
     with demo_workspace(workspace_of(context), jobs=jobs) as workspace:
         sources = [demo_board(workspace)] if jobs else demo_sources(workspace, names or ())
         if jobs and not headed:
-            crawl_boards(workspace, sources, Order(route=route), as_json=as_json)
+            crawl_boards(workspace, sources, SearchOptions(route=route), as_json=as_json)
         else:
             crawl_and_report(workspace, sources, headed=headed, route=route, as_json=as_json)
     page = page_path(workspace) if jobs else workspace.site / "index.html"

@@ -11,7 +11,7 @@ from browser_crawler.errors import UsageError
 commands = typer.Typer()
 
 
-class Format(StrEnum):
+class DigestFormat(StrEnum):
     HTML = "html"
     MARKDOWN = "markdown"
     JSON = "json"
@@ -24,8 +24,8 @@ def digest(
         str | None, typer.Option(metavar="D", help="An edition: 2026-03-05, today, yesterday or latest.")
     ] = None,
     form: Annotated[
-        Format, typer.Option("--format", case_sensitive=False, help="html prints the page's path.")
-    ] = Format.HTML,
+        DigestFormat, typer.Option("--format", case_sensitive=False, help="html prints the page's path.")
+    ] = DigestFormat.HTML,
     show: Annotated[bool, typer.Option("--open", help="Open the page in your browser.")] = False,
 ) -> None:
     """Rebuild the digest or an edition, without crawling."""
@@ -39,12 +39,12 @@ def digest(
     from browser_crawler.digest.wording import Wording
     from browser_crawler.sources.catalog import news_names
 
-    if show and form != Format.HTML:
+    if show and form != DigestFormat.HTML:
         raise UsageError(f"--open shows the HTML page, and --format {form} prints text. Leave one of them out.")
     workspace, now = opened(context), utc_now()
     sources = news_names(workspace)
     edition = None if date is None else edition_named(workspace, date, now)
-    if form == Format.HTML:
+    if form == DigestFormat.HTML:
         if edition:
             write_edition(workspace, edition)
         index = write_site(workspace, now, sources=sources)
@@ -55,7 +55,7 @@ def digest(
         return
     contents = edition_digest(workspace, edition) if edition else latest_digest(workspace, now, sources)
     words = Wording.of(workspace.settings)
-    if form == Format.JSON:
+    if form == DigestFormat.JSON:
         print_json(as_json(contents, words))
     else:
         data_output()

@@ -18,7 +18,7 @@ Category = Annotated[str | None, typer.Option(metavar="ID", help="Only this cate
 _FAULTS_SHOWN = 20
 
 
-class Format(StrEnum):
+class ExportFormat(StrEnum):
     JSONL = "jsonl"
     CSV = "csv"
 
@@ -31,8 +31,8 @@ def extract(
     url: Annotated[str | None, typer.Option(help="Where the file came from, for its relative links.")] = None,
 ) -> None:
     """Read a saved reply with a source's selectors. Prints JSON Lines and stores nothing."""
-    from browser_crawler.jobs.posting import job_of
-    from browser_crawler.replies import PageFailure
+    from browser_crawler.model.job import job_of
+    from browser_crawler.model.replies import PageFailure
     from browser_crawler.sources.catalog import load_source
     from browser_crawler.sources.records import identity, item_of
     from browser_crawler.sources.saved import read_saved
@@ -55,7 +55,7 @@ def extract(
 @commands.command("import")
 def import_(context: typer.Context, file: Path) -> None:
     """Put items from JSON Lines or a raw snapshot through the filter, the classifier and the store."""
-    from browser_crawler.crawl.importing import import_file
+    from browser_crawler.news.importing import import_file
 
     tally = import_file(opened(context), file, utc_now())
     for line in (*tally.faults[:_FAULTS_SHOWN], *tally.notes[:_FAULTS_SHOWN]):
@@ -72,13 +72,13 @@ def import_(context: typer.Context, file: Path) -> None:
 @commands.command()
 def export(
     context: typer.Context,
-    format: Annotated[Format, typer.Option(case_sensitive=False)] = Format.JSONL,
+    format: Annotated[ExportFormat, typer.Option(case_sensitive=False)] = ExportFormat.JSONL,
     source: Sources = None,
     category: Category = None,
     last: Annotated[str | None, typer.Option(metavar="7d", help="Only items first seen this recently.")] = None,
 ) -> None:
     """Print the stored items."""
-    from browser_crawler.items import FIELDS
+    from browser_crawler.model.items import FIELDS
     from browser_crawler.spreadsheet import write_csv
     from browser_crawler.store.items import all_items
 
@@ -88,7 +88,7 @@ def export(
         raise UsageError(f"--last: {error}.") from None
     opened(context)
     rows = (item.to_json() for item in all_items([name.lower() for name in source or ()], _known(category), since))
-    if format is Format.CSV:
+    if format is ExportFormat.CSV:
         data_output()
         write_csv(sys.stdout, FIELDS, rows)
     else:
@@ -106,7 +106,7 @@ def search(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines.")] = False,
 ) -> None:
     """Find stored items whose title or summary holds every word, newest first."""
-    from browser_crawler.items import clean_text
+    from browser_crawler.model.items import clean_text
     from browser_crawler.store.items import search_items
 
     words = clean_text(" ".join(text)).split()

@@ -10,24 +10,24 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from browser_crawler.cli.common import data_output, opened, print_json, say
-from browser_crawler.cli.items import Format
+from browser_crawler.cli.items import ExportFormat
 from browser_crawler.clock import utc_now
 from browser_crawler.errors import CrawlerError, UsageError, suggest
 
 if TYPE_CHECKING:
-    from browser_crawler.jobs.searches import Order
-    from browser_crawler.jobs.upkeep import Upkeep
-    from browser_crawler.results import Result
+    from browser_crawler.config.workspace import Workspace
+    from browser_crawler.jobs.searches import SearchOptions
+    from browser_crawler.jobs.sync import Upkeep
+    from browser_crawler.model.results import Result
     from browser_crawler.sources.format import Source
-    from browser_crawler.store.jobs import Wanted
-    from browser_crawler.workspace import Workspace
+    from browser_crawler.store.jobs import JobQuery
 
 commands = typer.Typer()
 jobs = typer.Typer(help="Collect jobs from boards, deliver them, and expire the closed ones.", no_args_is_help=True)
 commands.add_typer(jobs, name="jobs")
 
 
-class Status(StrEnum):
+class JobStatusChoice(StrEnum):
     OPEN = "open"
     CLOSED = "closed"
     ALL = "all"
@@ -42,7 +42,7 @@ Cities = Annotated[list[str] | None, typer.Option("--city", "-c", metavar="NAME"
 Company = Annotated[str | None, typer.Option(metavar="TEXT", help="Part of the company's name.")]
 MinSalary = Annotated[str | None, typer.Option(metavar="20k", help="What a month's pay must reach.")]
 Seen = Annotated[str | None, typer.Option("--since", metavar="WHEN", help=f"First seen since {_WHEN}")]
-OfStatus = Annotated[Status, typer.Option(case_sensitive=False)]
+OfStatus = Annotated[JobStatusChoice, typer.Option(case_sensitive=False)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
 
 
@@ -61,8 +61,8 @@ def crawl(
     as_json: AsJson = False,
 ) -> None:
     """Search boards, store and deliver what is new, and print the jobs page's path."""
-    from browser_crawler.jobs.searches import Order
-    from browser_crawler.jobs.settings import JobsSettings
+    from browser_crawler.config.jobs import JobsSettings
+    from browser_crawler.jobs.searches import SearchOptions
     from browser_crawler.pipeline.links import web_link
     from browser_crawler.sources.catalog import load_boards
     from browser_crawler.tomlfile import check
@@ -72,7 +72,9 @@ def crawl(
     if not all(map(web_link, url or ())):
         raise UsageError("--url must be an http or https address.")
     earliest, addresses = _moment(workspace, since), tuple(url or ())
-    order = Order(terms.keywords, terms.cities, addresses, conditions or (), index or (), earliest, restart, route)
+    order = SearchOptions(
+        terms.keywords, terms.cities, addresses, conditions or (), index or (), earliest, restart, route
+    )
     # An address that the user gives counts as written in the board's file, so it may be a private one.
     sources = [
         board.model_copy(update={"hosts": board.hosts + addresses}) for board in load_boards(workspace, boards or ())
@@ -80,15 +82,15 @@ def crawl(
     crawl_boards(workspace, sources, order, as_json=as_json)
 
 
-def crawl_boards(workspace: "Workspace", boards: Sequence["Source"], order: "Order", *, as_json: bool) -> None:
+def crawl_boards(workspace: "Workspace", boards: Sequence["Source"], order: "SearchOptions", *, as_json: bool) -> None:
     from contextlib import nullcontext
 
     from browser_crawler.cli.crawl import announce
     from browser_crawler.cli.progress import Progress, show_outcomes
+    from browser_crawler.config.job_paths import page_path
     from browser_crawler.crawl.engine import Engine
     from browser_crawler.crawl.routes import chosen_routes
-    from browser_crawler.jobs import collecting
-    from browser_crawler.jobs.places import page_path
+    from browser_crawler.jobs import crawler as collecting
     from browser_crawler.signals import run_until_stopped
     from browser_crawler.status.evidence import prune_evidence
 
@@ -128,14 +130,14 @@ def list_(
     company: Company = None,
     min_salary: MinSalary = None,
     since: Seen = None,
-    status: OfStatus = Status.OPEN,
+    status: OfStatus = JobStatusChoice.OPEN,
     limit: Annotated[int, typer.Option(min=1)] = 50,
     as_json: AsJson = False,
 ) -> None:
     """Show stored jobs, newest first."""
     from itertools import islice
 
-    from browser_crawler.jobs.posting import facts_of
+    from browser_crawler.model.job import facts_of
     from browser_crawler.store.jobs import find_jobs
 
     wanted = _wanted(opened(context), source, keywords, cities, company, min_salary, since, status)
@@ -144,7 +146,7 @@ def list_(
         if as_json:
             print_json(job)
         else:
-            closed = " (closed)" if job["status"] == Status.CLOSED else ""
+            closed = " (closed)" if job["status"] == JobStatusChoice.CLOSED else ""
             print(f"{job['title']}{closed}\n  {' · '.join([*facts_of(job), job['source']])}\n  {job['url']}")
     if not found:
         say("No job found.")
@@ -155,7 +157,9 @@ def list_(
 @jobs.command()
 def export(
     context: typer.Context,
-    format: Annotated[Format | None, typer.Option(case_sensitive=False, help="Default: by --output, or jsonl.")] = None,
+    format: Annotated[
+        ExportFormat | None, typer.Option(case_sensitive=False, help="Default: by --output, or jsonl.")
+    ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: stdout.")] = None,
     source: Sources = None,
     keywords: Keywords = None,
@@ -163,13 +167,13 @@ def export(
     company: Company = None,
     min_salary: MinSalary = None,
     since: Seen = None,
-    status: OfStatus = Status.ALL,
+    status: OfStatus = JobStatusChoice.ALL,
 ) -> None:
     """Print stored jobs as JSON Lines, or as CSV that Excel opens rightly."""
     from browser_crawler.jobs.export import export_jobs, export_to_file
 
     wanted = _wanted(opened(context), source, keywords, cities, company, min_salary, since, status)
-    as_csv = format is Format.CSV or (format is None and output is not None and output.suffix.lower() == ".csv")
+    as_csv = format is ExportFormat.CSV or (format is None and output is not None and output.suffix.lower() == ".csv")
     if output:
         export_to_file(output, wanted, as_csv=as_csv)
     else:
@@ -180,7 +184,7 @@ def export(
 @jobs.command()
 def page(context: typer.Context) -> None:
     """Write the local page of new jobs and salaries, and print its path."""
-    from browser_crawler.jobs.page import write_page
+    from browser_crawler.jobs.report import write_page
 
     print(write_page(opened(context), utc_now()))
 
@@ -226,8 +230,8 @@ def status_(context: typer.Context, boards: Stored = None, as_json: AsJson = Fal
 @jobs.command()
 def rebuild(context: typer.Context) -> None:
     """Write the archive anew from the database."""
+    from browser_crawler.config.job_paths import archive_path
     from browser_crawler.jobs.archive import sync_archive
-    from browser_crawler.jobs.places import archive_path
 
     workspace = opened(context)
     if strays := sync_archive(workspace, rebuild=True):
@@ -246,10 +250,10 @@ def sweep(
     as_json: AsJson = False,
 ) -> None:
     """Check open jobs, and mark and report those that have closed."""
+    from browser_crawler.config.jobs import SweepSettings
     from browser_crawler.crawl.engine import Engine
-    from browser_crawler.jobs.settings import SweepSettings
     from browser_crawler.jobs.sweep import Swept, sweep_board
-    from browser_crawler.jobs.upkeep import keep_up
+    from browser_crawler.jobs.sync import deliver_and_export
     from browser_crawler.signals import run_until_stopped
     from browser_crawler.sources.catalog import load_boards
     from browser_crawler.tomlfile import check
@@ -263,7 +267,7 @@ def sweep(
         async with Engine(workspace) as engine:
             await engine.prepare()
             done = [await sweep_board(engine, each, settings, limited=bool(limit), force=force) for each in sources]
-        return done, await keep_up(workspace, utc_now, tried_before=started)
+        return done, await deliver_and_export(workspace, utc_now, tried_before=started)
 
     sweeps, upkeep = run_until_stopped(work())
     for swept in sweeps:
@@ -274,10 +278,10 @@ def sweep(
 
 
 def _send(workspace: "Workspace") -> None:
-    from browser_crawler.jobs.upkeep import keep_up
+    from browser_crawler.jobs.sync import deliver_and_export
     from browser_crawler.signals import run_until_stopped
 
-    upkeep = run_until_stopped(keep_up(workspace, utc_now, tried_before=utc_now()))
+    upkeep = run_until_stopped(deliver_and_export(workspace, utc_now, tried_before=utc_now()))
     if upkeep.sent is None:
         say(f"There is no back end, so nothing was sent. Set url under [jobs.backend] in {workspace.settings_file}.")
     _end(upkeep, failed=False)
@@ -298,7 +302,7 @@ def _end(upkeep: "Upkeep", *, failed: bool) -> None:
 
 
 def _moment(workspace: "Workspace", since: str | None) -> datetime | None:
-    from browser_crawler.jobs.settings import parse_since
+    from browser_crawler.config.jobs import parse_since
 
     try:
         return None if since is None else parse_since(since, utc_now(), workspace.settings.zone)
@@ -318,14 +322,14 @@ def _stored_boards(workspace: "Workspace", names: Sequence[str] | None) -> list[
     return [name.lower() for name in names or ()]
 
 
-def _wanted(workspace: "Workspace", *filters: Any) -> "Wanted":
+def _wanted(workspace: "Workspace", *filters: Any) -> "JobQuery":
     from browser_crawler.pipeline.counts import parse_count
-    from browser_crawler.store.jobs import Wanted
+    from browser_crawler.store.jobs import JobQuery
 
     sources, keywords, cities, company, min_salary, since, status = filters
     least = None if min_salary is None else parse_count(min_salary)
     if min_salary is not None and least is None:
         raise UsageError(f"--min-salary should be a month's pay, such as 20000 or 20k, not {min_salary!r}.")
-    of_status = None if status is Status.ALL else status.value
+    of_status = None if status is JobStatusChoice.ALL else status.value
     boards = _stored_boards(workspace, sources)
-    return Wanted(boards, keywords or (), cities or (), company, least, of_status, _moment(workspace, since))
+    return JobQuery(boards, keywords or (), cities or (), company, least, of_status, _moment(workspace, since))

@@ -34,7 +34,7 @@ def login(
     import asyncio
 
     from browser_crawler.crawl.engine import Engine
-    from browser_crawler.crawl.login import import_login, log_in, remove_login
+    from browser_crawler.login.saving import import_login, log_in, remove_login
     from browser_crawler.signals import Interrupted, run_until_stopped
     from browser_crawler.sources.catalog import NAME, load_source, source_files
 

@@ -13,22 +13,22 @@ from browser_crawler.cli.common import print_json, say
 from browser_crawler.cli.jobs import report_delivery
 from browser_crawler.cli.progress import Progress, show_outcomes
 from browser_crawler.clock import utc_now
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.crawl.engine import Engine
 from browser_crawler.crawl.routes import chosen_routes
 from browser_crawler.debug.observers import Observers
 from browser_crawler.debug.tracing import Tracer
-from browser_crawler.debug.window import Window
+from browser_crawler.debug.window import DebugWindow
 from browser_crawler.digest.site import write_site
 from browser_crawler.errors import Outcome
-from browser_crawler.results import Result
+from browser_crawler.model.results import Result
 from browser_crawler.sources.catalog import news_names
 from browser_crawler.sources.format import Source
 from browser_crawler.status.evidence import prune_evidence
-from browser_crawler.store.database import call
-from browser_crawler.workspace import Workspace
+from browser_crawler.store.database import run_in_db_thread
 
 if TYPE_CHECKING:
-    from browser_crawler.jobs.upkeep import Upkeep
+    from browser_crawler.jobs.sync import Upkeep
 
 
 async def crawl_now(
@@ -48,7 +48,7 @@ async def crawl_now(
     if headed:  # The user can follow one page at a time.
         sources = [source.model_copy(update={"concurrency": 1}) for source in sources]
     progress = Progress(len(sources))
-    window = Window(workspace, sources, say, pause=pause) if headed else None
+    window = DebugWindow(workspace, sources, say, pause=pause) if headed else None
     tracer = Tracer(workspace, sources, say) if trace else None
     engine = Engine(workspace, headed=headed, observer=Observers(progress, tracer, window), chromium=chromium)
     try:
@@ -68,7 +68,7 @@ async def crawl_now(
         say("No site could be reached: check the network and the proxy. `bc demo` needs no network.")
 
     named = {*news_names(workspace), *(source.name for source in sources if source.kind == "news")}
-    page, _ = await asyncio.gather(call(write_site, workspace, utc_now(), sources=named), chromium.close())
+    page, _ = await asyncio.gather(run_in_db_thread(write_site, workspace, utc_now(), sources=named), chromium.close())
     if as_json:
         say(f"Digest: {page}")
     else:
@@ -87,12 +87,12 @@ async def _crawl(engine: Engine, sources: Sequence[Source], route: int | None) -
     boards = [source for source in sources if source.kind == "jobs"]
     if not boards:
         return await engine.crawl_all(sources, route), None
-    from browser_crawler.jobs.collecting import crawl_boards
-    from browser_crawler.jobs.searches import Order
+    from browser_crawler.jobs.crawler import crawl_boards
+    from browser_crawler.jobs.searches import SearchOptions
 
     others, (collected, upkeep) = await asyncio.gather(
         engine.crawl_all([source for source in sources if source.kind != "jobs"], route),
-        crawl_boards(engine, boards, Order(route=route)),
+        crawl_boards(engine, boards, SearchOptions(route=route)),
     )
     by_name = {result.source: result for result in [*others, *collected]}
     return [by_name[source.name] for source in sources], upkeep

@@ -9,8 +9,8 @@ from rich.text import Text
 
 from browser_crawler.crawl.observer import Observer
 from browser_crawler.errors import Outcome
-from browser_crawler.items import clean_text
-from browser_crawler.results import Result
+from browser_crawler.model.items import clean_text
+from browser_crawler.model.results import Result
 
 _COLOURS = {Outcome.OK: "green", Outcome.SKIPPED: "yellow"}
 

@@ -12,7 +12,7 @@ schedule = typer.Typer(help="Have the operating system run `bc run --once` for t
 commands.add_typer(schedule, name="schedule")
 
 
-class Scheduler(StrEnum):
+class SchedulerName(StrEnum):
     SYSTEMD = "systemd"
     CRON = "cron"
     LAUNCHD = "launchd"
@@ -26,7 +26,7 @@ def run(
     queue: Annotated[bool, typer.Option("--queue", help="Leave crawls and sweeps to `bc worker`.")] = False,
 ) -> None:
     """Stay up: crawl each source when it is due, and make and deliver the daily edition."""
-    from browser_crawler.unattended.running import run_unattended
+    from browser_crawler.scheduler.running import run_unattended
 
     raise typer.Exit(run_unattended(workspace_of(context), once=once, queue=queue))
 
@@ -35,7 +35,7 @@ def run(
 def install(
     context: typer.Context,
     scheduler: Annotated[
-        Scheduler | None, typer.Option("--with", case_sensitive=False, help="Default: this system's own.")
+        SchedulerName | None, typer.Option("--with", case_sensitive=False, help="Default: this system's own.")
     ] = None,
     every: Annotated[
         str | None, typer.Option(metavar="30m", help="Default: 5m, or the shortest interval of a source.")
@@ -43,7 +43,7 @@ def install(
     only_print: Annotated[bool, typer.Option("--print", help="Show the entry and install nothing.")] = False,
 ) -> None:
     """Add this workspace's entry, or replace it."""
-    from browser_crawler.unattended.schedulers.registration import install_entry, plan_entry
+    from browser_crawler.scheduler.system.registration import install_entry, plan_entry
 
     plan = plan_entry(workspace_of(context), scheduler, every)
     if only_print:
@@ -60,9 +60,9 @@ def install(
 @schedule.command()
 def status(context: typer.Context) -> None:
     """Show this workspace's entry and the last line of its log."""
-    from browser_crawler.unattended.logs import last_line, log_file
-    from browser_crawler.unattended.schedulers.entry import entry_name
-    from browser_crawler.unattended.schedulers.registration import find_entries
+    from browser_crawler.scheduler.logs import last_line, log_file
+    from browser_crawler.scheduler.system.entry import entry_name
+    from browser_crawler.scheduler.system.registration import find_entries
 
     workspace = workspace_of(context)
     entries = find_entries(workspace.home)
@@ -78,7 +78,7 @@ def status(context: typer.Context) -> None:
 @schedule.command()
 def remove(context: typer.Context) -> None:
     """Remove this workspace's entry. Its data stays."""
-    from browser_crawler.unattended.schedulers.registration import remove_entries
+    from browser_crawler.scheduler.system.registration import remove_entries
 
     home = workspace_of(context).home
     removed = remove_entries(home)

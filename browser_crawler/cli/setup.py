@@ -64,8 +64,8 @@ def init(
     ] = None,
 ) -> None:
     """Make a workspace, with a commented bc.toml and .env. Overwrites nothing."""
+    from browser_crawler.config.workspace import Workspace
     from browser_crawler.setup.starter import make_workspace
-    from browser_crawler.workspace import Workspace
 
     workspace = Workspace.find(Path(folder or context.find_root().obj or os.environ.get("BC_HOME") or "."))
     made = make_workspace(workspace)
@@ -78,11 +78,11 @@ def init(
 @commands.command()
 def doctor(context: typer.Context, as_json: AsJson = False) -> None:
     """Check the set-up and say how to fix it. Contacts no site."""
-    from browser_crawler.setup.doctor import Status, examine
+    from browser_crawler.setup.doctor import CheckStatus, examine
 
     failed = False
     for finding in examine(workspace_of(context)):
-        failed |= finding.status is Status.FAIL
+        failed |= finding.status is CheckStatus.FAIL
         if as_json:
             print_json(asdict(finding))
         else:

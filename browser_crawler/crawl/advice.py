@@ -1,8 +1,8 @@
 """The step that fits a route's failure."""
 
 from browser_crawler.errors import Outcome
-from browser_crawler.replies import PageFailure
-from browser_crawler.results import Step
+from browser_crawler.model.replies import PageFailure
+from browser_crawler.model.results import Step
 from browser_crawler.sources.diagnosis import Unreadable
 from browser_crawler.sources.format import Route, Source
 from browser_crawler.sources.placeholders import secrets_in

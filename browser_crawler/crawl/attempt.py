@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING
 from playwright.async_api import Error as PlaywrightError
 
 from browser_crawler.browser.driver import TOO_LARGE
-from browser_crawler.browser.session import Session
+from browser_crawler.browser.session import PooledContext
 from browser_crawler.browser.tab import Tab, Wait
 from browser_crawler.crawl.refresh import refresh_target
 from browser_crawler.errors import Outcome
 from browser_crawler.files import MEGABYTE
+from browser_crawler.model.replies import MAX_BODY, PageFailure, Reply, Request, origin_of
 from browser_crawler.network.gateway import DialFault
 from browser_crawler.pipeline.links import web_link
-from browser_crawler.replies import MAX_BODY, PageFailure, Reply, Request, origin_of
 
 if TYPE_CHECKING:
-    from browser_crawler.crawl.visit import Visit
+    from browser_crawler.crawl.context import CrawlContext
 
 _MAX_REDIRECTS = 10
 _TOO_LARGE = f"the reply is larger than the limit of {MAX_BODY // MEGABYTE} MB"
@@ -35,7 +35,7 @@ class NoReply(PageFailure):
 
 
 class Attempt:
-    def __init__(self, visit: "Visit", session: Session, tab: Tab | None) -> None:
+    def __init__(self, visit: "CrawlContext", session: PooledContext, tab: Tab | None) -> None:
         self._visit, self.session, self.tab = visit, session, tab
         self._address = ""
         self.replies: list[Reply] = []
@@ -87,7 +87,7 @@ class Attempt:
                 )
             request = _redirected(request, self._visit.engine.mirrors.outward(target), reply.status)
             self._address = request.url
-            await self._visit.manners.refuse_resting(request.url)
+            await self._visit.manners.check_cooldown(request.url)
         raise NoReply(Outcome.BROKEN, f"more than {_MAX_REDIRECTS} redirects")
 
     def _explain(self, error: Exception, started: float, seconds: float) -> NoReply:

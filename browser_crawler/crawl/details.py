@@ -6,24 +6,24 @@ from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
 
-from browser_crawler.crawl.manners import cache_key
-from browser_crawler.crawl.visit import Visit
+from browser_crawler.crawl.context import CrawlContext
+from browser_crawler.crawl.throttle import cache_key
 from browser_crawler.errors import Outcome
+from browser_crawler.model.replies import PageFailure, Request, origin_of
 from browser_crawler.pipeline.links import canonical
-from browser_crawler.replies import PageFailure, Request, origin_of
 from browser_crawler.sources.extract import fields_of
 from browser_crawler.sources.format import Detail, Route
 from browser_crawler.sources.placeholders import names_in
 from browser_crawler.sources.records import Record
 from browser_crawler.sources.requests import first_address
-from browser_crawler.store import manners as store
-from browser_crawler.store.database import call
+from browser_crawler.store import throttle as store
+from browser_crawler.store.database import run_in_db_thread
 
 # A list is crawled every few minutes, and its items' pages must not be fetched each time.
 KEPT_FOR = timedelta(days=1)
 
 
-async def read_detail(visit: Visit, route: Route, detail: Detail, record: Mapping[str, Any]) -> Record | None:
+async def read_detail(visit: CrawlContext, route: Route, detail: Detail, record: Mapping[str, Any]) -> Record | None:
     """The fields on an item's own page, or None if robots.txt forbids it. Raises PageFailure."""
     request = await detail_request(visit, route, detail, record)
     if request is None:
@@ -32,7 +32,9 @@ async def read_detail(visit: Visit, route: Route, detail: Detail, record: Mappin
     return reading.records[0] if reading.records else {}
 
 
-async def detail_request(visit: Visit, route: Route, detail: Detail, record: Mapping[str, Any]) -> Request | None:
+async def detail_request(
+    visit: CrawlContext, route: Route, detail: Detail, record: Mapping[str, Any]
+) -> Request | None:
     """None if robots.txt forbids it. Raises PageFailure."""
     request = visit.request(detail, dict.fromkeys(names_in(detail.url) & route.fields.keys()) | dict(record))
     if detail.url.startswith("{") and not names_in(detail.url.partition("}")[0] + "}") & visit.source.vars.keys():
@@ -46,7 +48,7 @@ async def detail_request(visit: Visit, route: Route, detail: Detail, record: Map
 class Details:
     """For the news of one route. An item whose page fails is kept as the list gave it."""
 
-    def __init__(self, visit: Visit, route: Route, detail: Detail) -> None:
+    def __init__(self, visit: CrawlContext, route: Route, detail: Detail) -> None:
         self._visit, self._route, self._detail = visit, route, detail
         self._slots = asyncio.Semaphore(visit.source.concurrency)
         self.failures: list[PageFailure] = []
@@ -61,7 +63,7 @@ class Details:
         # Where the pages are read before the rows are identified, the id may still be a row's number.
         name = f"{record['id']} {canonical(record['url'])}" if self.names_items else record["id"]
         key = cache_key("detail", visit.source.name, name, self._detail)
-        kept = await call(store.cached, key)
+        kept = await run_in_db_thread(store.cached, key)
         found = json.loads(bytes(kept.body)) if kept else None
         if not kept or visit.engine.clock() - kept.fetched > KEPT_FOR:
             async with self._slots:
@@ -80,5 +82,5 @@ class Details:
         if found is None:
             self.forbidden += 1
         else:
-            await call(store.cache, key, json.dumps(found).encode(), self._visit.engine.clock())
+            await run_in_db_thread(store.cache, key, json.dumps(found).encode(), self._visit.engine.clock())
         return found

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from browser_crawler.crawl.visit import Visit
-from browser_crawler.items import Item
-from browser_crawler.results import Result
+from browser_crawler.crawl.context import CrawlContext
+from browser_crawler.model.items import Item
+from browser_crawler.model.results import Result
 from browser_crawler.sources.date_column import DateColumn
-from browser_crawler.sources.extract import Reading
+from browser_crawler.sources.extract import ExtractResult
 from browser_crawler.sources.records import Record, is_garbled
-from browser_crawler.store.database import call
+from browser_crawler.store.database import run_in_db_thread
 
 
 def garbled_warning(count: int) -> str:
@@ -23,7 +23,7 @@ def garbled_warning(count: int) -> str:
 class Doubts:
     """An async context manager. On leaving, it tells the user of the doubts that remain."""
 
-    def __init__(self, visit: Visit, result: Result) -> None:
+    def __init__(self, visit: CrawlContext, result: Result) -> None:
         self._visit, self._result = visit, result
         self._dates = DateColumn()
         self._undated: list[tuple[Record, Item]] = []
@@ -41,7 +41,7 @@ class Doubts:
         if self._garbled:
             self._result.warning = "; ".join(filter(None, [self._result.warning, garbled_warning(self._garbled)]))
 
-    def read_dates(self, reading: Reading) -> None:
+    def read_dates(self, reading: ExtractResult) -> None:
         """Reads a page's dates together with those of the pages before it."""
         self._dates.extend(reading.dates)
 
@@ -56,6 +56,6 @@ class Doubts:
                 for record, item in waiting
                 if "published" in record
             ]
-            await call(engine.intake.take, dated, engine.clock(), source.min_score, source.ranked)
+            await run_in_db_thread(engine.intake.take, dated, engine.clock(), source.min_score, source.ranked)
         pairs = zip(records, entries, strict=True)
         self._undated += [(record, item) for record, (item, _) in pairs if self._dates.lacks_date(record)]

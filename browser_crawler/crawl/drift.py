@@ -13,15 +13,15 @@ from browser_crawler.crawl.attempt import Attempt
 from browser_crawler.crawl.last_good import keep_last_good
 from browser_crawler.crawl.reports import leave_evidence
 from browser_crawler.errors import Outcome
-from browser_crawler.replies import PageFailure, Request
-from browser_crawler.results import Result, Shape, Step, collapse
-from browser_crawler.sources.extract import Reading
-from browser_crawler.sources.format import Reader, Route, Source
+from browser_crawler.model.replies import PageFailure, Request
+from browser_crawler.model.results import Result, Shape, Step, collapse
+from browser_crawler.sources.extract import ExtractResult
+from browser_crawler.sources.format import PageSpec, Route, Source
 from browser_crawler.store import baselines
-from browser_crawler.store.database import call
+from browser_crawler.store.database import run_in_db_thread
 
 if TYPE_CHECKING:
-    from browser_crawler.crawl.visit import Visit
+    from browser_crawler.crawl.context import CrawlContext
 
 _DETAILS = "detail pages"
 _PARTS_NAMED = 3
@@ -47,7 +47,7 @@ class Part:
     ran_out: bool = False  # The site had no more. A list that the user's limit ends says nothing by its length.
     _rows: set[int] = field(default_factory=set)
 
-    def add_page(self, reading: Reading) -> None:
+    def add_page(self, reading: ExtractResult) -> None:
         before = len(self._rows)
         # Only by their texts: counts and times such as "a minute ago" differ when a site repeats a page.
         self._rows.update(hash(tuple(v for v in row.values() if isinstance(v, str))) for row in reading.records)
@@ -63,7 +63,7 @@ class Part:
 class DriftWatch:
     """For one crawl of one source."""
 
-    def __init__(self, visit: "Visit") -> None:
+    def __init__(self, visit: "CrawlContext") -> None:
         self._visit, self._source = visit, visit.source.name
         self._lists: list[Part] = []
         self._asked: Counter[str] = Counter()
@@ -80,12 +80,14 @@ class DriftWatch:
         self._lists.append(Part(name, baseline_route(self._visit.source, self._visit.route_number or 1), step))
         return self._lists[-1]
 
-    async def first_page(self, part: Part, route: Route, request: Request, attempt: Attempt, reading: Reading) -> None:
+    async def first_page(
+        self, part: Part, route: Route, request: Request, attempt: Attempt, reading: ExtractResult
+    ) -> None:
         """Called while the tab still shows the page."""
         if route.allow_empty and not reading.records:
             return
         part.shape = reading.shape(route)
-        part.usual = await call(baselines.usual_shape, self._source, part.route, part.name)
+        part.usual = await run_in_db_thread(baselines.usual_shape, self._source, part.route, part.name)
         if part.usual:
             part.reason = part.shape.falls_short_of(part.usual, lasting=await self._has_drifted(part.name))
         if part.reason:
@@ -94,7 +96,7 @@ class DriftWatch:
         elif reading.records:
             await keep_last_good(self._visit, route, attempt, reading)
 
-    def detail_page(self, reader: Reader, reading: Reading) -> None:
+    def detail_page(self, reader: PageSpec, reading: ExtractResult) -> None:
         # The page of something that is withdrawn lacks most fields.
         if reading.records and reading.records[0].get("status") != "closed":
             filled = reading.shape(reader).filled
@@ -107,15 +109,17 @@ class DriftWatch:
         for part in parts:
             part.finish()
             if part.shape and part.reason:
-                await call(
+                await run_in_db_thread(
                     baselines.note_drift, self._source, part.route, part.name, part.shape, part.reason, part.step
                 )
             elif part.shape and result.outcome is Outcome.OK:  # A crawl that failed may have seen half of a list.
                 is_telling = part.shape.rows >= (3 if part.name == _DETAILS else 1)
-                await call(
+                await run_in_db_thread(
                     baselines.note_sound, self._source, part.route, part.name, part.shape if is_telling else None
                 )
-        if (result.outcome is Outcome.OK or result.found) and (drifted := await call(baselines.drifted, self._source)):
+        if (result.outcome is Outcome.OK or result.found) and (
+            drifted := await run_in_db_thread(baselines.drifted, self._source)
+        ):
             result.drift = self._warning([(row.part, row.reason or "") for row in drifted])
             result.warning = "; ".join(filter(None, [result.warning, result.drift]))
             result.message = "; ".join(filter(None, [result.message, result.drift]))
@@ -128,13 +132,13 @@ class DriftWatch:
         part = Part(_DETAILS, 0, Step.LOOK)
         if pages := max(self._asked.values(), default=0):
             part.shape = Shape(pages, {name: self._filled[name] for name, n in self._asked.items() if n * 2 >= pages})
-            if usual := await call(baselines.usual_shape, self._source, part.route, part.name):
+            if usual := await run_in_db_thread(baselines.usual_shape, self._source, part.route, part.name):
                 # They are few, so only a field that nearly all of them have is missed by more than chance.
                 part.reason = part.shape.lost_fields(usual, lasting=await self._has_drifted(part.name), share=0.9)
         return part
 
     async def _has_drifted(self, part: str) -> bool:
-        return any(row.part == part for row in await call(baselines.drifted, self._source))
+        return any(row.part == part for row in await run_in_db_thread(baselines.drifted, self._source))
 
     def _warning(self, reasons: list[tuple[str, str]]) -> str:
         told = [f"{part}: {reason}" if part else reason for part, reason in reasons[:_PARTS_NAMED]]

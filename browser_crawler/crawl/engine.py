@@ -12,22 +12,22 @@ from browser_crawler.browser.for_crawls import crawl_browser
 from browser_crawler.browser.logins import UnreadableLogin
 from browser_crawler.browser.pool import Pool
 from browser_crawler.clock import Clock, utc_now
+from browser_crawler.config.workspace import Workspace
+from browser_crawler.crawl.context import CrawlContext, open_context
 from browser_crawler.crawl.drift import DriftWatch
-from browser_crawler.crawl.intake import Intake
-from browser_crawler.crawl.manners import host_key
 from browser_crawler.crawl.mirrors import Mirrors
-from browser_crawler.crawl.news import crawl_news
 from browser_crawler.crawl.observer import Observer
-from browser_crawler.crawl.visit import Visit, visiting
+from browser_crawler.crawl.throttle import host_key
 from browser_crawler.errors import CrawlerError, Outcome
+from browser_crawler.model.results import Result, Step
 from browser_crawler.network.gateway import DialFault
-from browser_crawler.results import Result, Step
+from browser_crawler.news.crawler import crawl_news
+from browser_crawler.news.pipeline import ItemPipeline
 from browser_crawler.sources.format import Source
-from browser_crawler.store.database import call
+from browser_crawler.store.database import run_in_db_thread
 from browser_crawler.store.locks import try_lock
 from browser_crawler.store.outages import DatabaseAway
 from browser_crawler.store.runs import record_run
-from browser_crawler.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -84,8 +84,8 @@ class Engine:
         await self.pool.close()
 
     @cached_property
-    def intake(self) -> Intake:
-        return Intake(self.workspace)
+    def intake(self) -> ItemPipeline:
+        return ItemPipeline(self.workspace)
 
     async def prepare(self) -> None:
         """Meet a missing browser or bad rules now, as one error rather than one for each source."""
@@ -104,15 +104,15 @@ class Engine:
     ) -> Result:
         """Whatever goes wrong is in the result, so that one source never stops another."""
         if source.kind == "jobs":
-            from browser_crawler.jobs.collecting import crawl_boards
-            from browser_crawler.jobs.searches import Order
+            from browser_crawler.jobs.crawler import crawl_boards
+            from browser_crawler.jobs.searches import SearchOptions
 
-            [result], _ = await crawl_boards(self, [source], Order(route=only_route), due)
+            [result], _ = await crawl_boards(self, [source], SearchOptions(route=only_route), due)
             return result
         return await self.run(source, lambda visit: crawl_news(visit, only_route), due)
 
     async def run(
-        self, source: Source, work: Callable[[Visit], Awaitable[Result]], due: Callable[[], bool] | None = None
+        self, source: Source, work: Callable[[CrawlContext], Awaitable[Result]], due: Callable[[], bool] | None = None
     ) -> Result:
         """Do a source's work under its lock, and record it.
 
@@ -120,20 +120,20 @@ class Engine:
         """
         async with self._slots:
             with try_lock(f"source:{source.name}") as held:
-                if held and (due is None or await call(due)):
+                if held and (due is None or await run_in_db_thread(due)):
                     started, stopwatch = self.clock(), time.monotonic()
                     result = await self._visit(source, work)
-                    await call(record_run, result, source.title, started, time.monotonic() - stopwatch)
+                    await run_in_db_thread(record_run, result, source.title, started, time.monotonic() - stopwatch)
                 else:
                     doing = "has just crawled" if held else "is crawling"
                     result = Result(source.name, Outcome.SKIPPED, message=f"another run {doing} it")
         self.observer.finished(result)
         return result
 
-    async def _visit(self, source: Source, work: Callable[[Visit], Awaitable[Result]]) -> Result:
+    async def _visit(self, source: Source, work: Callable[[CrawlContext], Awaitable[Result]]) -> Result:
         redact: Callable[[str], str] = str
         try:
-            async with visiting(self, source) as visit:
+            async with open_context(self, source) as visit:
                 redact = visit.redact
                 visit.drift = drift = DriftWatch(visit)
                 result = await work(visit)

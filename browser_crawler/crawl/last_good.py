@@ -10,17 +10,17 @@ from browser_crawler.browser.identity import HEIGHT
 from browser_crawler.clock import iso
 from browser_crawler.crawl.attempt import Attempt
 from browser_crawler.files import write_atomic
-from browser_crawler.sources.extract import Reading
+from browser_crawler.sources.extract import ExtractResult
 from browser_crawler.sources.format import Route
 
 if TYPE_CHECKING:
-    from browser_crawler.crawl.visit import Visit
+    from browser_crawler.crawl.context import CrawlContext
 
 _RENEWED_AFTER_SECONDS = 24 * 3600
 _TITLES, _TITLE_LETTERS = 6, 120
 
 
-async def keep_last_good(visit: "Visit", route: Route, attempt: Attempt, reading: Reading) -> None:
+async def keep_last_good(visit: "CrawlContext", route: Route, attempt: Attempt, reading: ExtractResult) -> None:
     """Once a day: the selectors' counts and the first titles, and a tab's picture."""
     workspace, name = visit.engine.workspace, visit.source.name
     path = workspace.last_good_report(name, visit.route_number or 1)

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
+from browser_crawler.model.replies import origin_of
 from browser_crawler.network.guard import endpoint
-from browser_crawler.replies import origin_of
 
 
 class Mirrors:

@@ -5,20 +5,20 @@ from dataclasses import dataclass
 
 from playwright.async_api import BrowserContext
 
-from browser_crawler.browser.session import Session
+from browser_crawler.browser.session import PooledContext
 from browser_crawler.browser.tab import Tab
-from browser_crawler.replies import PageFailure, Reply
-from browser_crawler.results import Result
-from browser_crawler.sources.format import Reader, Source
+from browser_crawler.model.replies import PageFailure, Reply
+from browser_crawler.model.results import Result
+from browser_crawler.sources.format import PageSpec, Source
 
 
 @dataclass(frozen=True)
-class Seen:
+class PageEvent:
     """A page after its last try. It has been read, its evidence is saved, and its tab is still open."""
 
     source: Source
-    reader: Reader
-    session: Session
+    reader: PageSpec
+    session: PooledContext
     tab: Tab | None
     replies: Sequence[Reply]
     failure: PageFailure | None
@@ -33,7 +33,7 @@ class Observer:
     def finished(self, result: Result) -> None:
         """A source is done."""
 
-    async def page(self, seen: Seen) -> None:
+    async def page(self, seen: PageEvent) -> None:
         """No deadline applies while this runs."""
 
     async def context_opened(self, channel: str, context: BrowserContext) -> None:

@@ -8,19 +8,19 @@ from functools import partial
 from typing import Any
 
 from browser_crawler.crawl.attempt import Attempt
-from browser_crawler.crawl.visit import Visit
+from browser_crawler.crawl.context import CrawlContext
 from browser_crawler.errors import Outcome
-from browser_crawler.replies import PageFailure, Request, origin_of
-from browser_crawler.sources.extract import Reading
+from browser_crawler.model.replies import PageFailure, Request, origin_of
+from browser_crawler.sources.extract import ExtractResult
 from browser_crawler.sources.format import Route
 
 _FAILURES_IN_A_ROW = 3
 _OF_ONE_PAGE = (Outcome.UNREACHABLE, Outcome.BROKEN)
-OnFirstPage = Callable[[Request, Attempt, Reading], Awaitable[None]]
+OnFirstPage = Callable[[Request, Attempt, ExtractResult], Awaitable[None]]
 
 
 @dataclass(frozen=True)
-class Place:
+class PagePosition:
     """Where a walk stands. `index` counts pages from 0; the others are what the page before it said."""
 
     index: int = 0
@@ -31,16 +31,16 @@ class Place:
 @dataclass(frozen=True)
 class Page:
     index: int
-    reading: Reading
-    following: Place  # To resume after this page.
+    reading: ExtractResult
+    following: PagePosition  # To resume after this page.
 
 
 async def walk(
-    visit: Visit,
+    visit: CrawlContext,
     route: Route,
     values: Mapping[str, Any] | None = None,
     *,
-    start: Place = Place(),
+    start: PagePosition = PagePosition(),
     in_order: bool = True,
 ) -> AsyncGenerator[Page, None]:
     """The pages that had records. A failed page doesn't stop numbered ones after it; its failure is raised last."""
@@ -66,12 +66,14 @@ async def walk(
 
 
 class _Walker:
-    def __init__(self, visit: Visit, route: Route, values: dict[str, Any], on_first_page: OnFirstPage | None) -> None:
+    def __init__(
+        self, visit: CrawlContext, route: Route, values: dict[str, Any], on_first_page: OnFirstPage | None
+    ) -> None:
         self._visit, self._route, self._values, self._on_first_page = visit, route, values, on_first_page
         self._count = 1 if route.click else route.page_count  # Clicking turns the pages inside one tab.
         self._fullest = 0
 
-    async def chained(self, place: Place) -> AsyncGenerator[Page, None]:
+    async def chained(self, place: PagePosition) -> AsyncGenerator[Page, None]:
         been: set[tuple[str | None, str | None]] = {(place.link or self._request(place).url, place.cursor)}
         while place.index < self._count:
             if place.link and not await self._visit.robots.allow(place.link):
@@ -80,22 +82,22 @@ class _Walker:
             reading = await self._read(place)
             if not reading.records:
                 return
-            place = Place(place.index + 1, reading.next, reading.cursor)
+            place = PagePosition(place.index + 1, reading.next, reading.cursor)
             if not (place.link or place.cursor) or (place.link, place.cursor) in been:
-                yield Page(place.index - 1, reading, Place(self._count))
+                yield Page(place.index - 1, reading, PagePosition(self._count))
                 return
             been.add((place.link, place.cursor))
             yield Page(place.index - 1, reading, place)
 
     async def numbered(self, first: int, in_order: bool) -> AsyncGenerator[Page, None]:
-        running: dict[int, asyncio.Task[Reading]] = {}
+        running: dict[int, asyncio.Task[ExtractResult]] = {}
         failures: dict[int, PageFailure] = {}
         upcoming, end, last_full = first, self._count, -1
         empty: list[int] = []
         try:
             while running or upcoming < end:
                 while upcoming < end and len(running) < self._visit.source.concurrency:
-                    running[upcoming] = asyncio.create_task(self._read(Place(upcoming)))
+                    running[upcoming] = asyncio.create_task(self._read(PagePosition(upcoming)))
                     upcoming += 1
                 awaited = [running[min(running)]] if in_order else running.values()
                 await asyncio.wait(awaited, return_when=asyncio.FIRST_COMPLETED)
@@ -110,7 +112,7 @@ class _Walker:
                     continue
                 if reading.records:
                     last_full = max(last_full, index)
-                    yield Page(index, reading, Place(index + 1))
+                    yield Page(index, reading, PagePosition(index + 1))
                 else:
                     empty.append(index)
                     end = upcoming
@@ -131,7 +133,7 @@ class _Walker:
         if empty and min(empty) > 0:
             self._visit.notes.append(f"the list ended after page {min(empty)} of {self._count}")
 
-    async def _read(self, place: Place) -> Reading:
+    async def _read(self, place: PagePosition) -> ExtractResult:
         request, hook = self._request(place), self._on_first_page if place.index == 0 else None
         if self._count > 1:
             self._visit.say(f"route {self._visit.route_number}, page {place.index + 1} of {self._count}")
@@ -150,7 +152,7 @@ class _Walker:
         self._fullest = max(self._fullest, reading.rows)
         return reading
 
-    def _request(self, place: Place) -> Request:
+    def _request(self, place: PagePosition) -> Request:
         route = self._route
         number = route.first_page + place.index * route.page_step
         request = self._visit.request(

@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 from lxml import etree  # type: ignore[import-untyped]
 
+from browser_crawler.model.replies import Reply
 from browser_crawler.pipeline.links import web_link
-from browser_crawler.replies import Reply
 
 _SEARCHED_BYTES = 256 * 1024
 _HAS_TAG = re.compile(rb"""http-equiv\s*=\s*+["']?\s*+refresh""", re.IGNORECASE)

@@ -3,22 +3,22 @@
 import re
 from typing import TYPE_CHECKING
 
-from browser_crawler.browser.evidence import Sight, look_at, save_evidence
+from browser_crawler.browser.evidence import PageCapture, capture_page, save_evidence
 from browser_crawler.clock import iso
 from browser_crawler.crawl.attempt import Attempt, NoReply
-from browser_crawler.jobs.privacy import reply_without_people
+from browser_crawler.model.recruiters import reply_without_people
+from browser_crawler.model.replies import PageFailure, Request
 from browser_crawler.redaction import hide_named_secrets
-from browser_crawler.replies import PageFailure, Request
 from browser_crawler.sources.document import Document
 from browser_crawler.sources.extract import extract
-from browser_crawler.sources.format import Reader
+from browser_crawler.sources.format import PageSpec
 
 if TYPE_CHECKING:
-    from browser_crawler.crawl.visit import Visit
+    from browser_crawler.crawl.context import CrawlContext
 
 
 async def leave_evidence(
-    visit: "Visit", request: Request, reader: Reader | None, attempt: Attempt | None, failure: PageFailure
+    visit: "CrawlContext", request: Request, reader: PageSpec | None, attempt: Attempt | None, failure: PageFailure
 ) -> str | None:
     """The folder, or None if it can't be written: the page's own error matters more."""
     engine, source = visit.engine, visit.source
@@ -27,13 +27,13 @@ async def leave_evidence(
     status = reply.status if reply else (tab and tab.status) or None
     console = list(tab.console) if tab else []
     address = reply.url if reply else attempt.address if attempt else request.url
-    sight = await look_at(tab, stuck=isinstance(failure, NoReply)) if tab else Sight()
+    sight = await capture_page(tab, stuck=isinstance(failure, NoReply)) if tab else PageCapture()
     if attempt and visit.channel.logged_in:
         visit.redact.add(*await attempt.session.cookie_values())
     from_call = reader is not None and reader.xhr is not None and re.search(reader.xhr, address)
     body = reply if not tab or from_call else None
     if reply and not body:
-        sight = Sight(reply, sight.screenshot)  # The very text that was read, so that `bc extract` sees the same.
+        sight = PageCapture(reply, sight.screenshot)  # The very text that was read, so that `bc extract` sees the same.
     report: dict[str, object] = {
         "source": source.name,
         "route": visit.route_number,

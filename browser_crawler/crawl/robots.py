@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
-from browser_crawler.crawl.manners import cache_key, host_key
-from browser_crawler.crawl.retries import Errand, fetch
+from browser_crawler.crawl.fetch import FetchSpec, fetch
+from browser_crawler.crawl.throttle import cache_key, host_key
 from browser_crawler.errors import Outcome
-from browser_crawler.replies import PageFailure, Reply, Request, origin_of
+from browser_crawler.model.replies import PageFailure, Reply, Request, origin_of
 from browser_crawler.sources.diagnosis import Unreadable, outcome_of_status
-from browser_crawler.sources.extract import Reading
-from browser_crawler.store import manners as store
-from browser_crawler.store.database import call
+from browser_crawler.sources.extract import ExtractResult
+from browser_crawler.store import throttle as store
+from browser_crawler.store.database import run_in_db_thread
 
 if TYPE_CHECKING:
-    from browser_crawler.crawl.visit import Visit
+    from browser_crawler.crawl.context import CrawlContext
 
 AGENT = "browser-crawler"
 _KEPT_FOR = timedelta(days=1)
@@ -24,7 +24,7 @@ _LONGEST_DELAY = 120
 
 
 class Robots:
-    def __init__(self, visit: "Visit") -> None:
+    def __init__(self, visit: "CrawlContext") -> None:
         self._visit = visit
         self._rules: dict[str, Any] = {}
         self._fetching = asyncio.Lock()
@@ -46,12 +46,12 @@ class Robots:
         from protego import Protego
 
         engine, key = self._visit.engine, cache_key("robots", origin)
-        kept = await call(store.cached, key)
+        kept = await run_in_db_thread(store.cached, key)
         if kept and engine.clock() - kept.fetched < _KEPT_FOR:
             text = bytes(kept.body).decode()
         else:
-            text = await fetch(self._visit, Errand(Request(f"{origin}/robots.txt"), _rules_text))
-            await call(store.cache, key, text.encode(), engine.clock())
+            text = await fetch(self._visit, FetchSpec(Request(f"{origin}/robots.txt"), _rules_text))
+            await run_in_db_thread(store.cache, key, text.encode(), engine.clock())
         rules = Protego.parse(text)
         if delay := rules.crawl_delay(AGENT):
             self._visit.manners.crawl_delays[host_key(engine.mirrors.outward(origin))] = min(delay, _LONGEST_DELAY)
@@ -62,5 +62,5 @@ def _rules_text(replies: Sequence[Reply]) -> str:
     [reply] = replies
     outcome = outcome_of_status(reply.status, reply.headers, reply.fetched)
     if outcome in (Outcome.UNREACHABLE, Outcome.LIMITED):
-        raise Unreadable(outcome, f"robots.txt could not be read (HTTP {reply.status})", reply, Reading())
+        raise Unreadable(outcome, f"robots.txt could not be read (HTTP {reply.status})", reply, ExtractResult())
     return "" if outcome else reply.text[:_LARGEST]

@@ -4,23 +4,23 @@ from collections.abc import Awaitable, Callable
 from datetime import timedelta
 
 from browser_crawler.crawl.advice import advice_for, step_for
-from browser_crawler.crawl.manners import cache_key, local_time
-from browser_crawler.crawl.visit import Visit
+from browser_crawler.crawl.context import CrawlContext
+from browser_crawler.crawl.throttle import cache_key, local_time
 from browser_crawler.errors import Outcome, UsageError
-from browser_crawler.replies import PageFailure
-from browser_crawler.results import Result, Step
+from browser_crawler.model.replies import PageFailure
+from browser_crawler.model.results import Result, Step
 from browser_crawler.sources.format import Route, Source
 from browser_crawler.sources.requests import missing_secrets, secrets_given
-from browser_crawler.store import manners as store
-from browser_crawler.store.database import call
+from browser_crawler.store import throttle as store
+from browser_crawler.store.database import run_in_db_thread
 from browser_crawler.store.runs import has_worked
 
-REST_AFTER_CHALLENGE = timedelta(minutes=30)
+COOLDOWN_AFTER_CHALLENGE = timedelta(minutes=30)
 # Reads one route, adding to the result's counts as it stores. Raises PageFailure.
 RouteWork = Callable[[Route, Result], Awaitable[None]]
 
 
-def route_rests(source: str) -> str:
+def route_cooldowns(source: str) -> str:
     """What the keys of a source's resting routes start with."""
     return f"route:{source}:"
 
@@ -34,7 +34,7 @@ def chosen_routes(source: Source, only: int | None, *, tabs_first: bool) -> list
     return [routes[only - 1]]
 
 
-async def try_routes(visit: Visit, work: RouteWork, only: int | None = None) -> Result:
+async def try_routes(visit: CrawlContext, work: RouteWork, only: int | None = None) -> Result:
     """Stops at the first route that gives items, even if a later page of it then fails."""
     engine, source = visit.engine, visit.source
     result = Result(source.name)
@@ -66,23 +66,28 @@ async def try_routes(visit: Visit, work: RouteWork, only: int | None = None) -> 
     return result
 
 
-async def _run(visit: Visit, route: Route, work: RouteWork, result: Result, *, heed_rest: bool) -> None:
+async def _run(visit: CrawlContext, route: Route, work: RouteWork, result: Result, *, heed_rest: bool) -> None:
     engine = visit.engine
     # Another address or another proxy is another route, as far as the site can tell.
-    key = route_rests(visit.source.name) + cache_key(route.url, route.via, visit.source.vars, visit.profile.label)[:16]
-    if heed_rest and (rest := await call(store.resting, key, engine.clock())):
+    key = (
+        route_cooldowns(visit.source.name)
+        + cache_key(route.url, route.via, visit.source.vars, visit.profile.label)[:16]
+    )
+    if heed_rest and (rest := await run_in_db_thread(store.resting, key, engine.clock())):
         raise PageFailure(Outcome.BLOCKED, f"it rests until {local_time(rest.until, engine.zone)}, since {rest.reason}")
     try:
         await work(route, result)
     except PageFailure as failure:
         # With a pool it is the banned proxy that rests.
         if failure.outcome is Outcome.BLOCKED and (not visit.proxies or visit.channel.logged_in):
-            await call(store.rest, key, engine.clock() + REST_AFTER_CHALLENGE, visit.redact(failure.message))
+            await run_in_db_thread(
+                store.rest, key, engine.clock() + COOLDOWN_AFTER_CHALLENGE, visit.redact(failure.message)
+            )
         raise
 
 
 async def _conclude(
-    visit: Visit, result: Result, failures: dict[int, PageFailure], unset: dict[int, PageFailure]
+    visit: CrawlContext, result: Result, failures: dict[int, PageFailure], unset: dict[int, PageFailure]
 ) -> None:
     source = visit.source
     if result.route is None:
@@ -96,7 +101,7 @@ async def _conclude(
     parts = [f"route {n}: {failure.message}" if len(source.routes) > 1 else failure.message for n, failure in told]
     has_nothing = not visit.channel.logged_in and not secrets_given(source, visit.engine.workspace.env)
     if source.setup and has_nothing and not result.found and result.outcome in (Outcome.LOGIN, Outcome.BLOCKED):
-        if (visit.drift and visit.drift.saw_items) or await call(has_worked, source.name):
+        if (visit.drift and visit.drift.saw_items) or await run_in_db_thread(has_worked, source.name):
             parts.append(source.setup)
         else:
             result.outcome, result.step, parts = Outcome.SKIPPED, None, [source.setup]

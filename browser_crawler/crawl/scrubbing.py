@@ -8,7 +8,7 @@ from browser_crawler.sources.format import Source
 from browser_crawler.sources.records import LINKS, Record
 from browser_crawler.sources.requests import secrets_given
 from browser_crawler.sources.secrets import secrets_of_source
-from browser_crawler.store.database import call
+from browser_crawler.store.database import run_in_db_thread
 
 
 class RecordScrubber:
@@ -47,10 +47,10 @@ class RecordScrubber:
         from browser_crawler.store.scrubbing import relink_items, relink_jobs
 
         if self._source.kind == "jobs":
-            ids = await call(relink_jobs, self._source.name, moved)
+            ids = await run_in_db_thread(relink_jobs, self._source.name, moved)
             for record in records:
                 if (known := ids.get(record.get("url", ""))) and "://" in record.get("id", "://"):
                     record["id"] = known
         else:
             changed = {old: new for old, new in moved.items() if old != new}
-            await call(relink_items, self._source.name, changed, self.secrets)
+            await run_in_db_thread(relink_items, self._source.name, changed, self.secrets)

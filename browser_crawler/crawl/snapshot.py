@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from browser_crawler.clock import iso
-from browser_crawler.items import Item
+from browser_crawler.model.items import Item
 
 HEAD = re.compile(r'\{"source": "([\w-]+)", "crawled": "([\dTZ:.-]+)", "items": \[')
 _TAIL = b"\n]}\n"

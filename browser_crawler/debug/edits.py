@@ -3,15 +3,15 @@
 from contextlib import suppress
 from pathlib import Path
 
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import UsageError
 from browser_crawler.sources.catalog import load_source, source_files
-from browser_crawler.sources.format import Call, Reader, Route, Source
-from browser_crawler.workspace import Workspace
+from browser_crawler.sources.format import PageSpec, RequestSpec, Route, Source
 
-_OF_THE_LOAD = (*Call.model_fields, "via", "token", "scroll", "click")
+_OF_THE_LOAD = (*RequestSpec.model_fields, "via", "token", "scroll", "click")
 
 
-class Edits:
+class SourceWatcher:
     """Compares contents, by name: editors replace a file as often as they write to it."""
 
     def __init__(self, workspace: Workspace, name: str) -> None:
@@ -39,11 +39,11 @@ class Edits:
         return contents
 
 
-def route_number(source: Source, reader: Reader) -> int | None:
+def route_number(source: Source, reader: PageSpec) -> int | None:
     return next((n for n, route in enumerate(source.routes, 1) if reader is route or reader is route.detail), None)
 
 
-def counterpart(source: Source, reader: Reader, edited: Source) -> Reader:
+def counterpart(source: Source, reader: PageSpec, edited: Source) -> PageSpec:
     """The route with the same address, since routes may have moved; else the one in the same place."""
     number = route_number(source, reader)
     if number is None:
@@ -58,7 +58,7 @@ def counterpart(source: Source, reader: Reader, edited: Source) -> Reader:
     return found
 
 
-def unapplied(source: Source, reader: Reader, edited: Source, new: Reader) -> list[str]:
+def unapplied(source: Source, reader: PageSpec, edited: Source, new: PageSpec) -> list[str]:
     """The changed keys that say how to load the page, which is not loaded again."""
     keys = [key.rstrip("_") for key in _OF_THE_LOAD if getattr(reader, key, None) != getattr(new, key, None)]
     return keys + [key for key in ("vars", "proxy") if getattr(source, key) != getattr(edited, key)]

@@ -10,7 +10,7 @@ from bs4 import Tag
 
 from browser_crawler.sources.document import Document
 from browser_crawler.sources.extract import fields_of, from_element, read_row, rows_in
-from browser_crawler.sources.format import Reader, Route, Rule, Source
+from browser_crawler.sources.format import PageSpec, Route, Rule, Source
 from browser_crawler.sources.records import tidy
 from browser_crawler.sources.selectors import split_attribute
 
@@ -27,7 +27,7 @@ class Mark:
 
 
 @dataclass
-class Row:
+class MatchedRow:
     node: str | None
     usable: bool = True
     marks: list[Mark] = field(default_factory=list)
@@ -39,7 +39,9 @@ def json_node(container: object, key: str | int | None = None) -> str:
     return f"{id(container)}" if key is None else f"{id(container)}/{key}"
 
 
-def find_matches(document: Document, roots: list[Any], reader: Reader, source: Source, zone: tzinfo) -> list[Row]:
+def find_matches(
+    document: Document, roots: list[Any], reader: PageSpec, source: Source, zone: tzinfo
+) -> list[MatchedRow]:
     """The rows in order, and after them the way to the next page as a row with no node."""
     is_list = isinstance(reader, Route)
     fields = sorted(fields_of(reader).items(), key=lambda named: any(rule.template for rule in named[1]))
@@ -56,13 +58,13 @@ def find_matches(document: Document, roots: list[Any], reader: Reader, source: S
             marks += [Mark(node, name, name in empty) for node in _nodes_of_field(row, name, rules, known)]
             known[name] = values[name]
         node = row.get(NUMBER) if isinstance(row, Tag) else json_node(row)
-        found.append(Row(str(node) if node else None, usable, marks, empty))
+        found.append(MatchedRow(str(node) if node else None, usable, marks, empty))
     if isinstance(reader, Route) and roots:
         paging = (("next", reader.next), ("cursor", reader.cursor))
         marks = [
             Mark(n, key, False) for key, rules in paging for n in _nodes_of_field(roots[-1], key, rules, source.vars)
         ]
-        found += [Row(None, marks=marks)] if marks else []
+        found += [MatchedRow(None, marks=marks)] if marks else []
     return found
 
 

@@ -2,8 +2,8 @@
 
 from playwright.async_api import BrowserContext
 
-from browser_crawler.crawl.observer import Observer, Seen
-from browser_crawler.results import Result
+from browser_crawler.crawl.observer import Observer, PageEvent
+from browser_crawler.model.results import Result
 
 
 class Observers(Observer):
@@ -18,7 +18,7 @@ class Observers(Observer):
         for observer in self._all:
             observer.finished(result)
 
-    async def page(self, seen: Seen) -> None:
+    async def page(self, seen: PageEvent) -> None:
         for observer in self._all:
             await observer.page(seen)
 

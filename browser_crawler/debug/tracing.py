@@ -13,7 +13,8 @@ from playwright.async_api import Error as PlaywrightError
 from browser_crawler.browser.chromium import closing
 from browser_crawler.browser.logins import load_login, login_values
 from browser_crawler.clock import utc_now
-from browser_crawler.crawl.observer import Observer, Seen
+from browser_crawler.config.workspace import Workspace
+from browser_crawler.crawl.observer import Observer, PageEvent
 from browser_crawler.debug.scrubbing import scrub_trace
 from browser_crawler.errors import UsageError
 from browser_crawler.network.profiles import load_profile
@@ -21,7 +22,6 @@ from browser_crawler.redaction import secrets_of
 from browser_crawler.sources.format import Source
 from browser_crawler.sources.secrets import secrets_of_source
 from browser_crawler.status.evidence import STAMP, traces_folder
-from browser_crawler.workspace import Workspace
 
 _SAVING_SECONDS = 60
 
@@ -39,7 +39,7 @@ class Tracer(Observer):
         await context.tracing.start(title=channel, screenshots=True, snapshots=True)
         await context.request.tracing.start(title=channel, snapshots=True)  # Requests without a tab are traced apart.
 
-    async def page(self, seen: Seen) -> None:
+    async def page(self, seen: PageEvent) -> None:
         """A trace pictures the page only at Playwright's own actions, and the last was the start of the load."""
         if seen.tab and seen.replies:
             await closing(seen.tab.page.evaluate("'the page as it was read'"))

@@ -8,23 +8,23 @@ from contextlib import suppress
 from playwright.async_api import BrowserContext, Page
 from playwright.async_api import Error as PlaywrightError
 
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.crawl.drift import baseline_route
-from browser_crawler.crawl.observer import Observer, Seen
+from browser_crawler.crawl.observer import Observer, PageEvent
+from browser_crawler.debug.edit_loop import EditLoop
 from browser_crawler.debug.edits import route_number
-from browser_crawler.debug.hold import Hold
 from browser_crawler.debug.keyboard import at_terminal
-from browser_crawler.debug.stage import Stage
-from browser_crawler.items import clean_text
+from browser_crawler.debug.page_view import PageView
+from browser_crawler.model.items import clean_text
 from browser_crawler.sources.format import Route, Source
 from browser_crawler.store.baselines import usual_shape
-from browser_crawler.store.database import call
-from browser_crawler.workspace import Workspace
+from browser_crawler.store.database import run_in_db_thread
 
 # Seconds: a route's first page, and each later one; a failure with no terminal; until a missing list is remarked on.
 FIRST_LOOK, LATER_LOOK, UNATTENDED, _REMARK = 2.5, 0.7, 30.0, 1.0
 
 
-class Window(Observer):
+class DebugWindow(Observer):
     """For sources that load one page at a time."""
 
     def __init__(
@@ -47,14 +47,18 @@ class Window(Observer):
     async def context_opened(self, channel: str, context: BrowserContext) -> None:
         context.on("page", lambda page: page.on("domcontentloaded", lambda page: self._remark(channel, page)))
 
-    async def page(self, seen: Seen) -> None:
+    async def page(self, seen: PageEvent) -> None:
         self._awaited = None
         key = id(seen.reader)
         first = key not in self._met
         self._met.add(key)
         number = route_number(seen.source, seen.reader) if first and isinstance(seen.reader, Route) else None
-        usual = await call(usual_shape, seen.source.name, baseline_route(seen.source, number)) if number else None
-        stage = Stage(self._workspace, seen, usual)
+        usual = (
+            await run_in_db_thread(usual_shape, seen.source.name, baseline_route(seen.source, number))
+            if number
+            else None
+        )
+        stage = PageView(self._workspace, seen, usual)
         verdict = stage.verdict
         if verdict.failure and not seen.failure and not verdict.reading.records:
             return  # The page after a list's last.
@@ -69,13 +73,13 @@ class Window(Observer):
         finally:
             await stage.clear()
 
-    async def _hold(self, stage: Stage) -> None:
-        hold = Hold(self._workspace, stage, self._say)
+    async def _hold(self, stage: PageView) -> None:
+        hold = EditLoop(self._workspace, stage, self._say)
         self._deserted = not await hold.run(self._patience)
         if hold.mended:
             self.mended[stage.source.name] = f"{stage.title} now reads {stage.verdict.headline}"
 
-    async def _glance(self, stage: Stage, seconds: float) -> None:
+    async def _glance(self, stage: PageView, seconds: float) -> None:
         self._say(stage.redact(f"{stage.title}: {clean_text(stage.verdict.headline)}"))
         with suppress(PlaywrightError, TimeoutError):  # Closing the window must not fail a page that was read.
             await stage.read()

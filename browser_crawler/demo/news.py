@@ -25,7 +25,7 @@ _FIRST_ID = 9_000_000_000_000_000_001
 
 
 @dataclass(frozen=True)
-class Story:
+class SampleStory:
     id: int
     posted: datetime
     title: str
@@ -41,11 +41,13 @@ class Story:
         return int(self.posted.timestamp())
 
 
-def sample_stories(now: datetime) -> dict[str, list[Story]]:
+def sample_stories(now: datetime) -> dict[str, list[SampleStory]]:
     """By source."""
     sources = tomllib.loads((_HERE / "stories.toml").read_text(encoding="utf-8"))
     return {
-        source: [Story(_FIRST_ID + at, now - timedelta(minutes=35 + 47 * at), **row) for at, row in enumerate(rows)]
+        source: [
+            SampleStory(_FIRST_ID + at, now - timedelta(minutes=35 + 47 * at), **row) for at, row in enumerate(rows)
+        ]
         for source, rows in sources.items()
     }
 
@@ -58,7 +60,7 @@ def news_pages(now: datetime) -> Pages:
         template = jinja.get_template(file)
         return Answer(template.render(stories=stories[Path(file).stem], china=ZoneInfo("Asia/Shanghai")), kind)
 
-    def rows(source: str, row: Callable[[Story], object]) -> list[object]:
+    def rows(source: str, row: Callable[[SampleStory], object]) -> list[object]:
         return [row(story) for story in stories[source]]
 
     data = Answer.of_json
@@ -83,7 +85,7 @@ def news_pages(now: datetime) -> Pages:
     }
 
 
-def _github(story: Story) -> dict[str, Any]:
+def _github(story: SampleStory) -> dict[str, Any]:
     return {
         "id": story.id,
         "full_name": story.title,
@@ -96,7 +98,7 @@ def _github(story: Story) -> dict[str, Any]:
     }
 
 
-def _hackernews(story: Story) -> dict[str, Any]:
+def _hackernews(story: SampleStory) -> dict[str, Any]:
     return {
         "objectID": str(story.id),
         "title": story.title,
@@ -109,7 +111,7 @@ def _hackernews(story: Story) -> dict[str, Any]:
     }
 
 
-def _reddit(story: Story) -> dict[str, Any]:
+def _reddit(story: SampleStory) -> dict[str, Any]:
     permalink = f"/r/programming/comments/{story.id:x}/sample/"
     post = {
         "name": f"t3_{story.id:x}",
@@ -126,7 +128,7 @@ def _reddit(story: Story) -> dict[str, Any]:
     return {"kind": "t3", "data": post}
 
 
-def _v2ex(story: Story) -> dict[str, Any]:
+def _v2ex(story: SampleStory) -> dict[str, Any]:
     return {
         "id": story.id,
         "title": story.title,
@@ -140,7 +142,7 @@ def _v2ex(story: Story) -> dict[str, Any]:
     }
 
 
-def _juejin(story: Story) -> dict[str, Any]:
+def _juejin(story: SampleStory) -> dict[str, Any]:
     return {
         "content": {"content_id": str(story.id), "title": story.title, "brief": "", "ctime": 0},
         "content_counter": {"hot_rank": story.score, "comment_count": story.comments},
@@ -148,7 +150,7 @@ def _juejin(story: Story) -> dict[str, Any]:
     }
 
 
-def _zhihu(story: Story) -> dict[str, Any]:
+def _zhihu(story: SampleStory) -> dict[str, Any]:
     question = {
         "id": story.id,
         "title": story.title,
@@ -160,7 +162,7 @@ def _zhihu(story: Story) -> dict[str, Any]:
     return {"card_id": f"Q_{story.id}", "target": question, "detail_text": f"{story.score} 万热度"}
 
 
-def _producthunt(story: Story) -> dict[str, Any]:
+def _producthunt(story: SampleStory) -> dict[str, Any]:
     post = {
         "id": str(story.id),
         "name": story.title,

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from urllib.parse import parse_qsl, urlsplit
 
-from browser_crawler.replies import origin_of
+from browser_crawler.model.replies import origin_of
 
 
 @dataclass(frozen=True)

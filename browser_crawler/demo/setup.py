@@ -10,17 +10,17 @@ from pathlib import Path
 from filelock import FileLock
 
 from browser_crawler.clock import utc_now
+from browser_crawler.config.settings import Settings
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.demo.jobs import BOARD_FILE, job_pages
 from browser_crawler.demo.news import SAMPLE_SECRETS, news_pages
 from browser_crawler.demo.server import serving
 from browser_crawler.digest.wording import Wording
 from browser_crawler.errors import UsageError, suggest
 from browser_crawler.files import write_atomic
-from browser_crawler.settings import Settings
 from browser_crawler.sources.catalog import BUILTIN, ON_BY_DEFAULT, load_source
 from browser_crawler.sources.format import Source
 from browser_crawler.store.database import close_database, open_database
-from browser_crawler.workspace import Workspace
 
 # Marks the folder as the demo's, and by its date tells when the store was last emptied.
 _MARK = ".samples"

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property
 
+from browser_crawler.config.digest import DigestSettings
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.digest.ranking import RankedStory, top_stories
-from browser_crawler.digest.settings import DigestSettings
 from browser_crawler.digest.stories import DAY, stories_of_editions, stories_of_last_day
 from browser_crawler.pipeline.classify import CATEGORIES
-from browser_crawler.store.stories import Edition, Failure, failed_sources
-from browser_crawler.workspace import Workspace
+from browser_crawler.store.stories import Edition, FailedSource, failed_sources
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Digest:
     since: datetime
     until: datetime
     stories: Sequence[RankedStory]
-    failures: tuple[Failure, ...]
+    failures: tuple[FailedSource, ...]
 
     @cached_property
     def top(self) -> list[RankedStory]:

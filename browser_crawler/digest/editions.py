@@ -6,6 +6,7 @@ from collections.abc import Collection
 from datetime import date, datetime, timedelta
 from pathlib import Path
 
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import UsageError
 from browser_crawler.store.stories import (
     Edition,
@@ -17,7 +18,6 @@ from browser_crawler.store.stories import (
     unfinished_editions,
     written_editions,
 )
-from browser_crawler.workspace import Workspace
 
 # Yesterday's missed edition is left to today's once that is this near, by the wall clock.
 WORTH_WAITING = timedelta(hours=8)

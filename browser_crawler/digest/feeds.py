@@ -7,11 +7,11 @@ from html import escape
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from browser_crawler.clock import iso
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.digest.ranking import RankedStory
 from browser_crawler.digest.stories import stories_between
 from browser_crawler.digest.wording import Wording, shorten
-from browser_crawler.items import clean_text
-from browser_crawler.workspace import Workspace
+from browser_crawler.model.items import clean_text
 
 FEED_STORIES = 1_000
 FEED_PERIOD = timedelta(days=7)

@@ -12,7 +12,7 @@ from typing import Any
 
 from browser_crawler.clock import iso
 from browser_crawler.redaction import strip_credentials
-from browser_crawler.store.stories import Entry
+from browser_crawler.store.stories import StoryItem
 
 OTHER_SITE_BONUS = 0.3
 RISING_BONUS = 0.05
@@ -72,12 +72,12 @@ def live_link(url: str | None) -> str | None:
     return found[1] + found[2].replace(" ", "%20") if found else None
 
 
-def rank_stories(entries: Iterable[Entry], source_titles: Mapping[str, str]) -> list[RankedStory]:
+def rank_stories(entries: Iterable[StoryItem], source_titles: Mapping[str, str]) -> list[RankedStory]:
     """Best first."""
-    by_source: dict[str, list[Entry]] = defaultdict(list)
+    by_source: dict[str, list[StoryItem]] = defaultdict(list)
     for entry in entries:
         by_source[entry.source].append(entry)
-    by_story: dict[str, list[tuple[float, bool, Entry]]] = defaultdict(list)
+    by_story: dict[str, list[tuple[float, bool, StoryItem]]] = defaultdict(list)
     for source in sorted(by_source):
         peers = by_source[source]
         for placed in zip(_standings(peers), _risers(peers), peers, strict=True):
@@ -86,7 +86,7 @@ def rank_stories(entries: Iterable[Entry], source_titles: Mapping[str, str]) -> 
     return sorted(stories, key=lambda story: (story.rank, story.first_seen, story.id), reverse=True)
 
 
-def _standings(peers: Sequence[Entry]) -> Iterator[float]:
+def _standings(peers: Sequence[StoryItem]) -> Iterator[float]:
     """Each item's place among its source's, between 0 and 1. Ties share a place, and an only item is middling."""
     merits = [(each.score or 0, each.comments or 0, -(each.position or float("inf"))) for each in peers]
     ordered = sorted(merits)
@@ -94,21 +94,21 @@ def _standings(peers: Sequence[Entry]) -> Iterator[float]:
         yield (bisect_left(ordered, merit) + bisect_right(ordered, merit) + 1) / 2 / (len(peers) + 1)
 
 
-def _risers(peers: Sequence[Entry]) -> list[bool]:
+def _risers(peers: Sequence[StoryItem]) -> list[bool]:
     """Nearly every new item gains something, so only a source's fastest few are marked."""
     gains = [_gain(each) for each in peers]
     least = nlargest(max(2, int(len(peers) * RISING_SHARE)), gains)[-1]
     return [gain > 0 and gain >= least for gain in gains]
 
 
-def _gain(entry: Entry) -> int:
+def _gain(entry: StoryItem) -> int:
     if entry.before is None or entry.after is None:
         return 0
     gain = entry.after - entry.before
     return gain if gain >= max(RISING_GAIN, entry.before * RISING_GROWTH) else 0
 
 
-def _story(placed: list[tuple[float, bool, Entry]], source_titles: Mapping[str, str]) -> RankedStory:
+def _story(placed: list[tuple[float, bool, StoryItem]], source_titles: Mapping[str, str]) -> RankedStory:
     placed.sort(key=lambda each: (-each[0], each[2].source, each[2].title))
     rank, _, lead = placed[0]
     counted, listings, rising = {lead.source}, [], False

@@ -5,14 +5,14 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.digest.contents import Digest, edition_digest, latest_digest
 from browser_crawler.digest.editions import edition_path, page_name
 from browser_crawler.digest.feeds import atom_feed, json_feed, recent_feed
 from browser_crawler.digest.staleness import record_site_inputs, site_inputs
-from browser_crawler.digest.templates import Templates
 from browser_crawler.files import write_atomic
 from browser_crawler.store.stories import Edition, record_written, written_editions
-from browser_crawler.workspace import Workspace
+from browser_crawler.views.templates import Templates
 
 INDEX_STORIES = 1_500
 EDITION_PAGE_STORIES = 10_000

@@ -3,9 +3,9 @@
 from hashlib import sha256
 from pathlib import Path
 
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.files import write_atomic
 from browser_crawler.store.deliveries import newest_item
-from browser_crawler.workspace import Workspace
 
 
 def site_inputs(workspace: Workspace) -> str:

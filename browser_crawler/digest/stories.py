@@ -3,9 +3,15 @@
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 
+from browser_crawler.config.filter import FilterRules
 from browser_crawler.digest.ranking import RankedStory, rank_stories
-from browser_crawler.pipeline.filter import FilterRules
-from browser_crawler.store.stories import Entry, entries_first_seen, entries_listed, entries_of_editions, source_titles
+from browser_crawler.store.stories import (
+    StoryItem,
+    entries_first_seen,
+    entries_listed,
+    entries_of_editions,
+    source_titles,
+)
 
 DAY = timedelta(hours=24)
 _NO_RULES = FilterRules()
@@ -28,7 +34,7 @@ def stories_of_last_day(now: datetime, rules: FilterRules = _NO_RULES) -> list[R
     return _ranked(entries_listed(now - DAY, now + DAY, now), rules)
 
 
-def _ranked(entries: Iterable[Entry], rules: FilterRules) -> list[RankedStory]:
+def _ranked(entries: Iterable[StoryItem], rules: FilterRules) -> list[RankedStory]:
     # A word or a domain may have been blocked since the items were stored.
     wanted = (each for each in entries if not rules.blocks(each.title, each.summary, each.url))
     return rank_stories(wanted, source_titles())

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime, tzinfo
 
+from browser_crawler.config.settings import Settings
 from browser_crawler.digest.ranking import Listing
-from browser_crawler.settings import Settings
-from browser_crawler.store.stories import Failure
+from browser_crawler.store.stories import FailedSource
 
 SUMMARY_LENGTH = 240
 
@@ -116,7 +116,7 @@ class Wording:
     def outcome(self, name: str) -> str:
         return OUTCOME_NAMES[name][self.chinese]
 
-    def failures(self, failures: Iterable[Failure]) -> str:
+    def failures(self, failures: Iterable[FailedSource]) -> str:
         named = (self("failure", title=each.title, outcome=self.outcome(each.outcome)) for each in failures)
         return self("failed", sources=self("comma").join(named))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from browser_crawler.errors import CrawlerError
-from browser_crawler.items import clean_text
+from browser_crawler.model.items import clean_text
 from browser_crawler.pipeline.links import web_link
 
 SUCCESS, TRY_AGAIN = 200, 501

@@ -13,11 +13,11 @@ from typing import Any
 from filelock import FileLock
 
 from browser_crawler.clock import iso
+from browser_crawler.config.job_paths import archive_path
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.files import write_atomic
-from browser_crawler.jobs.places import archive_path
 from browser_crawler.store import job_progress, outbox
 from browser_crawler.store.outbox import Kind, State
-from browser_crawler.workspace import Workspace
 
 _FOLDERS = ("com", "job", "success", "failed", "company", "progress", "clean")
 _DRAFT = re.compile(r"\.[0-9a-f]{16}\.tmp")

@@ -12,13 +12,13 @@ from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_attempt,
 from w3lib.encoding import html_to_unicode
 
 from browser_crawler import __version__
+from browser_crawler.config.jobs import CALLS
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import UsageError
 from browser_crawler.files import MEGABYTE
-from browser_crawler.items import clean_text
 from browser_crawler.jobs.answers import SUCCESS, TRY_AGAIN, NoAnswer, code_of, id_given
-from browser_crawler.jobs.settings import CALLS
+from browser_crawler.model.items import clean_text
 from browser_crawler.redaction import Redactor
-from browser_crawler.workspace import Workspace
 
 TOKEN = "JOBS_BACKEND_TOKEN"
 _LARGEST_REPLY, _KEPT_LETTERS, _LONGEST_PAUSE = 16 * MEGABYTE, 2000, 2

@@ -9,14 +9,14 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from browser_crawler.clock import Clock, format_duration
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.jobs.answers import NoAnswer
 from browser_crawler.jobs.backend import Backend
 from browser_crawler.store import outbox
-from browser_crawler.store.database import call
+from browser_crawler.store.database import run_in_db_thread
 from browser_crawler.store.job_models import JobRecord
 from browser_crawler.store.locks import await_database, try_lock
 from browser_crawler.store.outbox import Kind, State
-from browser_crawler.workspace import Workspace
 
 _CALLS = {Kind.COMPANY: "company", Kind.JOB: "job", Kind.EXPIRY: "job_to_expired"}
 # After so many records in a row without any answer, the rest would only wait out their time-outs.
@@ -43,7 +43,7 @@ async def deliver(workspace: Workspace, clock: Clock, tried_before: datetime | N
     """Sends the records whose time has come. With `tried_before` it waits its turn, and sends all not tried since."""
     give_up = time.monotonic() + (_SECONDS_FOR_ANOTHER_SENDER if tried_before else 0)
     while True:
-        await call(await_database)
+        await run_in_db_thread(await_database)
         with try_lock("jobs:outbox") as held:
             if held:
                 async with Backend(workspace) as backend:
@@ -60,9 +60,9 @@ class _Sender:
 
     async def send_all(self, tried_before: datetime | None) -> Sent:
         now = self._clock()
-        await call(outbox.offer, now)
+        await run_in_db_thread(outbox.offer, now)
         # Jobs are listed before companies, so a job that a crawl stores meanwhile never comes without its company.
-        waiting = {kind: await call(outbox.to_send, kind, now, tried_before) for kind in reversed(Kind)}
+        waiting = {kind: await run_in_db_thread(outbox.to_send, kind, now, tried_before) for kind in reversed(Kind)}
         for kind in Kind:
             names, self._silences = iter(waiting[kind]), 0
             await asyncio.gather(*(self._work(names) for _ in range(self._backend.settings.concurrency)))
@@ -73,12 +73,12 @@ class _Sender:
             await self._send(name)
 
     async def _send(self, name: str) -> None:
-        record = await call(outbox.find, name)
+        record = await run_in_db_thread(outbox.find, name)
         if record is None or record.state != State.PENDING:
             return
-        first = await call(outbox.find, record.after) if record.after else None
+        first = await run_in_db_thread(outbox.find, record.after) if record.after else None
         if record.kind == Kind.EXPIRY and not self._backend.has("job_to_expired"):
-            await call(outbox.withdraw, name)  # There is nobody to report it to.
+            await run_in_db_thread(outbox.withdraw, name)  # There is nobody to report it to.
         elif first and first.state != State.DELIVERED:
             await self._follow(record, first)
         elif self._silences >= _SILENT_IN_A_ROW:
@@ -121,13 +121,13 @@ class _Sender:
             await self._postpone(record, reason, reply)
 
     async def _postpone(self, record: JobRecord, reason: str, reply: str | None) -> None:
-        await call(outbox.postpone, record, self._clock(), reason, reply)
+        await run_in_db_thread(outbox.postpone, record, self._clock(), reason, reply)
         self._sent.ended[State.PENDING] += 1
         self._sent.reasons[reason] += 1
 
     async def _end(
         self, record: JobRecord, state: State, reason: str | None, reply: str | None, remote_id: str | None = None
     ) -> None:
-        await call(outbox.settle, record, state, self._clock(), reason, reply, remote_id)
+        await run_in_db_thread(outbox.settle, record, state, self._clock(), reason, reply, remote_id)
         self._sent.ended[state] += 1
         self._sent.reasons.update([reason] if reason else [])

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Sequence
 
-from browser_crawler.pipeline.identity import has_own_id
-from browser_crawler.pipeline.link_tokens import LinkTokens
+from browser_crawler.model.identity import has_own_id
+from browser_crawler.model.link_tokens import LinkTokens
 from browser_crawler.sources.records import Record, item_of
 from browser_crawler.store import jobs
-from browser_crawler.store.database import call
+from browser_crawler.store.database import run_in_db_thread
 
 
 class JobIdentifier:
@@ -20,7 +20,7 @@ class JobIdentifier:
         rows = [item_of(self._source, record) for record in records]
         ids = [row.id for row in rows]
         if linked := [row for row in rows if not has_own_id(row)]:
-            stored = await call(jobs.links_like, self._source, {row.title for row in linked})
+            stored = await run_in_db_thread(jobs.links_like, self._source, {row.title for row in linked})
             self._tokens.learn(linked, stored, listed)
             known, key = {each.id for each in stored}, self._tokens.key
             at_link = {key(each.url): each.id for each in reversed(stored)}

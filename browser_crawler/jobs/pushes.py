@@ -2,12 +2,12 @@
 
 from datetime import datetime, timedelta
 
-from browser_crawler.jobs.posting import OPEN, facts_of
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.jobs.wording import JobWording
+from browser_crawler.model.job import OPEN, facts_of
 from browser_crawler.notify.outbox import Entry, queue, send_waiting
 from browser_crawler.pipeline.words import Words
-from browser_crawler.store.jobs import Wanted, find_jobs
-from browser_crawler.workspace import Workspace
+from browser_crawler.store.jobs import JobQuery, find_jobs
 
 # A destination gets each job once, so this only bounds what a new destination, or a changed rule, starts with.
 _NEW_FOR = timedelta(days=2)
@@ -19,7 +19,7 @@ def push_new_jobs(workspace: Workspace, now: datetime) -> list[str]:
     if not settings.to:
         return []
     words = Words(settings.words)
-    wanted = Wanted(cities=settings.cities, min_salary=settings.min_salary, status=OPEN, since=now - _NEW_FOR)
+    wanted = JobQuery(cities=settings.cities, min_salary=settings.min_salary, status=OPEN, since=now - _NEW_FOR)
     entries = [
         Entry(
             key=f"job:{job['file_name']}",

@@ -7,19 +7,19 @@ from datetime import datetime
 from hashlib import sha256
 from urllib.parse import parse_qsl, urlsplit
 
+from browser_crawler.config.jobs import JobsSettings
 from browser_crawler.errors import CrawlerError
 from browser_crawler.jobs.answers import Condition, NoAnswer, addresses_of, conditions_of
 from browser_crawler.jobs.backend import Backend
-from browser_crawler.jobs.posting import plain_city, plain_name
-from browser_crawler.jobs.settings import JobsSettings
-from browser_crawler.replies import origin_of
+from browser_crawler.model.job import plain_city, plain_name
+from browser_crawler.model.replies import origin_of
 from browser_crawler.sources.format import SEARCH_VARS, Route, Source
 from browser_crawler.sources.placeholders import names_in
 from browser_crawler.sources.requests import first_address
 
 
 @dataclass(frozen=True)
-class Order:
+class SearchOptions:
     """What the command line asks for. Where it says nothing, the settings count."""
 
     keywords: Sequence[str] = ()
@@ -32,7 +32,9 @@ class Order:
     route: int | None = None
 
 
-async def searches_for(source: Source, order: Order, settings: JobsSettings, backend: Backend) -> list[Condition]:
+async def searches_for(
+    source: Source, order: SearchOptions, settings: JobsSettings, backend: Backend
+) -> list[Condition]:
     """Raises CrawlerError if the back end can't be asked."""
     if not (order.keywords or order.addresses or order.conditions or order.indexes):
         order = replace(

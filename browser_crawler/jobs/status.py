@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from browser_crawler.jobs.posting import CLOSED, OPEN
+from browser_crawler.model.job import CLOSED, OPEN
 from browser_crawler.store import job_progress, jobs, outbox
 from browser_crawler.store.job_progress import RUNNING
 from browser_crawler.store.outbox import Kind, State

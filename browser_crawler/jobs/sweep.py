@@ -8,19 +8,19 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
-from browser_crawler.crawl.visit import Visit, visiting
+from browser_crawler.config.jobs import SweepSettings
+from browser_crawler.crawl.context import CrawlContext, open_context
 from browser_crawler.errors import CrawlerError, Outcome, UsageError
 from browser_crawler.jobs.answers import NoAnswer, links_of
 from browser_crawler.jobs.backend import Backend
-from browser_crawler.jobs.collecting import rest_after_challenge, why_resting
-from browser_crawler.jobs.pages import WALLS, all_details, read_job_page, readers_for
-from browser_crawler.jobs.posting import CLOSED, job_of
-from browser_crawler.jobs.settings import SweepSettings
-from browser_crawler.replies import PageFailure
+from browser_crawler.jobs.crawler import cool_down_after_challenge, cooldown_reason
+from browser_crawler.jobs.detail import WALLS, all_details, read_job_page, readers_for
+from browser_crawler.model.job import CLOSED, job_of
+from browser_crawler.model.replies import PageFailure
 from browser_crawler.sources.diagnosis import Unreadable, is_challenge
 from browser_crawler.sources.format import Source
 from browser_crawler.store import job_progress, jobs
-from browser_crawler.store.database import call, writing
+from browser_crawler.store.database import run_in_db_thread, writing
 from browser_crawler.store.job_models import StoredJob
 from browser_crawler.store.locks import try_lock
 
@@ -80,14 +80,14 @@ async def sweep_board(
     with try_lock(f"source:{source.name}") as held:
         if not held:
             return Swept(source.name, busy=True)
-        async with visiting(engine, source) as visit, Backend(engine.workspace) as backend:
+        async with open_context(engine, source) as visit, Backend(engine.workspace) as backend:
             if settings.backend and not backend.has("job_links"):
                 raise UsageError("There is no back end whose jobs could be swept. Set url under [jobs.backend].")
             return await _Sweep(visit, backend, settings, force).run(settings.limit if limited else None)
 
 
 class _Sweep:
-    def __init__(self, visit: Visit, backend: Backend, settings: SweepSettings, force: bool) -> None:
+    def __init__(self, visit: CrawlContext, backend: Backend, settings: SweepSettings, force: bool) -> None:
         self._visit, self._backend, self._settings, self._force = visit, backend, settings, force
         self._source, self._swept = visit.source, Swept(visit.source.name)
         self._cursor = "0"
@@ -98,10 +98,10 @@ class _Sweep:
 
     async def run(self, limit: int | None) -> Swept:
         swept, settings = self._swept, self._settings
-        saved = await call(job_progress.cursor_of, swept.source, settings.suffix, settings.backend)
+        saved = await run_in_db_thread(job_progress.cursor_of, swept.source, settings.suffix, settings.backend)
         self._cursor = saved.last_id if saved and not saved.finished else "0"
         try:
-            if reason := await why_resting(self._visit):
+            if reason := await cooldown_reason(self._visit):
                 raise _Stop(reason)
             swept.finished = await self._walk(limit)
             if swept.causes and not self._reached:
@@ -171,7 +171,7 @@ class _Sweep:
         must_rest = outcome is Outcome.LIMITED and (rest is None or rest > _REST_WAITED_OUT)
         if challenged or must_rest or self._in_a_row[outcome] >= (_REFUSALS if outcome in WALLS else _FAILURES):
             if outcome is Outcome.BLOCKED:
-                await rest_after_challenge(visit, visit.redact(failure.message))
+                await cool_down_after_challenge(visit, visit.redact(failure.message))
             advice = f". Run `bc login {self._source.name}`" if outcome is Outcome.LOGIN else ""
             raise _Stop(f"{outcome}: {failure.message}{advice}")
         if rest:
@@ -192,7 +192,9 @@ class _Sweep:
         settled, self._waiting = self._waiting[:count], self._waiting[count:]
         self._cursor = settled[-1].cursor if settled else self._cursor
         self._swept.verdicts.update(check.verdict for check in settled)
-        await call(self._store, [check for check in settled if check.verdict == CLOSED], self._visit.engine.clock())
+        await run_in_db_thread(
+            self._store, [check for check in settled if check.verdict == CLOSED], self._visit.engine.clock()
+        )
 
     def _store(self, closed: list[_Check], now: datetime) -> None:
         source, suffix = self._source, self._settings.suffix
@@ -208,7 +210,7 @@ class _Sweep:
 
     async def _ours(self) -> AsyncGenerator[_Check, None]:
         last = int(self._cursor)
-        while batch := await call(jobs.open_jobs_after, self._source.name, last):
+        while batch := await run_in_db_thread(jobs.open_jobs_after, self._source.name, last):
             for job in batch:
                 yield _Check(str(job.id), job.fields["url"], job)
             last = batch[-1].id
@@ -226,7 +228,7 @@ class _Sweep:
             by_job = bool(page.links) and page.last_id == page.links[-1][0]
             for at, (remote_id, url) in enumerate(page.links, 1):
                 cursor = remote_id if by_job else page.last_id if at == len(page.links) else last
-                job = await call(jobs.job_at, self._source.name, url) if url else None
+                job = await run_in_db_thread(jobs.job_at, self._source.name, url) if url else None
                 yield _Check(cursor or last, url, job, remote_id)
             if not page.has_next:
                 return

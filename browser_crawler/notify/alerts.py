@@ -3,10 +3,10 @@
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import Outcome
 from browser_crawler.store.deliveries import troubled_sources
 from browser_crawler.store.models import SourceState
-from browser_crawler.workspace import Workspace
 
 REMIND_EVERY = timedelta(days=1)
 

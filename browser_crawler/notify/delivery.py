@@ -3,20 +3,20 @@
 from collections.abc import Callable
 from datetime import datetime
 
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.digest.stories import DAY
 from browser_crawler.digest.wording import Wording
 from browser_crawler.errors import CrawlerError, UsageError
-from browser_crawler.notify.chore import has_news
 from browser_crawler.notify.messages import Entry, Message, split
 from browser_crawler.notify.news import queue_editions, queue_watched
 from browser_crawler.notify.notices import queue_alerts
 from browser_crawler.notify.sender import Sender, Timer
+from browser_crawler.notify.tasks import has_news
 from browser_crawler.notify.wording import phrase, titled
 from browser_crawler.redaction import Redactor
 from browser_crawler.store.deliveries import DestinationState, destination_states, discard, outgoing
 from browser_crawler.store.locks import try_lock
 from browser_crawler.store.outages import DatabaseAway
-from browser_crawler.workspace import Workspace
 
 
 def deliver(

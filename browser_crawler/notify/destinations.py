@@ -5,21 +5,21 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from browser_crawler.addresses import expand_address
+from browser_crawler.config.addresses import expand_address
+from browser_crawler.config.push import Destination
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import UsageError
 from browser_crawler.network.guard import endpoint
 from browser_crawler.network.inifile import expand
 from browser_crawler.network.profiles import Profile, load_profile
 from browser_crawler.network.variables import ProxyVariables
 from browser_crawler.notify.channel import Channel
+from browser_crawler.notify.channels.slack import BOT_API, Slack
+from browser_crawler.notify.channels.telegram import Telegram
+from browser_crawler.notify.channels.webhooks import DingTalk, Feishu, WeCom
+from browser_crawler.notify.http import Web
 from browser_crawler.notify.messages import Message
-from browser_crawler.notify.robots import DingTalk, Feishu, WeCom
-from browser_crawler.notify.settings import Destination
-from browser_crawler.notify.slack import BOT_API, Slack
-from browser_crawler.notify.telegram import Telegram
-from browser_crawler.notify.web import Web
 from browser_crawler.redaction import Redactor, secrets_of_address
-from browser_crawler.workspace import Workspace
 
 _FEISHU_PATH = "/open-apis/bot/v2/hook/"
 
@@ -80,7 +80,7 @@ def _by_apprise(workspace: Workspace, web: Web, url: str, secret: str | None) ->
     """Apprise reads every URL of its own. It sends only for the services that we have no channel for."""
     from apprise import Apprise
 
-    from browser_crawler.notify.others import Mail, Other
+    from browser_crawler.notify.channels.apprise import Mail, Other
 
     plugin: Any = Apprise.instantiate(url)
     if plugin is None:
@@ -110,7 +110,7 @@ def _by_apprise(workspace: Workspace, web: Web, url: str, secret: str | None) ->
 
 
 def _mail_writer(workspace: Workspace) -> Callable[[Message], str]:
-    from browser_crawler.digest.templates import Templates
+    from browser_crawler.views.templates import Templates
 
     templates = Templates(workspace)
     return lambda message: templates.render("push.html", message=message)

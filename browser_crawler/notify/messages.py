@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from browser_crawler.digest.ranking import live_link
 from browser_crawler.errors import CrawlerError
-from browser_crawler.items import clean_text
+from browser_crawler.model.items import clean_text
 from browser_crawler.network.guard import normal_host
 
 _MOST_ENTRIES = 250

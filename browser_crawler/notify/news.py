@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 
+from browser_crawler.config.push import Destination
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.digest.editions import page_name
 from browser_crawler.digest.ranking import RankedStory, top_stories
 from browser_crawler.digest.stories import DAY, stories_of_editions
 from browser_crawler.digest.wording import Wording, shorten
 from browser_crawler.notify.messages import Entry, Message
 from browser_crawler.notify.outbox import queue_message
-from browser_crawler.notify.settings import Destination
 from browser_crawler.notify.wording import phrase, titled
 from browser_crawler.pipeline.words import Words
 from browser_crawler.store.database import writing
@@ -23,7 +24,6 @@ from browser_crawler.store.deliveries import (
     withdraw,
 )
 from browser_crawler.store.stories import source_titles
-from browser_crawler.workspace import Workspace
 
 MOST_EDITIONS = 31
 _USUAL_LIMIT = 7

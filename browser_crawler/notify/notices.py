@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.digest.wording import Wording
 from browser_crawler.errors import Outcome, UsageError
 from browser_crawler.notify.alerts import Turn, alert_changes
@@ -10,12 +11,11 @@ from browser_crawler.notify.outbox import queue_message
 from browser_crawler.notify.wording import phrase, titled
 from browser_crawler.sources.catalog import load_source
 from browser_crawler.sources.requests import secrets_given
-from browser_crawler.status.failures import Exhibit, recent_failures
+from browser_crawler.status.failures import FailureEvidence, recent_failures
 from browser_crawler.status.health import Health, health_of
 from browser_crawler.store.database import writing
 from browser_crawler.store.deliveries import record_alert, withdraw
 from browser_crawler.store.models import SourceState
-from browser_crawler.workspace import Workspace
 
 
 def queue_alerts(workspace: Workspace, name: str, now: datetime) -> None:
@@ -64,12 +64,12 @@ def _alert(workspace: Workspace, name: str, source: SourceState, turn: Turn, now
     return Message(titled(words, phrase(words, subject, source=source.title)), tuple(lines), picture=picture)
 
 
-def _pictured(workspace: Workspace, health: Health, now: datetime) -> Exhibit | None:
+def _pictured(workspace: Workspace, health: Health, now: datetime) -> FailureEvidence | None:
     current = (failure for failure in recent_failures(workspace, [health], now) if failure.current)
     return next((each for failure in current for each in failure.exhibits if each.file("screenshot.png")), None)
 
 
-def _may_be_logged_in(workspace: Workspace, name: str, exhibit: Exhibit) -> bool:
+def _may_be_logged_in(workspace: Workspace, name: str, exhibit: FailureEvidence) -> bool:
     if exhibit.report.get("logged_in"):  # The login may have been deleted since.
         return True
     try:

@@ -15,11 +15,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import UsageError, suggest
 from browser_crawler.notify.messages import Entry, Message
 from browser_crawler.store.database import writing
 from browser_crawler.store.deliveries import add_outgoing, claim_keys
-from browser_crawler.workspace import Workspace
 
 __all__ = ["Entry", "destination_names", "queue", "queue_message", "send_waiting"]
 

@@ -19,7 +19,7 @@ from browser_crawler.store.deliveries import (
     record_reached,
     replace_outgoing,
 )
-from browser_crawler.store.outages import DatabaseAway, persistently
+from browser_crawler.store.outages import DatabaseAway, retry_transaction
 
 # A longer wait, or one past the patience, is left to a later tick: other work is waiting behind this.
 LONGEST_SLEEP, PATIENCE = timedelta(seconds=65), timedelta(minutes=3)
@@ -115,7 +115,7 @@ class Sender:
                     row.save(only=[Outgoing.refusals])
                     raise
                 faults.append(f"gave up on {message.title!r}, since other messages arrive and it does not: {error}")
-            persistently(record_reached, row, channel.recipient, self._everyone)  # Or it would be sent again.
+            retry_transaction(record_reached, row, channel.recipient, self._everyone)  # Or it would be sent again.
 
     def _picture(self, message: Message) -> Path | None:
         return self._home / message.picture if message.picture and (self._home / message.picture).is_file() else None

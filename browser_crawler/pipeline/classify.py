@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from browser_crawler.pipeline.filter import Domain, Domains, Term, Terms
+from browser_crawler.config.filter import Domain, Domains, Term, Terms
 from browser_crawler.pipeline.links import domains_of
 from browser_crawler.pipeline.words import Tokens, Words, tokens_of
 from browser_crawler.tomlfile import Table, load_toml
@@ -93,7 +93,7 @@ class Hit:
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class Classification:
     category: str
     hits: tuple[Hit, ...]
 
@@ -124,7 +124,7 @@ class Classifier:
         self._weights = dict(terms.values())
         self._words = Words(self._weights)
 
-    def classify(self, title: str, summary: str | None = None, url: str | None = None) -> Verdict:
+    def classify(self, title: str, summary: str | None = None, url: str | None = None) -> Classification:
         """The category with the most weight. In a tie, the one that was mentioned first."""
         # A title that is only a product's name may still tell by its parts: `PhotoEditorAI`.
         named = self._words.longest_in(title) or self._words.longest_in(_HUMPS.sub(" ", title))
@@ -142,7 +142,7 @@ class Classifier:
         for hit in hits:
             totals[hit.category] = totals.get(hit.category, 0) + hit.weight
         best = max(totals, key=totals.__getitem__, default="general")
-        return Verdict(best if totals.get(best, 0) >= ENOUGH else "general", tuple(hits))
+        return Classification(best if totals.get(best, 0) >= ENOUGH else "general", tuple(hits))
 
 
 def load_classifier(user_rules: Path) -> Classifier:

@@ -11,9 +11,9 @@ from tempfile import TemporaryFile
 
 import psutil
 
+from browser_crawler.config.publish import Target
 from browser_crawler.errors import CrawlerError, UsageError
-from browser_crawler.items import clean_text
-from browser_crawler.publish.settings import Target
+from browser_crawler.model.items import clean_text
 
 _ADVICE = {
     "Host key verification failed": "Connect once with ssh yourself, to check the server's key and accept it.",

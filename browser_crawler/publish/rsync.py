@@ -12,7 +12,7 @@ _ADDRESS = re.compile(r"(?P<host>(?:\w[\w.@+-]*@)?(?:\w[\w.-]*|\[[\da-fA-F:]+\])
 _READABLE = "--perms", "--chmod=Du=rwx,Dgo=rx,Fu=rw,Fgo=r"
 
 
-class Server:
+class RsyncServer:
     def __init__(self, site: Path, address: str, ssh_options: Sequence[str], deadline: float) -> None:
         if not (found := _ADDRESS.fullmatch(address)):
             raise UsageError('rsync should be written "user@host:/path", with any port in `port`.')

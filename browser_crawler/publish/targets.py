@@ -7,20 +7,20 @@ from datetime import datetime
 from pathlib import Path
 from typing import Protocol
 
-from browser_crawler.addresses import expand_address
+from browser_crawler.config.addresses import expand_address
+from browser_crawler.config.publish import Target
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import CrawlerError, UsageError, suggest
 from browser_crawler.publish.branch import Branch, split_login
-from browser_crawler.publish.chore import site_written, target_key
 from browser_crawler.publish.folder import Folder
 from browser_crawler.publish.programs import local_path, ssh_options
-from browser_crawler.publish.rsync import Server
-from browser_crawler.publish.settings import Target
+from browser_crawler.publish.rsync import RsyncServer
+from browser_crawler.publish.tasks import site_written, target_key
 from browser_crawler.redaction import Redactor, secrets_of_address
 from browser_crawler.store.deliveries import Publication, latest_finished_edition
-from browser_crawler.workspace import Workspace
 
 
-class Place(Protocol):
+class TargetBackend(Protocol):
     label: str
 
     def clashes(self, names: Sequence[str]) -> list[str]:
@@ -83,7 +83,7 @@ def site_files(site: Path) -> list[str]:
     return sorted(finished, key=lambda name: (name in ("archive.html", "index.html"), name))
 
 
-def _place(workspace: Workspace, target: Target, redact: Redactor) -> Place:
+def _place(workspace: Workspace, target: Target, redact: Redactor) -> TargetBackend:
     try:
         address = expand_address(target.folder or target.rsync or target.git or "", workspace.env)
     except ValueError as error:
@@ -92,7 +92,7 @@ def _place(workspace: Workspace, target: Target, redact: Redactor) -> Place:
         return Folder(workspace.site, local_path(workspace.home, address))
     ssh, deadline = ssh_options(workspace.home, target), time.monotonic() + target.timeout.total_seconds()
     if target.rsync:
-        return Server(workspace.site, address, ssh, deadline)
+        return RsyncServer(workspace.site, address, ssh, deadline)
     redact.add(split_login(address)[1] or "", *secrets_of_address(address[: address.rfind("@") + 1], doubtful=True))
     if not re.match(r"-|[^/\\]{2,}:", address):
         address = str(local_path(workspace.home, address))

@@ -13,6 +13,7 @@ import psutil
 from aiohttp import web
 
 from browser_crawler.browser.chromium import BrowserLost
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import UsageError
 from browser_crawler.files import MEGABYTE
 from browser_crawler.network.guard import authority
@@ -35,7 +36,6 @@ from browser_crawler.render.request_limits import RequestLimits, read_timeout
 from browser_crawler.render.slots import Slots
 from browser_crawler.render.tab_pool import TabPool
 from browser_crawler.render.usage import peak_memory
-from browser_crawler.workspace import Workspace
 
 MAX_BODY_BYTES = 32 * MEGABYTE
 MAX_LINE_BYTES = MEGABYTE

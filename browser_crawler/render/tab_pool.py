@@ -12,6 +12,7 @@ import psutil
 
 from browser_crawler.browser.cdp import BrowserConnection, Event, TargetSession
 from browser_crawler.browser.chromium import BrowserLost, Chromium, Instance, Launch, closing
+from browser_crawler.config.settings import BrowserSettings
 from browser_crawler.files import MEGABYTE
 from browser_crawler.network.guard import AddressRule
 from browser_crawler.network.peers import can_tell_users
@@ -20,7 +21,6 @@ from browser_crawler.render.egress import BAD_PORTS, Egress
 from browser_crawler.render.errors import RenderError
 from browser_crawler.render.options import Options
 from browser_crawler.render.render_tab import RenderTab
-from browser_crawler.settings import BrowserSettings
 
 T = TypeVar("T")
 

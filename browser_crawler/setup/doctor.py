@@ -18,18 +18,18 @@ from playwright.async_api import Error as PlaywrightError
 from browser_crawler.browser.chromium import Chromium, Launch, has_display
 from browser_crawler.browser.find import find_chromium
 from browser_crawler.browser.logins import load_login
+from browser_crawler.config.settings import BrowserSettings
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import CrawlerError, explain_expected
 from browser_crawler.files import MEGABYTE
 from browser_crawler.network.profiles import load_profile, profile_names
 from browser_crawler.pipeline.classify import load_classifier
-from browser_crawler.settings import BrowserSettings
 from browser_crawler.setup.listing import list_sources
 from browser_crawler.signals import run_until_stopped
 from browser_crawler.sources.catalog import load_source
 from browser_crawler.sources.requests import secrets_given
 from browser_crawler.store.database import check_database, close_database, db, on_postgres, open_database
 from browser_crawler.store.models import StoredItem
-from browser_crawler.workspace import Workspace
 
 # With no font for them, any two characters are drawn as the same box. These two are only in Chinese fonts.
 _DRAWS_CHINESE = """() => new Set([..."这们"].map((character) => {
@@ -42,7 +42,7 @@ _LEAST_FREE = 50 * MEGABYTE
 _OTHER_BROWSER = "Install it again, or name another as `browser.path` in bc.toml."
 
 
-class Status(StrEnum):
+class CheckStatus(StrEnum):
     OK = "ok"
     NOTE = "note"  # Crawling works, but something else doesn't.
     FAIL = "fail"
@@ -51,7 +51,7 @@ class Status(StrEnum):
 @dataclass(frozen=True)
 class Finding:
     check: str
-    status: Status
+    status: CheckStatus
     message: str
 
 
@@ -60,30 +60,32 @@ def examine(workspace: Workspace) -> Iterator[Finding]:
     yield _check("disk", partial(_disk, workspace))
     basics = [_check("settings", partial(_settings, workspace)), _check(".env", partial(_secrets, workspace))]
     yield from basics
-    if all(finding.status is Status.OK for finding in basics):
+    if all(finding.status is CheckStatus.OK for finding in basics):
         yield from _sources(workspace)
         yield from _profiles(workspace)
         yield _check("database", partial(_database, workspace))
     else:
-        yield Finding("sources", Status.NOTE, "not checked, nor are profiles and the database: fix the above first")
+        yield Finding(
+            "sources", CheckStatus.NOTE, "not checked, nor are profiles and the database: fix the above first"
+        )
     yield _check("rules", partial(_rules, workspace))
     yield from _private_files(workspace)
-    yield from _browser(workspace.settings.browser if basics[0].status is Status.OK else BrowserSettings())
+    yield from _browser(workspace.settings.browser if basics[0].status is CheckStatus.OK else BrowserSettings())
     if has_display():
-        yield Finding("display", Status.OK, "there is one, for --headed and `bc login`")
+        yield Finding("display", CheckStatus.OK, "there is one, for --headed and `bc login`")
     else:
         fix = "use a desktop or `ssh -X`"
-        yield Finding("display", Status.NOTE, f"none. Crawling needs none; for --headed and `bc login`, {fix}")
+        yield Finding("display", CheckStatus.NOTE, f"none. Crawling needs none; for --headed and `bc login`, {fix}")
 
 
 def _check(name: str, look: Callable[[], str]) -> Finding:
     """Our errors name their own next step, so a check only has to do what a crawl would."""
     try:
-        return Finding(name, Status.OK, look())
+        return Finding(name, CheckStatus.OK, look())
     except CrawlerError as error:
-        return Finding(name, Status.FAIL, str(error))
+        return Finding(name, CheckStatus.FAIL, str(error))
     except OSError as error:
-        return Finding(name, Status.FAIL, explain_expected(error) or str(error))
+        return Finding(name, CheckStatus.FAIL, explain_expected(error) or str(error))
 
 
 def _folder(workspace: Workspace) -> str:
@@ -123,18 +125,18 @@ def _sources(workspace: Workspace) -> Iterator[Finding]:
     try:
         listed = list_sources(workspace)
     except (CrawlerError, OSError) as error:
-        yield Finding("sources", Status.FAIL, str(error))
+        yield Finding("sources", CheckStatus.FAIL, str(error))
         return
     sound = [row.name for row in listed if row.enabled and not row.error]
     if sound:
-        yield Finding("sources", Status.OK, ", ".join(sound))
+        yield Finding("sources", CheckStatus.OK, ", ".join(sound))
     elif not any(row.enabled for row in listed):
-        yield Finding("sources", Status.NOTE, "none is enabled. Name some under `sources` in bc.toml")
+        yield Finding("sources", CheckStatus.NOTE, "none is enabled. Name some under `sources` in bc.toml")
     for fault in dict.fromkeys(row.error for row in listed if row.error):
-        yield Finding("sources", Status.FAIL, fault)
+        yield Finding("sources", CheckStatus.FAIL, fault)
     for source in (load_source(workspace, name) for name in sound):
         if source.setup and not (secrets_given(source, workspace.env) or workspace.login_file(source.name).exists()):
-            yield Finding("sources", Status.NOTE, f"{source.name} may be skipped: {source.setup}")
+            yield Finding("sources", CheckStatus.NOTE, f"{source.name} may be skipped: {source.setup}")
 
 
 def _profiles(workspace: Workspace) -> Iterator[Finding]:
@@ -178,9 +180,9 @@ def _private_files(workspace: Workspace) -> Iterator[Finding]:
     exposed = [path for path in (workspace.home / ".env", *logins) if path.is_file() and path.stat().st_mode & 0o077]
     if exposed:
         fix = shlex.join(["chmod", "600", *map(str, exposed)])
-        yield Finding("permissions", Status.FAIL, f"other users have access to your secrets. Run: {fix}")
+        yield Finding("permissions", CheckStatus.FAIL, f"other users have access to your secrets. Run: {fix}")
     else:
-        yield Finding("permissions", Status.OK, "no .env or login is open to other users")
+        yield Finding("permissions", CheckStatus.OK, "no .env or login is open to other users")
 
 
 def _browser(settings: BrowserSettings) -> Iterator[Finding]:
@@ -188,14 +190,16 @@ def _browser(settings: BrowserSettings) -> Iterator[Finding]:
         path = find_chromium(settings.path, headed=False) or "Playwright's download"
         version, draws_chinese = run_until_stopped(_try_browser(settings))
     except CrawlerError as error:
-        yield Finding("chromium", Status.FAIL, str(error).replace("`bc doctor` checks the set-up.", _OTHER_BROWSER))
+        yield Finding(
+            "chromium", CheckStatus.FAIL, str(error).replace("`bc doctor` checks the set-up.", _OTHER_BROWSER)
+        )
         return
-    yield Finding("chromium", Status.OK, f"{version} starts: {path}")
+    yield Finding("chromium", CheckStatus.OK, f"{version} starts: {path}")
     if draws_chinese:
-        yield Finding("fonts", Status.OK, "Chinese is drawn")
+        yield Finding("fonts", CheckStatus.OK, "Chinese is drawn")
     else:
         fix = "Install Noto Sans CJK (Debian and Ubuntu: `sudo apt-get install fonts-noto-cjk`)"
-        yield Finding("fonts", Status.NOTE, f"Chinese is drawn as boxes in screenshots and rendered pages. {fix}")
+        yield Finding("fonts", CheckStatus.NOTE, f"Chinese is drawn as boxes in screenshots and rendered pages. {fix}")
 
 
 async def _try_browser(settings: BrowserSettings) -> tuple[str, bool]:

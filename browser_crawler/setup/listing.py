@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from browser_crawler.clock import format_duration
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import UsageError, suggest
 from browser_crawler.files import read_text
 from browser_crawler.network.profiles import load_profile
 from browser_crawler.sources.catalog import BUILTIN, checked_source_files, enabled_names, load_source, source_files
-from browser_crawler.workspace import Workspace
 
 
 @dataclass

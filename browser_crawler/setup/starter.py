@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.files import write_atomic
-from browser_crawler.workspace import Workspace
 
 _HERE = Path(__file__).parent
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import UsageError, suggest
 from browser_crawler.files import read_text
 from browser_crawler.sources.format import Source
 from browser_crawler.tomlfile import check, parse_toml
-from browser_crawler.workspace import Workspace
 
 BUILTIN = Path(__file__).with_name("builtin")
 ON_BY_DEFAULT = ("github", "hackernews", "reddit", "v2ex", "juejin", "zhihu", "producthunt")

@@ -8,10 +8,10 @@ from email.utils import parsedate_to_datetime
 from zoneinfo import ZoneInfo
 
 from browser_crawler.errors import Outcome
-from browser_crawler.replies import PageFailure, Reply
+from browser_crawler.model.replies import PageFailure, Reply
 from browser_crawler.sources.document import Document
-from browser_crawler.sources.extract import Reading, extract, fields_of, spelled
-from browser_crawler.sources.format import Reader, Route, Sign, Signs, Source
+from browser_crawler.sources.extract import ExtractResult, extract, fields_of, spelled
+from browser_crawler.sources.format import PageSpec, Route, Sign, Signs, Source
 from browser_crawler.sources.link_lists import has_link_list
 from browser_crawler.sources.selectors import compiled_css, search_json
 
@@ -52,7 +52,7 @@ _SAID = {
 class Unreadable(PageFailure):
     """A failure that the reply itself shows."""
 
-    def __init__(self, outcome: Outcome, message: str, reply: Reply, reading: Reading) -> None:
+    def __init__(self, outcome: Outcome, message: str, reply: Reply, reading: ExtractResult) -> None:
         until = rest_asked(reply.headers, reply.fetched) or reply.fetched + _DEFAULT_REST
         super().__init__(outcome, message, until=until if outcome is Outcome.LIMITED else None)
         self.reply, self.reading = reply, reading
@@ -64,7 +64,9 @@ class Unreadable(PageFailure):
         return self.outcome is Outcome.BROKEN and (gone or (self.reply.status < 300 and not self.reading.rows))
 
 
-def read_replies(replies: Sequence[Reply], reader: Reader, source: Source, zone: tzinfo, logged_in: bool) -> Reading:
+def read_replies(
+    replies: Sequence[Reply], reader: PageSpec, source: Source, zone: tzinfo, logged_in: bool
+) -> ExtractResult:
     """The records of one page: its reply, and those that scrolling brought. Raises Unreadable."""
     whole = None
     for reply in replies:
@@ -81,7 +83,7 @@ def read_replies(replies: Sequence[Reply], reader: Reader, source: Source, zone:
             whole = reading
         else:
             whole.extend(reading)
-    return whole or Reading()
+    return whole or ExtractResult()
 
 
 def source_zone(source: Source, default: tzinfo) -> tzinfo:
@@ -134,7 +136,7 @@ def is_challenge(reply: Reply, signs: Signs) -> bool:
 
 
 def _diagnose_job(
-    document: Document, reading: Reading, reader: Reader, source: Source, logged_in: bool
+    document: Document, reading: ExtractResult, reader: PageSpec, source: Source, logged_in: bool
 ) -> tuple[Outcome, str] | None:
     """A closed job's page is no failure: its reading becomes one record with that status. A wall is never one."""
     fault = _diagnose(document, reading, reader, source, logged_in)
@@ -154,7 +156,7 @@ def _diagnose_job(
 
 
 def _diagnose(
-    document: Document, reading: Reading, reader: Reader, source: Source, logged_in: bool
+    document: Document, reading: ExtractResult, reader: PageSpec, source: Source, logged_in: bool
 ) -> tuple[Outcome, str] | None:
     reply, signs = document.reply, reader.signs + source.signs
     has_items = bool(reading.records) and reply.status < 400
@@ -183,7 +185,7 @@ def _diagnose(
     return Outcome.BROKEN, _why_nothing(document, reading, reader)
 
 
-def _is_bare(document: Document, reading: Reading) -> bool:
+def _is_bare(document: Document, reading: ExtractResult) -> bool:
     return len(document.words) < _BARE_PAGE_LETTERS and not reading.matched["url"]
 
 
@@ -205,7 +207,7 @@ def _wall(signs: Signs, document: Document, has_items: bool) -> tuple[Outcome, s
     return None
 
 
-def _why_nothing(document: Document, reading: Reading, reader: Reader) -> str:
+def _why_nothing(document: Document, reading: ExtractResult, reader: PageSpec) -> str:
     if document.reply.is_download:
         return "not a page: the address gives a file to download"
     if reading.wrong_format:

@@ -9,8 +9,8 @@ from typing import Any
 from bs4 import BeautifulSoup
 from w3lib.encoding import html_to_unicode
 
+from browser_crawler.model.replies import Reply
 from browser_crawler.pipeline.links import web_link
-from browser_crawler.replies import Reply
 from browser_crawler.sources.feeds import read_json_feed, read_xml_feed
 from browser_crawler.sources.format import Source
 from browser_crawler.sources.html_text import parse_html as parse_html

@@ -9,14 +9,14 @@ from typing import Any
 
 from bs4 import Tag
 
+from browser_crawler.model.replies import PageFailure
+from browser_crawler.model.results import Shape
 from browser_crawler.pipeline.links import web_link
-from browser_crawler.replies import PageFailure
-from browser_crawler.results import Shape
 from browser_crawler.sources import postings
 from browser_crawler.sources.date_column import DateColumn
 from browser_crawler.sources.document import Document
 from browser_crawler.sources.feed_ids import separate_ids
-from browser_crawler.sources.format import Reader, Route, Rule, Source
+from browser_crawler.sources.format import PageSpec, Route, Rule, Source
 from browser_crawler.sources.html_text import parse_html, text_of
 from browser_crawler.sources.placeholders import Unset, fill_text, names_in
 from browser_crawler.sources.records import LINKS, Record, tidy
@@ -39,7 +39,7 @@ _READY_MADE: dict[str, Mapping[str, tuple[Rule, ...]]] = {
 
 
 @dataclass
-class Reading:
+class ExtractResult:
     records: list[Record] = field(default_factory=list)  # The usable rows, in order.
     rows: int = 0  # What `items` matched, usable or not.
     unusable: list[Record] = field(default_factory=list)
@@ -53,17 +53,17 @@ class Reading:
     wrong_format: bool = False
     cut_short: PageFailure | None = None  # What stopped a list that was still scrolling.
 
-    def shape(self, reader: Reader) -> Shape:
+    def shape(self, reader: PageSpec) -> Shape:
         return Shape(len(self.records), {name: self.filled[name] for name in fields_of(reader) if name[0] != "_"})
 
-    def counts(self, reader: Reader) -> dict[str, dict[str, Any]]:
+    def counts(self, reader: PageSpec) -> dict[str, dict[str, Any]]:
         """How many elements each selector matched."""
         counts = {"items": {"selector": reader.items, "matches": self.rows}}
         for name, rules in fields_of(reader).items():
             counts[name] = {"selector": spelled(rules), "matches": self.matched[name]}
         return counts
 
-    def extend(self, later: "Reading") -> None:
+    def extend(self, later: "ExtractResult") -> None:
         """Add what scrolling or clicking brought."""
         self.records += later.records
         self.left_out += later.left_out
@@ -74,7 +74,7 @@ class Reading:
         self.next, self.cursor = later.next, later.cursor
 
 
-def fields_of(reader: Reader) -> dict[str, tuple[Rule, ...]]:
+def fields_of(reader: PageSpec) -> dict[str, tuple[Rule, ...]]:
     return {**_READY_MADE.get(reader.format, {}), **reader.fields}
 
 
@@ -82,14 +82,14 @@ def spelled(rules: tuple[Rule, ...]) -> str:
     return " or ".join(rule.select or rule.template or "." for rule in rules)
 
 
-def extract(document: Document, reader: Reader, source: Source, zone: tzinfo) -> Reading:
+def extract(document: Document, reader: PageSpec, source: Source, zone: tzinfo) -> ExtractResult:
     """A route's rows need a title and a link; a detail page's one row needs any field at all."""
     roots = roots_of(document, reader)
     if roots is None and not source.script:
-        return Reading(wrong_format=True)
+        return ExtractResult(wrong_format=True)
     is_list = isinstance(reader, Route)
     rows = [row for root in roots or [] for row in rows_in(root, reader, is_list)]
-    reading = Reading(rows=len(rows))
+    reading = ExtractResult(rows=len(rows))
     # A template may use any field that has none, and those with one that stand before it.
     fields = sorted(fields_of(reader).items(), key=lambda named: any(rule.template for rule in named[1]))
     found = [read_row(row, fields, source.vars) for row in rows]
@@ -118,7 +118,7 @@ def extract(document: Document, reader: Reader, source: Source, zone: tzinfo) ->
     return reading
 
 
-def roots_of(document: Document, reader: Reader) -> list[Any] | None:
+def roots_of(document: Document, reader: PageSpec) -> list[Any] | None:
     if reader.format == "html":
         if "tbody" in (reader.items or ""):
             _add_tbodies(document.soup)
@@ -138,7 +138,7 @@ def _add_tbodies(soup: Any) -> None:
             rows[0].wrap(soup.new_tag("tbody")).extend(rows[1:])
 
 
-def rows_in(root: Any, reader: Reader, is_list: bool) -> list[Any]:
+def rows_in(root: Any, reader: PageSpec, is_list: bool) -> list[Any]:
     if reader.items is None and reader.format == "jobposting":
         return list(root["postings"])
     if reader.items is None:

@@ -6,7 +6,7 @@ from html.entities import html5
 
 from w3lib.encoding import html_to_unicode
 
-from browser_crawler.replies import Reply
+from browser_crawler.model.replies import Reply
 
 _ROOT = re.compile(r"<((?:[\w.-]+:)?(?:rss|feed|rdf|channel|entry))(?=[\s>/])", re.IGNORECASE)
 _TOKEN = re.compile(

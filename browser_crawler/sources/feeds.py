@@ -13,10 +13,10 @@ from html import escape
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from browser_crawler.items import clean_text
+from browser_crawler.model.items import clean_text
+from browser_crawler.model.replies import Reply, origin_of
 from browser_crawler.pipeline.dates import parse_date
 from browser_crawler.pipeline.links import web_link
-from browser_crawler.replies import Reply, origin_of
 from browser_crawler.sources.feed_ids import fingerprint
 from browser_crawler.sources.feed_times import CHICAGO, CHINA, feed_time
 from browser_crawler.sources.feed_xml import decoded, is_whole, repaired

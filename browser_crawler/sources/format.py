@@ -11,11 +11,11 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from w3lib.encoding import resolve_encoding
 
 from browser_crawler.clock import parse_duration
+from browser_crawler.config.jobs import SearchTerms
+from browser_crawler.config.settings import ZoneName
 from browser_crawler.errors import suggest
-from browser_crawler.jobs.settings import SearchTerms
 from browser_crawler.pipeline.dates import checked_format
 from browser_crawler.pipeline.links import web_link
-from browser_crawler.settings import ZoneName
 from browser_crawler.sources.placeholders import BUILT_IN, names_in
 from browser_crawler.sources.selectors import check_css, check_selector
 from browser_crawler.tomlfile import AnyCase, Duration, OneOrMany, Table
@@ -120,7 +120,7 @@ class Signs(Table):
         return self.model_copy(update={kind: signs + getattr(other, kind) for kind, signs in self})
 
 
-class Call(Table):
+class RequestSpec(Table):
     """A request, before its placeholders are filled."""
 
     url: str
@@ -141,13 +141,13 @@ class Call(Table):
         return self
 
 
-class Token(Call):
+class Token(RequestSpec):
     """A request whose JSON answer holds the route's `{token}`."""
 
     select: Annotated[str, AfterValidator(lambda path: check_selector(path, "json"))] = "access_token"
 
 
-class Reader(Call):
+class PageSpec(RequestSpec):
     """A request, and how to read fields from its reply."""
 
     via: Annotated[Literal["page", "request"], AnyCase] = "page"
@@ -185,13 +185,13 @@ class Reader(Call):
         return self
 
 
-class Detail(Reader):
+class Detail(PageSpec):
     """Each item's own page. Its address may hold any field of the item."""
 
     url: str = "{url}"
 
 
-class Route(Reader):
+class Route(PageSpec):
     pages: int | None = Field(default=None, ge=1, le=100_000)
     first_page: int = 1
     page_step: int = Field(default=1, ge=1)

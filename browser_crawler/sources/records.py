@@ -7,7 +7,7 @@ from hashlib import sha256
 from typing import Any
 
 from browser_crawler.clock import iso
-from browser_crawler.items import Item, clean_text
+from browser_crawler.model.items import Item, clean_text
 from browser_crawler.pipeline.counts import parse_count
 from browser_crawler.pipeline.dates import is_far_ahead, parse_date
 from browser_crawler.pipeline.links import canonical, web_link

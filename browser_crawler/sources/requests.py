@@ -8,13 +8,13 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urlencode
 
+from browser_crawler.model.replies import Request
 from browser_crawler.network.guard import endpoint
-from browser_crawler.replies import Request
-from browser_crawler.sources.format import Call, Source
+from browser_crawler.sources.format import RequestSpec, Source
 from browser_crawler.sources.placeholders import Unset, fill_json, fill_text, secrets_in, strings_in
 
 
-def build_request(call: Call, values: Mapping[str, Any], env: Mapping[str, str]) -> Request:
+def build_request(call: RequestSpec, values: Mapping[str, Any], env: Mapping[str, str]) -> Request:
     """Raises Unset. A header is left out when an optional secret in it is not set."""
 
     def filled(text: str) -> str:
@@ -41,7 +41,7 @@ def build_request(call: Call, values: Mapping[str, Any], env: Mapping[str, str])
     return Request(url, method.upper(), headers, None if body is None else body.encode())
 
 
-def first_address(source: Source, call: Call, values: Mapping[str, Any]) -> str:
+def first_address(source: Source, call: RequestSpec, values: Mapping[str, Any]) -> str:
     """The address without its secrets: to show, and to resolve a saved page's links against."""
     blanks = dict.fromkeys(secrets_in(call.url), "")
     known = {"page": getattr(call, "first_page", 1), "cursor": "", "token": "", **source.vars, **values}
@@ -51,7 +51,7 @@ def first_address(source: Source, call: Call, values: Mapping[str, Any]) -> str:
         return call.url
 
 
-def missing_secrets(call: Call, env: Mapping[str, str]) -> list[str]:
+def missing_secrets(call: RequestSpec, env: Mapping[str, str]) -> list[str]:
     return [name for name, optional in secrets_in(call.model_dump()).items() if not optional and name not in env]
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from browser_crawler.errors import Outcome, UsageError
 from browser_crawler.files import read_bytes, read_text
-from browser_crawler.pipeline.identity import Identifier
+from browser_crawler.model.identity import Identifier
+from browser_crawler.model.replies import MAX_BODY, Reply
 from browser_crawler.pipeline.links import web_link
-from browser_crawler.replies import MAX_BODY, Reply
 from browser_crawler.sources.diagnosis import Unreadable, read_replies
 from browser_crawler.sources.format import Source
 from browser_crawler.sources.placeholders import time_values

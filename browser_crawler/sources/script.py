@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from browser_crawler.errors import Outcome
-from browser_crawler.replies import PageFailure, Reply
-from browser_crawler.sources.format import Reader
+from browser_crawler.model.replies import PageFailure, Reply
+from browser_crawler.sources.format import PageSpec
 
 
-def run_script(path: Path, reply: Reply, rows: list[dict[str, Any]], reader: Reader) -> list[dict[str, Any]]:
+def run_script(path: Path, reply: Reply, rows: list[dict[str, Any]], reader: PageSpec) -> list[dict[str, Any]]:
     """Calls its `read(reply, rows, route)`, which gets what the selectors found and gives the rows to keep."""
     try:
         read = _load(path, path.stat().st_mtime_ns)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from browser_crawler.redaction import named_values, secrets_of, secrets_of_environment
-from browser_crawler.sources.format import Call, Source
+from browser_crawler.sources.format import RequestSpec, Source
 from browser_crawler.sources.placeholders import fill_text, names_in, secrets_in
 
 
@@ -15,7 +15,7 @@ def secrets_of_source(source: Source, env: Mapping[str, str], *, doubtful: bool 
     named = secrets_in(source.model_dump())
     variables = secrets_of(((name, env[name]) for name in named if name in env), doubtful=doubtful)
     pairs = [(name, str(value)) for name, value in source.vars.items()]
-    calls: list[Call | None] = [call for route in source.routes for call in (route, route.token, route.detail)]
+    calls: list[RequestSpec | None] = [call for route in source.routes for call in (route, route.token, route.detail)]
     for call in filter(None, calls):
         sent = {"url": call.url, "headers": dict(call.headers), "form": dict(call.form or {}), "json": call.json_}
         sent |= {"password": call.basic_auth[1]} if call.basic_auth else {}

@@ -9,16 +9,16 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import UsageError
 from browser_crawler.files import MEGABYTE, read_text
-from browser_crawler.workspace import Workspace
 
 STAMP = "%Y-%m-%d-%H%M%S"
 _NAME = re.compile(r"(\d{4}-\d\d-\d\d-\d{6})-([\w-]+)(?:\.(\d+))?(?:\.zip)?")
 
 
 @dataclass(frozen=True, order=True)
-class Kept:
+class EvidenceFolder:
     """A failure's folder, or a trace."""
 
     moment: datetime
@@ -47,14 +47,14 @@ def traces_folder(workspace: Workspace) -> Path:
     return workspace.data / "traces"
 
 
-def kept_in(folder: Path) -> list[Kept]:
+def kept_in(folder: Path) -> list[EvidenceFolder]:
     """Oldest first. What has a name of another form is the user's own, and is left out."""
     found = []
     for path in folder.iterdir() if folder.is_dir() else ():
         if named := _NAME.fullmatch(path.name):
             with suppress(ValueError):
                 moment = datetime.strptime(named[1], STAMP).replace(tzinfo=UTC)
-                found.append(Kept(moment, int(named[3] or 1), named[2], path))
+                found.append(EvidenceFolder(moment, int(named[3] or 1), named[2], path))
     return sorted(found)
 
 

@@ -7,12 +7,12 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.sources.document import parse_html, text_of
-from browser_crawler.status.evidence import Kept, kept_in, read_report
+from browser_crawler.status.evidence import EvidenceFolder, kept_in, read_report
 from browser_crawler.status.health import Health, commands_for, evidence_of, machine_with_evidence, word_for
 from browser_crawler.store.history import troubled_runs
 from browser_crawler.store.models import Run
-from browser_crawler.workspace import Workspace
 
 _CAUSES_PER_SOURCE, _RUNS_COMPARED = 3, 1000
 _LETTERS_READ, _LETTERS_SHOWN = 500_000, 800
@@ -29,7 +29,7 @@ class Before:
 
 
 @dataclass(frozen=True)
-class Exhibit:
+class FailureEvidence:
     """One failed page."""
 
     folder: Path
@@ -51,12 +51,12 @@ class Exhibit:
 
 
 @dataclass
-class Failure:
+class FailureGroup:
     """The latest of a source's crawls that went wrong in one way."""
 
     health: Health
     run: Run
-    exhibits: list[Exhibit]
+    exhibits: list[FailureEvidence]
     last_good: Path | None
     times: int = 1
 
@@ -77,41 +77,41 @@ class Failure:
         return commands_for(self.run)
 
 
-def recent_failures(workspace: Workspace, healths: list[Health], now: datetime) -> list[Failure]:
+def recent_failures(workspace: Workspace, healths: list[Health], now: datetime) -> list[FailureGroup]:
     """Those that last come first, and then the newest."""
     folders = kept_in(workspace.failures)
-    failures: list[Failure] = []
+    failures: list[FailureGroup] = []
     for health in healths:
         if not health.runs:
             continue
         since = min(now - workspace.settings.evidence.keep, health.runs[-1].started)
         good = workspace.last_good_screenshot(health.source)
-        causes: dict[tuple[str, str], Failure] = {}
+        causes: dict[tuple[str, str], FailureGroup] = {}
         for run in troubled_runs(health.source, since, _RUNS_COMPARED):
             # Times and counts differ from one crawl to the next.
             cause = run.outcome, re.sub(r"\d+", "", run.warning or run.message)
             if cause in causes:
                 causes[cause].times += 1
             elif len(causes) < _CAUSES_PER_SOURCE:
-                causes[cause] = Failure(
+                causes[cause] = FailureGroup(
                     health, run, _exhibits(workspace, run, folders), good if good.is_file() else None
                 )
         failures += causes.values()
     return sorted(failures, key=lambda failure: (failure.current, failure.run.started), reverse=True)
 
 
-def _exhibits(workspace: Workspace, run: Run, folders: list[Kept]) -> list[Exhibit]:
+def _exhibits(workspace: Workspace, run: Run, folders: list[EvidenceFolder]) -> list[FailureEvidence]:
     """One for each route that failed: the run names only one folder, and its screenshot may be in another."""
     named = evidence_of(workspace, run)
     start, end = run.started.replace(microsecond=0), run.started + timedelta(seconds=run.seconds)
     own = [
         each for each in folders if each.path == named or (each.source == run.source and start <= each.moment <= end)
     ]
-    by_route: dict[str, Exhibit] = {}
+    by_route: dict[str, FailureEvidence] = {}
     for each in sorted(own, key=lambda each: each.path != named):
         report = each.report()
         by_route.setdefault(
-            str(report.get("route")), Exhibit(each.path, report, _before(workspace, run.source, report))
+            str(report.get("route")), FailureEvidence(each.path, report, _before(workspace, run.source, report))
         )
     return list(by_route.values())
 

@@ -8,17 +8,17 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from browser_crawler.clock import iso
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.crawl.schedule import next_run
 from browser_crawler.errors import Outcome, UsageError
+from browser_crawler.model.results import Step
 from browser_crawler.network.profiles import load_profile
-from browser_crawler.results import Step
 from browser_crawler.sources.catalog import enabled_names, load_source, source_files
 from browser_crawler.store.history import latest_runs
 from browser_crawler.store.job_progress import stopped_sweeps
 from browser_crawler.store.models import Run, SourceState
 from browser_crawler.store.runs import source_states
 from browser_crawler.store.workers import recent_workers
-from browser_crawler.workspace import Workspace
 
 TREND_RUNS = 12
 

@@ -4,14 +4,14 @@ from datetime import datetime
 from pathlib import Path
 from urllib.parse import quote
 
-from browser_crawler.digest.templates import Templates
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.files import write_atomic
 from browser_crawler.sources.catalog import enabled_names
 from browser_crawler.status.failures import recent_failures
 from browser_crawler.status.health import Health, health_of, tone_of, word_for
 from browser_crawler.status.queues import Queues
 from browser_crawler.status.wording import StatusWording
-from browser_crawler.workspace import Workspace
+from browser_crawler.views.templates import Templates
 
 
 def write_status_page(workspace: Workspace, healths: list[Health], now: datetime) -> Path:

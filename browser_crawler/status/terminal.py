@@ -7,7 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from browser_crawler.clock import format_duration
-from browser_crawler.items import clean_text
+from browser_crawler.model.items import clean_text
 from browser_crawler.status.health import Health, tone_of, word_for
 from browser_crawler.status.queues import Queues
 

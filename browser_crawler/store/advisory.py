@@ -17,7 +17,7 @@ import psycopg
 
 from browser_crawler.errors import CrawlerError
 from browser_crawler.store.outages import DatabaseAway, LockLost
-from browser_crawler.store.server import Connection, Server
+from browser_crawler.store.server import Connection, PostgresServer
 
 _PING_SECONDS = 1.0
 _HEAD_START_SECONDS = 3.0
@@ -48,7 +48,7 @@ def refuse_if_lost() -> None:
 
 
 class AdvisoryLocks:
-    def __init__(self, server: Server, closing: threading.Event) -> None:
+    def __init__(self, server: PostgresServer, closing: threading.Event) -> None:
         self._server, self._closing = server, closing
         self._connection: Connection | None = None
         self._held: dict[str, _Lock] = {}  # The server would grant a connection the same lock twice.

@@ -5,7 +5,7 @@ from statistics import median_high
 from typing import Any
 
 from browser_crawler.errors import Outcome
-from browser_crawler.results import Shape, Step
+from browser_crawler.model.results import Shape, Step
 from browser_crawler.store.database import writing
 from browser_crawler.store.deliveries import Alerted
 from browser_crawler.store.history import latest_runs

@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import CrawlerError, UsageError
 from browser_crawler.store.database import (
     close_database,
@@ -21,7 +22,6 @@ from browser_crawler.store.database import (
     writing,
 )
 from browser_crawler.store.locks import RUN_LOCK, try_local_lock
-from browser_crawler.workspace import Workspace
 
 _TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'schema_migration'"
 # What SQLite keeps as text or a number, as PostgreSQL gives it back.

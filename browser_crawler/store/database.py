@@ -14,10 +14,10 @@ from typing import Any, ParamSpec, TypeVar
 
 import peewee
 
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import CrawlerError, UsageError
-from browser_crawler.store.outages import persistently
-from browser_crawler.store.sqlite import Connection, damaged
-from browser_crawler.workspace import Workspace
+from browser_crawler.store.outages import retry_transaction
+from browser_crawler.store.sqlite import SqliteConnection, damaged
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 BUSY_SECONDS = 60
@@ -68,7 +68,7 @@ def open_sqlite(path: Path) -> None:
     with suppress(OSError):  # It exists, or opening it will report the fault.
         path.touch(0o600, exist_ok=False)  # SQLite gives its -wal and -shm files the same mode.
     pragmas = {"synchronous": "normal"}
-    db.initialize(peewee.SqliteDatabase(str(path), timeout=BUSY_SECONDS, pragmas=pragmas, factory=Connection))
+    db.initialize(peewee.SqliteDatabase(str(path), timeout=BUSY_SECONDS, pragmas=pragmas, factory=SqliteConnection))
     try:
         if _is_behind():
             from filelock import FileLock
@@ -141,12 +141,12 @@ def execute_many(statement: str, rows: Iterable[Sequence[Any]]) -> None:
         db.cursor().executemany(statement, rows)
 
 
-async def call(query: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+async def run_in_db_thread(query: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
     """Run a store function off the event loop. It is finished even if the caller is cancelled.
 
     It is run again if the server restarts under it, so running it twice must do no harm.
     """
-    work = partial(persistently, partial(query, *args, **kwargs))
+    work = partial(retry_transaction, partial(query, *args, **kwargs))
     return await asyncio.shield(asyncio.wrap_future(_thread.submit(copy_context().run, work)))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from peewee import chunked
 
-from browser_crawler.items import Item
+from browser_crawler.model.items import Item
 from browser_crawler.pipeline.links import story_id
 from browser_crawler.store.database import db, execute_many, writing
 from browser_crawler.store.models import StoredItem

@@ -10,10 +10,10 @@ from typing import Any
 from peewee import chunked, fn
 
 from browser_crawler.clock import iso
-from browser_crawler.items import Item
-from browser_crawler.jobs.places import file_name
-from browser_crawler.jobs.posting import CLOSED, OPEN, SALARY_FIELDS, Job, name_key, places_of, plain_city
-from browser_crawler.jobs.salary import parse_salary
+from browser_crawler.config.job_paths import file_name
+from browser_crawler.model.items import Item
+from browser_crawler.model.job import CLOSED, OPEN, SALARY_FIELDS, Job, name_key, places_of, plain_city
+from browser_crawler.model.salary import parse_salary
 from browser_crawler.pipeline.links import story_id, web_link
 from browser_crawler.sources.postings import is_employers_link
 from browser_crawler.store import outbox
@@ -118,7 +118,7 @@ def close_job(source: str, channel: int, job: StoredJob | None, remote_id: str |
 
 
 @dataclass(frozen=True)
-class Wanted:
+class JobQuery:
     """A job must fit every part that is given, and one member of each collection."""
 
     sources: Collection[str] = ()
@@ -130,7 +130,7 @@ class Wanted:
     since: datetime | None = None
 
 
-def find_jobs(wanted: Wanted) -> Iterator[dict[str, Any]]:
+def find_jobs(wanted: JobQuery) -> Iterator[dict[str, Any]]:
     """The newest first."""
     query = _narrowed(wanted).order_by(StoredJob.id.desc()).limit(_BATCH)
     batch = list(query)
@@ -145,7 +145,7 @@ def job_counts() -> dict[tuple[str, str], int]:
     return {(source, status): count for source, status, count in query.tuples()}
 
 
-def _narrowed(wanted: Wanted) -> Any:
+def _narrowed(wanted: JobQuery) -> Any:
     texts = StoredJob.title, StoredJob.description, StoredJob.keywords.cast("TEXT")
     choices: list[Sequence[Any]] = [
         [StoredJob.source == name for name in wanted.sources],

@@ -26,7 +26,7 @@ class LockLost(DatabaseAway):
     """Somebody else may be doing the work by now, so its holder must stop."""
 
 
-def persistently(work: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+def retry_transaction(work: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
     """Runs `work` again if a transaction of its is cut off. That one may have been committed just before."""
     before = _again.set(False)
     try:

@@ -11,7 +11,7 @@ import psycopg
 
 from browser_crawler.store.advisory import AdvisoryLocks, key_of, refuse_if_lost
 from browser_crawler.store.outages import DatabaseAway, TransactionLost
-from browser_crawler.store.server import Connection, Server
+from browser_crawler.store.server import Connection, PostgresServer
 
 if TYPE_CHECKING:  # peewee's stubs leave out what a driver overrides.
     PostgresqlDatabase = Any
@@ -39,7 +39,7 @@ class Postgres(PostgresqlDatabase):  # type: ignore[misc]
     index_value_literals = True
 
     def __init__(self, url: str) -> None:
-        self.server = Server(url)
+        self.server = PostgresServer(url)
         self._closing = threading.Event()
         self.locks = AdvisoryLocks(self.server, self._closing)
         self._was_reached = False

@@ -7,7 +7,7 @@ from peewee import BigIntegerField, CompositeKey, TextField
 
 from browser_crawler.network.proxy_store import PoolKey, ProxyAssignment, ProxyCooldown, Reason
 from browser_crawler.store.columns import MomentField
-from browser_crawler.store.database import Row, call
+from browser_crawler.store.database import Row, run_in_db_thread
 
 
 class ProxyHold(Row):
@@ -70,14 +70,14 @@ class DatabaseProxyStore:
             update=state,
             where=ProxyRest.until < rest.until,
         )
-        await call(upsert.execute)
+        await run_in_db_thread(upsert.execute)
 
     async def rests(self, pool_key: PoolKey) -> dict[str, ProxyCooldown]:
         rows = await _rows(ProxyRest.select().where(_at(ProxyRest, pool_key)))
         return {row.proxy: ProxyCooldown(Reason(row.reason), row.until) for row in rows}
 
     async def forget(self, pool_key: PoolKey, before: datetime) -> None:
-        await call(ProxyRest.delete().where(_at(ProxyRest, pool_key), ProxyRest.until < before).execute)
+        await run_in_db_thread(ProxyRest.delete().where(_at(ProxyRest, pool_key), ProxyRest.until < before).execute)
 
     async def dead_in(self, pool: str, now: datetime) -> set[str]:
         resting = ProxyRest.pool == pool, ProxyRest.reason == Reason.DEAD.value, ProxyRest.until > now
@@ -89,7 +89,7 @@ def _at(table: type[ProxyHold] | type[ProxyRest], pool_key: PoolKey) -> Any:
 
 
 async def _rows(query: Any) -> list[Any]:
-    return await call(lambda: list(query.execute()))
+    return await run_in_db_thread(lambda: list(query.execute()))
 
 
 async def _used(change: Any) -> int | None:

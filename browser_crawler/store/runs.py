@@ -6,7 +6,7 @@ from datetime import datetime
 from peewee import fn
 
 from browser_crawler.errors import Outcome
-from browser_crawler.results import Result
+from browser_crawler.model.results import Result
 from browser_crawler.store.database import writing
 from browser_crawler.store.models import Run, SourceState
 from browser_crawler.store.outages import is_a_repeat

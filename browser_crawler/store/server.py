@@ -27,7 +27,7 @@ _THEIR_END = """
     SET default_transaction_isolation = 'read committed'"""
 
 
-class Server:
+class PostgresServer:
     def __init__(self, url: str) -> None:
         self._given = _parse(url)
         self._redact = Redactor([self._given.get("password", "")])

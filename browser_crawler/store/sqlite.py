@@ -62,7 +62,7 @@ class _Cursor(sqlite3.Cursor):
         return self._execute(sql, parameters)
 
 
-class Connection(sqlite3.Connection):
+class SqliteConnection(sqlite3.Connection):
     """The `factory` for `sqlite3.connect`."""
 
     def __init__(self, path: str, *arguments: Any, **options: Any) -> None:

@@ -30,7 +30,7 @@ class StoredEdition(Row):
         table_name = "edition"
 
 
-class Failure(NamedTuple):
+class FailedSource(NamedTuple):
     """All that may be published about a failed source."""
 
     title: str
@@ -41,12 +41,12 @@ class Failure(NamedTuple):
 class Edition:
     day: date
     made: datetime
-    failures: tuple[Failure, ...]
+    failures: tuple[FailedSource, ...]
     stories: int | None
     headline: str | None
 
 
-class Entry(NamedTuple):
+class StoryItem(NamedTuple):
     """One item of a story. `before` and `after` are its count at each end of the gain period, if it was listed."""
 
     story_first_seen: datetime
@@ -64,20 +64,20 @@ class Entry(NamedTuple):
     after: int | None
 
 
-def entries_first_seen(since: datetime, until: datetime, limit: int | None = None) -> list[Entry]:
+def entries_first_seen(since: datetime, until: datetime, limit: int | None = None) -> list[StoryItem]:
     """Of the stories first seen after `since` and up to `until`; of the newest `limit` of them, if given."""
     stories = Story.select(Story.id).where(Story.first_seen > since, Story.first_seen <= until)
     return _entries(stories.order_by(Story.first_seen.desc()).limit(limit), until)
 
 
-def entries_listed(since: datetime, until: datetime, at: datetime) -> list[Entry]:
+def entries_listed(since: datetime, until: datetime, at: datetime) -> list[StoryItem]:
     """Of the stories that some source began to list in that time, even if another had them earlier."""
     fresh = StoredItem.alias()
     listed = fresh.select(fresh.story).where(fresh.first_seen > since, fresh.first_seen <= until, ~fresh.old)
     return _entries(listed, at)
 
 
-def entries_of_editions(days: Iterable[date]) -> list[Entry]:
+def entries_of_editions(days: Iterable[date]) -> list[StoryItem]:
     keys = [day.isoformat() for day in days]
     editions = _editions(StoredEdition.select().where(StoredEdition.day.in_(keys)))
     if not editions:
@@ -85,7 +85,7 @@ def entries_of_editions(days: Iterable[date]) -> list[Entry]:
     return _entries(Story.select(Story.id).where(Story.edition.in_(keys)), max(each.made for each in editions))
 
 
-def _entries(stories: Any, at: datetime) -> list[Entry]:
+def _entries(stories: Any, at: datetime) -> list[StoryItem]:
     item, start = StoredItem, at - GAIN_PERIOD
     # Where a site has no votes, its replies are what grows.
     count = Case(None, [(item.score.is_null(), Score.comments)], Score.score)
@@ -94,21 +94,21 @@ def _entries(stories: Any, at: datetime) -> list[Entry]:
     before = fn.COALESCE(latest.where(Score.seen <= start), history.order_by(Score.seen))
     ends = [Case(None, [(item.last_seen > start, end)]) for end in (before, latest.where(Score.seen <= at))]
     query = (
-        item.select(Story.first_seen, *(getattr(item, name) for name in Entry._fields[1:-2]), *ends)
+        item.select(Story.first_seen, *(getattr(item, name) for name in StoryItem._fields[1:-2]), *ends)
         .join(Story, on=Story.id == item.story)
         .where(item.story.in_(stories), ~item.old)
     )
     # The bare cursor: peewee's conversion of every column would take longer than the query.
-    return [Entry(Story.first_seen.python_value(row[0]), *row[1:]) for row in db.execute(query)]
+    return [StoryItem(Story.first_seen.python_value(row[0]), *row[1:]) for row in db.execute(query)]
 
 
 def source_titles() -> dict[str, str]:
     return {state.name: state.title for state in SourceState.select(SourceState.name, SourceState.title)}
 
 
-def failed_sources(enabled: Collection[str] | None) -> tuple[Failure, ...]:
+def failed_sources(enabled: Collection[str] | None) -> tuple[FailedSource, ...]:
     return tuple(
-        Failure(state.title, state.outcome)
+        FailedSource(state.title, state.outcome)
         for state in SourceState.select().order_by(SourceState.name)
         if Outcome(state.outcome).failed and (enabled is None or state.name in enabled)
     )
@@ -131,7 +131,7 @@ def unfinished_editions() -> list[Edition]:
 
 def _editions(query: Any) -> list[Edition]:
     return [
-        Edition(date.fromisoformat(day), made, tuple(map(Failure._make, failures)), stories, headline)
+        Edition(date.fromisoformat(day), made, tuple(map(FailedSource._make, failures)), stories, headline)
         for day, made, failures, stories, headline, _ in query.tuples()
     ]
 
@@ -140,7 +140,7 @@ def stories_waiting(seen_by: datetime) -> bool:
     return bool(Story.select().where(Story.edition.is_null(), Story.first_seen <= seen_by).exists())
 
 
-def claim_edition(day: date, now: datetime, failures: Iterable[Failure]) -> None:
+def claim_edition(day: date, now: datetime, failures: Iterable[FailedSource]) -> None:
     """Give the day's edition every story that has none, unless somebody else has begun that edition."""
     with writing():
         insert = StoredEdition.insert(day=day.isoformat(), made=now, failures=list(failures)).on_conflict_ignore()

@@ -7,7 +7,7 @@ from hashlib import sha256
 
 from peewee import Value
 
-from browser_crawler.items import Item, dates_differ
+from browser_crawler.model.items import Item, dates_differ
 from browser_crawler.pipeline.links import canonical, entry_link
 from browser_crawler.store.deliveries import Pushed, story_key
 from browser_crawler.store.models import StoredItem, Story

@@ -6,21 +6,21 @@ from pathlib import Path
 
 import tomlkit
 
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.crawl.engine import Engine
 from browser_crawler.crawl.observer import Observer
 from browser_crawler.errors import CrawlerError, Outcome, UsageError
 from browser_crawler.files import read_text, write_atomic
+from browser_crawler.model.replies import PageFailure
 from browser_crawler.pipeline.domains import site_of
 from browser_crawler.pipeline.links import web_link
-from browser_crawler.replies import PageFailure
 from browser_crawler.sources.catalog import NAME, parse_source, source_files
 from browser_crawler.sources.format import Source
 from browser_crawler.sources.placeholders import names_in, secrets_in
-from browser_crawler.suggest.finding.templates import literal
+from browser_crawler.suggest.inference.templates import literal
 from browser_crawler.suggest.saving import rewrite
 from browser_crawler.suggest.survey import SiteAnalysis, analyse_site
 from browser_crawler.suggest.writing import enabled_text, source_text
-from browser_crawler.workspace import Workspace
 
 # A handful of requests with the user waiting: about what a browser asks of a site for one page.
 _DELAY = 0.2

@@ -11,14 +11,14 @@ from playwright.async_api import Error as PlaywrightError
 
 from browser_crawler.browser.tab import Tab, Wait, read_call
 from browser_crawler.crawl.attempt import Attempt
+from browser_crawler.crawl.context import CrawlContext
+from browser_crawler.crawl.fetch import FetchSpec, fetch
 from browser_crawler.crawl.observer import Observer
 from browser_crawler.crawl.paging import walk
-from browser_crawler.crawl.retries import Errand, fetch
-from browser_crawler.crawl.visit import Visit
 from browser_crawler.errors import Outcome
-from browser_crawler.replies import MAX_BODY, PageFailure, Reply, Request
+from browser_crawler.model.replies import MAX_BODY, PageFailure, Reply, Request
 from browser_crawler.sources.diagnosis import Unreadable, outcome_of_status
-from browser_crawler.sources.extract import Reading
+from browser_crawler.sources.extract import ExtractResult
 from browser_crawler.sources.format import Route
 from browser_crawler.sources.records import Record
 
@@ -34,12 +34,12 @@ class RenderedPage:
     cookies: list[str] = field(default_factory=list, repr=False)
 
 
-async def load_by_request(visit: Visit, request: Request) -> Reply:
+async def load_by_request(visit: CrawlContext, request: Request) -> Reply:
     """Fetches a reply without a tab, whatever its status. It raises if the site says to slow down."""
-    return await fetch(visit, Errand(request, _unless_rate_limited))
+    return await fetch(visit, FetchSpec(request, _unless_rate_limited))
 
 
-async def load_in_tab(visit: Visit, request: Request, has_list: Callable[[Reply], bool]) -> RenderedPage:
+async def load_in_tab(visit: CrawlContext, request: Request, has_list: Callable[[Reply], bool]) -> RenderedPage:
     """Loads a page in a tab and records its calls.
 
     There is no selector to wait for yet, so a page with scripts is watched until it is still and has a list.
@@ -61,11 +61,11 @@ async def load_in_tab(visit: Visit, request: Request, has_list: Callable[[Reply]
                 seen.cookies = await attempt.session.cookie_values()
                 await _read_calls(visit, attempt.tab, seen)
 
-    await fetch(visit, Errand(request, _unless_rate_limited, wait=Wait(), on_success=watch))
+    await fetch(visit, FetchSpec(request, _unless_rate_limited, wait=Wait(), on_success=watch))
     return rendered[-1]
 
 
-async def crawl_pages(visit: Visit, route: Route) -> list[list[Record]]:
+async def crawl_pages(visit: CrawlContext, route: Route) -> list[list[Record]]:
     """Crawls a route and returns the records of each page, up to one that fails."""
     pages = []
     # A crawl reports its pages under the route's number, and this route has none yet.
@@ -93,15 +93,15 @@ def _unless_rate_limited(replies: Sequence[Reply]) -> Reply:
     reply = replies[-1]
     outcome = outcome_of_status(reply.status, reply.headers, reply.fetched)
     if outcome is Outcome.LIMITED:
-        raise Unreadable(outcome, f"the site says to slow down (HTTP {reply.status})", reply, Reading())
+        raise Unreadable(outcome, f"the site says to slow down (HTTP {reply.status})", reply, ExtractResult())
     return reply
 
 
-def _with_original_url(visit: Visit, reply: Reply, request: Request) -> Reply:
+def _with_original_url(visit: CrawlContext, reply: Reply, request: Request) -> Reply:
     return replace(reply, url=visit.engine.mirrors.inward(reply.url, request.url))
 
 
-async def _read_calls(visit: Visit, tab: Tab, seen: RenderedPage) -> None:
+async def _read_calls(visit: CrawlContext, tab: Tab, seen: RenderedPage) -> None:
     answered = [
         call for call in tab.calls if call.status == 200 and "stream" not in call.headers.get("content-type", "")
     ]

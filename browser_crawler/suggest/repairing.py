@@ -9,31 +9,31 @@ from difflib import unified_diff
 from pathlib import Path
 
 from browser_crawler.browser.tab import Wait
+from browser_crawler.config.workspace import Workspace
+from browser_crawler.crawl.context import open_context
 from browser_crawler.crawl.engine import Engine
+from browser_crawler.crawl.fetch import FetchSpec, fetch
 from browser_crawler.crawl.observer import Observer
-from browser_crawler.crawl.retries import Errand, fetch
 from browser_crawler.crawl.routes import chosen_routes
-from browser_crawler.crawl.visit import visiting
 from browser_crawler.errors import Outcome, UsageError
 from browser_crawler.files import read_bytes, read_text, write_atomic
+from browser_crawler.model.replies import MAX_BODY, PageFailure, Reply
 from browser_crawler.pipeline.links import web_link
-from browser_crawler.replies import MAX_BODY, PageFailure, Reply
 from browser_crawler.sources.catalog import parse_source
 from browser_crawler.sources.diagnosis import Unreadable, read_replies
 from browser_crawler.sources.document import Document
 from browser_crawler.sources.format import Route, Source
 from browser_crawler.sources.placeholders import time_values
 from browser_crawler.sources.requests import first_address, missing_secrets
-from browser_crawler.store.database import call
+from browser_crawler.store.database import run_in_db_thread
 from browser_crawler.store.past import last_sound_crawl, recent_records
-from browser_crawler.suggest.finding.html_sheet import html_table
-from browser_crawler.suggest.finding.known import KnownItems
-from browser_crawler.suggest.finding.markup import ParsedPage
-from browser_crawler.suggest.finding.mending import SelectorRepair, repair_selectors
+from browser_crawler.suggest.inference.html_sheet import html_table
+from browser_crawler.suggest.inference.known import KnownItems
+from browser_crawler.suggest.inference.markup import ParsedPage
+from browser_crawler.suggest.inference.mending import SelectorRepair, repair_selectors
 from browser_crawler.suggest.loading import load_by_request, load_in_tab
 from browser_crawler.suggest.saving import rewrite
 from browser_crawler.suggest.writing import repaired_text
-from browser_crawler.workspace import Workspace
 
 
 @dataclass
@@ -74,13 +74,13 @@ async def plan_repair(
         raise UsageError("Give either --fresh or --file, not both.")
     before = read_text(source.path)
     routes = dict(chosen_routes(source, only, tabs_first=False))
-    known = KnownItems(await call(recent_records, source.name))
+    known = KnownItems(await run_in_db_thread(recent_records, source.name))
     findings = []
     async with Engine(workspace, observer=observer) as engine:
         if file:
             findings = _from_file(engine, source, routes, file, known)
         elif not fresh:
-            for number, (path, reply) in (await call(_latest_evidence, workspace, source, routes)).items():
+            for number, (path, reply) in (await run_in_db_thread(_latest_evidence, workspace, source, routes)).items():
                 findings.append(_examine(engine, source, number, reply, known, str(path)))
         # Evidence that the selectors can read is from before an earlier mend.
         if not file and not any(each.trouble or each.repair.changes or each.repair.lost for each in findings):
@@ -194,13 +194,13 @@ async def _from_the_site(engine: Engine, source: Source, number: int, known: Kno
     def first(replies: Sequence[Reply]) -> Reply:
         return replies[0]
 
-    async with visiting(engine, source) as visit:
+    async with open_context(engine, source) as visit:
         visit.route_number = number
         try:
             token = await visit.token(route.token) if route.token else ""
             request = visit.request(route, {"page": route.first_page, "cursor": route.first_cursor, "token": token})
             if route.xhr:
-                reply = await fetch(visit, Errand(request, first, wait=Wait(xhr=route.xhr)))
+                reply = await fetch(visit, FetchSpec(request, first, wait=Wait(xhr=route.xhr)))
             else:
                 reply = (
                     (await load_in_tab(visit, request, has_list)).page

@@ -6,26 +6,26 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from browser_crawler.crawl.attempt import NoReply
+from browser_crawler.crawl.context import CrawlContext, open_context
 from browser_crawler.crawl.engine import Engine
-from browser_crawler.crawl.visit import Visit, visiting
 from browser_crawler.errors import CrawlerError, Outcome, UsageError
+from browser_crawler.model.replies import PageFailure, Reply, Request
 from browser_crawler.network.guard import AddressRule
-from browser_crawler.replies import PageFailure, Reply, Request
 from browser_crawler.sources.diagnosis import Unreadable, read_replies
 from browser_crawler.sources.document import Document
 from browser_crawler.sources.extract import extract
 from browser_crawler.sources.format import Route, Source
 from browser_crawler.sources.records import Record, identity
 from browser_crawler.sources.requests import written_endpoints
-from browser_crawler.suggest.finding.calls import plain_address, request_variants
-from browser_crawler.suggest.finding.columns import ListTable
-from browser_crawler.suggest.finding.dates import day_order
-from browser_crawler.suggest.finding.html_sheet import html_table
-from browser_crawler.suggest.finding.json_sheet import id_column, json_table
-from browser_crawler.suggest.finding.known import KnownItems
-from browser_crawler.suggest.finding.markup import ParsedPage
-from browser_crawler.suggest.finding.paging import html_paging, json_paging
-from browser_crawler.suggest.finding.routes import (
+from browser_crawler.suggest.inference.calls import plain_address, request_variants
+from browser_crawler.suggest.inference.columns import ListTable
+from browser_crawler.suggest.inference.dates import day_order
+from browser_crawler.suggest.inference.html_sheet import html_table
+from browser_crawler.suggest.inference.json_sheet import id_column, json_table
+from browser_crawler.suggest.inference.known import KnownItems
+from browser_crawler.suggest.inference.markup import ParsedPage
+from browser_crawler.suggest.inference.paging import html_paging, json_paging
+from browser_crawler.suggest.inference.routes import (
     RouteKeys,
     declared_feeds,
     embedded_tables,
@@ -34,7 +34,7 @@ from browser_crawler.suggest.finding.routes import (
     same_items,
     table_keys,
 )
-from browser_crawler.suggest.finding.texts import title_key
+from browser_crawler.suggest.inference.texts import title_key
 from browser_crawler.suggest.loading import RenderedPage, crawl_pages, discard_guess, load_by_request, load_in_tab
 
 PAGES = 3
@@ -78,7 +78,7 @@ class _SiteAnalyser:
         self._main_list = lru_cache(maxsize=2)(self._find_main_list)
 
     async def run(self) -> SiteAnalysis:
-        async with visiting(self._engine, self._probe) as visit:
+        async with open_context(self._engine, self._probe) as visit:
             self._say(f"Loading {self._url}")
             request = visit.request(self._probe.routes[0], {})
             sent = Document(await _request_or_503(visit, request))
@@ -273,7 +273,7 @@ class _SiteAnalyser:
         """Fetches a route's first page as a crawl would, with none of the cookies that the page has set."""
         self._say(f"Trying {keys['url']}")
         try:
-            async with visiting(self._engine, self._probe) as visit:
+            async with open_context(self._engine, self._probe) as visit:
                 request = visit.request(Route.model_validate(keys), {})
                 if not await visit.robots.allow(request.url):
                     self._notes.append(f"robots.txt forbids {request.url}, so it is not used.")
@@ -289,7 +289,7 @@ class _SiteAnalyser:
         seen = {identity(record) for record in way.records}
         for guess in guesses[:_MOST_GUESSES]:
             self._say("Trying the second page")
-            async with visiting(self._engine, self._probe) as visit:
+            async with open_context(self._engine, self._probe) as visit:
                 pages = await crawl_pages(visit, Route.model_validate(way.keys | guess | {"pages": 2}))
             found = {identity(record) for page in pages for record in page}
             if 2 * len(found & seen) >= len(seen) and len(found - seen) >= min(2, len(pages[-1]) - 0.5):
@@ -301,7 +301,7 @@ class _SiteAnalyser:
         return link is not None
 
 
-async def _request_or_503(visit: Visit, request: Request) -> Reply:
+async def _request_or_503(visit: CrawlContext, request: Request) -> Reply:
     """Sends a plain request, and returns a 503 if the site hangs up.
 
     That rules out only the routes that need no tab.

@@ -7,9 +7,9 @@ from typing import Any
 import tomlkit
 from tomlkit.items import Item
 
-from browser_crawler.items import clean_text
-from browser_crawler.suggest.finding.mending import SelectorRepair
-from browser_crawler.suggest.finding.routes import rules_as_toml
+from browser_crawler.model.items import clean_text
+from browser_crawler.suggest.inference.mending import SelectorRepair
+from browser_crawler.suggest.inference.routes import rules_as_toml
 from browser_crawler.suggest.survey import SiteAnalysis, VerifiedRoute
 
 _WHY = {

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from browser_crawler.browser.evidence import SCREENSHOT_HEIGHT
-from browser_crawler.replies import MAX_BODY
+from browser_crawler.model.replies import MAX_BODY
 from tests.command import bc, json_lines
 from tests.crawling import api, listing, report_of, route, stored, write_source
 from tests.website import Answer, redirect

@@ -8,8 +8,8 @@ import pytest
 
 from browser_crawler.browser.chromium import Chromium, Launch
 from browser_crawler.browser.find import find_chromium
+from browser_crawler.config.settings import BrowserSettings
 from browser_crawler.errors import CrawlerError
-from browser_crawler.settings import BrowserSettings
 from tests.display import display  # noqa: F401
 
 SPY = """#!/bin/sh

@@ -3,7 +3,7 @@ import io
 import json
 import subprocess
 
-from browser_crawler.workspace import Workspace
+from browser_crawler.config.workspace import Workspace
 from tests.command import bc, bc_command, json_lines
 from tests.crawling import api, entries, listing, route, write_source
 from tests.proxies import closed_port

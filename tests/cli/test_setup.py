@@ -5,11 +5,11 @@ import tomllib
 
 import pytest
 
-from browser_crawler.settings import Settings
+from browser_crawler.config.settings import Settings
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.setup.listing import source_text
 from browser_crawler.setup.starter import make_workspace
 from browser_crawler.sources.catalog import BUILTIN, ON_BY_DEFAULT, load_sources
-from browser_crawler.workspace import Workspace
 from tests.command import bc, json_lines
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="file modes")

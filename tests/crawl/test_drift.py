@@ -3,7 +3,7 @@
 import pytest
 
 from browser_crawler.clock import utc_now
-from browser_crawler.results import Shape
+from browser_crawler.model.results import Shape
 from browser_crawler.status.failures import recent_failures
 from browser_crawler.status.health import health_of
 from browser_crawler.store.baselines import accept

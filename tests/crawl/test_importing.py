@@ -4,10 +4,10 @@ import json
 import os
 from datetime import UTC, datetime, timedelta
 
-from browser_crawler.crawl.importing import ItemFile
 from browser_crawler.crawl.snapshot import Snapshot
-from browser_crawler.items import Item
-from browser_crawler.unattended import housekeeping
+from browser_crawler.model.items import Item
+from browser_crawler.news.importing import ItemFile
+from browser_crawler.scheduler import housekeeping
 from tests.command import bc, json_lines
 
 NOW = datetime(2026, 3, 5, 12, tzinfo=UTC)

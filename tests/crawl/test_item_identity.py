@@ -7,11 +7,11 @@ from datetime import timedelta
 
 import pytest
 
-from browser_crawler.crawl.importing import import_file
-from browser_crawler.crawl.intake import Intake
 from browser_crawler.digest.stories import stories_between, stories_of_editions, stories_of_last_day
-from browser_crawler.notify import chore
-from browser_crawler.pipeline.identity import Identifier
+from browser_crawler.model.identity import Identifier
+from browser_crawler.news.importing import import_file
+from browser_crawler.news.pipeline import ItemPipeline
+from browser_crawler.notify import tasks as chore
 from browser_crawler.pipeline.links import story_id
 from browser_crawler.sources.records import item_of
 from browser_crawler.store.items import items_like, save_items
@@ -33,7 +33,7 @@ def row(title, path, key=None, days=None, **more):
 @pytest.fixture
 def crawl(workspace):
     """Takes in one crawl's pages, a minute after the last, and returns how many items were new."""
-    intake, minutes = Intake(workspace), iter(range(1000))
+    intake, minutes = ItemPipeline(workspace), iter(range(1000))
 
     def take(*pages, source="news", at=NOW, ranked=None):
         identifier, now, new = Identifier(), at + timedelta(minutes=next(minutes)), 0

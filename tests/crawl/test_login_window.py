@@ -7,9 +7,9 @@ import time
 import pytest
 
 from browser_crawler.crawl.engine import Engine
-from browser_crawler.crawl.login import log_in
 from browser_crawler.crawl.observer import Observer
 from browser_crawler.errors import CrawlerError, UsageError
+from browser_crawler.login.saving import log_in
 from tests.command import bc, bc_command
 from tests.crawl.club import FORM, IN_DATABASE, LIST, MEMBERS_LIST, TOKEN, give_login, members_only, sid, write_source
 from tests.display import display  # noqa: F401

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from browser_crawler.crawl.refresh import refresh_target
-from browser_crawler.replies import Reply
+from browser_crawler.model.replies import Reply
 from tests.crawling import api, entries, listing, route
 from tests.website import Answer
 

@@ -9,15 +9,15 @@ from urllib.parse import quote
 import pytest
 
 from browser_crawler.clock import utc_now
-from browser_crawler.crawl.importing import import_file
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.digest.site import write_site
-from browser_crawler.items import Item
+from browser_crawler.model.items import Item
+from browser_crawler.news.importing import import_file
 from browser_crawler.pipeline.links import canonical
 from browser_crawler.privacy import open_privately
 from browser_crawler.store.database import close_database
 from browser_crawler.store.items import save_items
 from browser_crawler.store.job_models import StoredJob
-from browser_crawler.workspace import Workspace
 from tests.crawl.club import TOKEN, give_login
 from tests.crawling import route, stored, write_source
 from tests.website import Answer, redirect

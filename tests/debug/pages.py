@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 
 from browser_crawler.crawl.engine import Engine
 from browser_crawler.debug.overlay import WORLD
-from browser_crawler.debug.window import Window
+from browser_crawler.debug.window import DebugWindow
 from browser_crawler.sources.catalog import load_source
 
 FIELDS = 'title = "a"\nurl = "a@href"\nscore = ".score"'
@@ -36,7 +36,7 @@ async def eventually(look):
     return found
 
 
-class Watched(Window):
+class Watched(DebugWindow):
     def __init__(self, workspace, source, pause):
         self.said = []
         super().__init__(workspace, [source], self.said.append, pause=pause)

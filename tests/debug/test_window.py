@@ -8,11 +8,11 @@ import pytest_asyncio
 from PIL import Image
 
 from browser_crawler.browser.chromium import Chromium, Launch
+from browser_crawler.config.settings import BrowserSettings
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.crawl.engine import Engine
 from browser_crawler.debug import window as window_module
-from browser_crawler.settings import BrowserSettings
 from browser_crawler.sources.catalog import BUILTIN, load_source
-from browser_crawler.workspace import Workspace
 from tests.debug.pages import Watched, eventually, list_page, watching, write_source
 from tests.website import Answer
 

@@ -7,11 +7,11 @@ from sqlite3 import connect
 
 import pytest
 
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.demo.server import Answer, serving
 from browser_crawler.demo.setup import demo_sources, demo_workspace
 from browser_crawler.errors import UsageError
 from browser_crawler.sources.catalog import ON_BY_DEFAULT
-from browser_crawler.workspace import Workspace
 from tests.command import bc, json_lines
 
 

@@ -4,10 +4,10 @@ from datetime import UTC, datetime, timedelta
 
 from bs4 import BeautifulSoup
 
-from browser_crawler.items import Item
+from browser_crawler.config.workspace import Workspace
+from browser_crawler.model.items import Item
 from browser_crawler.store.items import save_items
 from browser_crawler.store.models import SourceState
-from browser_crawler.workspace import Workspace
 
 NOW = datetime(2026, 3, 5, 9, tzinfo=UTC)
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)

@@ -19,7 +19,7 @@ from datetime import datetime
 from pathlib import Path
 from browser_crawler.digest.editions import make_due_edition
 from browser_crawler.store.database import open_database
-from browser_crawler.workspace import Workspace
+from browser_crawler.config.workspace import Workspace
 workspace = Workspace(Path(sys.argv[1]))
 open_database(workspace)
 print("ready", flush=True)

@@ -9,7 +9,7 @@ from browser_crawler.digest import feeds, site
 from browser_crawler.digest.site import write_site
 from browser_crawler.digest.wording import CATEGORY_NAMES, OUTCOME_NAMES, Wording
 from browser_crawler.errors import Outcome, UsageError
-from browser_crawler.items import clean_text
+from browser_crawler.model.items import clean_text
 from browser_crawler.pipeline.classify import CATEGORIES
 from browser_crawler.store.models import StoredItem
 from tests.digest.stock import DAY, HOUR, NOW, configured, item, page, source_state, store, titles

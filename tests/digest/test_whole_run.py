@@ -6,13 +6,13 @@ from email.utils import format_datetime
 
 import pytest
 
-from browser_crawler.unattended.tick import tick
-from browser_crawler.workspace import Workspace
+from browser_crawler.config.workspace import Workspace
+from browser_crawler.scheduler.tick import tick
 from tests.command import bc
 from tests.crawling import api, route, stored, write_source
 from tests.digest.stock import page, titles
 from tests.notify.services import Feishu
-from tests.unattended.conftest import Clock, configure
+from tests.scheduler.conftest import Clock, configure
 from tests.website import Answer
 
 START = datetime.fromisoformat("2090-03-05T09:00Z")

@@ -5,11 +5,11 @@ import threading
 from datetime import UTC
 
 from browser_crawler.clock import utc_now
-from browser_crawler.jobs.posting import job_of
+from browser_crawler.config.workspace import Workspace
+from browser_crawler.model.job import job_of
 from browser_crawler.sources.catalog import load_source
 from browser_crawler.store import jobs
 from browser_crawler.store.job_models import JobRecord
-from browser_crawler.workspace import Workspace
 from examples.jobs_backend import Records, Server
 from tests.crawling import write_source
 

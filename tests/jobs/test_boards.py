@@ -6,9 +6,9 @@ from datetime import UTC
 import pytest
 
 from browser_crawler.clock import utc_now
-from browser_crawler.jobs.posting import job_of
-from browser_crawler.jobs.settings import SweepSettings
+from browser_crawler.config.jobs import SweepSettings
 from browser_crawler.jobs.sweep import sweep_board
+from browser_crawler.model.job import job_of
 from browser_crawler.sources.catalog import enabled_names, load_source
 from browser_crawler.sources.diagnosis import Unreadable
 from browser_crawler.sources.saved import read_saved

@@ -4,13 +4,13 @@ import json
 from datetime import timedelta
 
 from browser_crawler.clock import utc_now
-from browser_crawler.jobs import chore
-from browser_crawler.jobs.posting import job_of
-from browser_crawler.jobs.upkeep import keep_up
+from browser_crawler.jobs import tasks as chore
+from browser_crawler.jobs.sync import deliver_and_export
+from browser_crawler.model.job import job_of
 from browser_crawler.pipeline.links import canonical
 from browser_crawler.sources.catalog import load_source
 from browser_crawler.store.job_models import JobRecord, StoredJob
-from browser_crawler.store.jobs import Wanted, find_jobs, save_job
+from browser_crawler.store.jobs import JobQuery, find_jobs, save_job
 from tests.crawling import write_source
 from tests.jobs.board import configure, disagreements, job, job_page, states, stored_jobs
 from tests.jobs.test_boards import posting
@@ -47,11 +47,11 @@ async def test_what_the_list_shows_now_is_sent_now_and_once(crawler, workspace, 
     assert news == [("1", "Engi", 40000), ("2", "Engi", 40000), ("3", "Engi", 40000), ("4", "Lead", 30000)]
     assert [each.new for each in results] == [0, 0] and "4 changed" in results[0].message
     assert [number for number in board.fetched() if number != "3"] == ["1", "2", "4"]
-    assert len(list(find_jobs(Wanted(min_salary=35000)))) == 3 and not disagreements(workspace)
+    assert len(list(find_jobs(JobQuery(min_salary=35000)))) == 3 and not disagreements(workspace)
 
     board.site["/job/3"], crawler.ahead = job_page(job(3)) + "<p class=pay>15-30k", timedelta(days=8)
     await crawler(source, "board")
-    assert len(list(find_jobs(Wanted(min_salary=35000)))) == 3
+    assert len(list(find_jobs(JobQuery(min_salary=35000)))) == 3
 
 
 async def test_our_own_delivery_does_not_hide_a_changed_page(crawler, workspace, board, backend):
@@ -114,7 +114,7 @@ async def test_a_refused_company_is_offered_again_with_a_new_job(crawler, worksp
 
 async def test_pay_that_an_earlier_release_misread_is_mended_and_not_sent_again(crawler, workspace, board, backend):
     board.stock(workspace, [job(1, salary="25-40万·14薪")])
-    await keep_up(configure(workspace, backend.url), utc_now)
+    await deliver_and_export(configure(workspace, backend.url), utc_now)
     as_released(salary_period="month", description="About job 1")
     for days in (0, 8, 16):
         crawler.ahead = timedelta(days=days)
@@ -130,10 +130,10 @@ async def test_postings_that_an_earlier_release_stored_are_not_sent_again(crawle
     site["/cook"] = posting("Cook", url=home, jobLocation=places, experienceRequirements={"monthsOfExperience": 6})
     old = {"id": canonical(home), "url": home, "title": "Cook", "company": "Acme", "city": "Leeds", "description": "Hi"}
     save_job(job_of(source, old), source.channel_number, "", utc_now(), whole=True, company_known=False)
-    await keep_up(crawler.engine.workspace, utc_now)
+    await deliver_and_export(crawler.engine.workspace, utc_now)
 
     for days in (0, 8, 16):
         crawler.ahead = timedelta(days=days)
         assert (await crawler.engine.crawl(source)).new == 0
     assert len(sent(backend)) == 1
-    assert [each["url"] for each in find_jobs(Wanted(cities=["york"]))] == [site.url("/cook")]
+    assert [each["url"] for each in find_jobs(JobQuery(cities=["york"]))] == [site.url("/cook")]

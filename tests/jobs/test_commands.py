@@ -3,10 +3,10 @@ import json
 
 from bench import jobs_chaos
 from browser_crawler.clock import utc_now
-from browser_crawler.jobs.page import write_page
+from browser_crawler.config.workspace import Workspace
+from browser_crawler.jobs.report import write_page
 from browser_crawler.sources.document import parse_html
-from browser_crawler.store.jobs import Wanted, find_jobs
-from browser_crawler.workspace import Workspace
+from browser_crawler.store.jobs import JobQuery, find_jobs
 from tests.command import bc, json_lines
 from tests.crawling import write_source
 from tests.jobs.board import configure, job
@@ -29,7 +29,7 @@ def test_jobs_are_listed_exported_and_shown_as_text(workspace, database, board):
         each["id"]
         for each in json_lines(bc(workspace, "jobs", "list", "-c", "上海市", "--min-salary", "20k", "--json"))
     ] == ["1"]
-    assert [each["id"] for each in find_jobs(Wanted(keywords=["c++", "%"], company="company"))] == ["2"]
+    assert [each["id"] for each in find_jobs(JobQuery(keywords=["c++", "%"], company="company"))] == ["2"]
     assert bc(workspace, "jobs", "export", "-o", workspace.home / "jobs.csv").returncode == 0
     text = (workspace.home / "jobs.csv").read_text("utf-8")
     assert text[0] == "\ufeff"

@@ -2,9 +2,9 @@ import json
 from datetime import timedelta
 from pathlib import Path
 
+from browser_crawler.config.jobs import SweepSettings
 from browser_crawler.jobs.answers import Condition
 from browser_crawler.jobs.searches import routes_for
-from browser_crawler.jobs.settings import SweepSettings
 from browser_crawler.jobs.sweep import sweep_board
 from browser_crawler.sources.catalog import load_source
 from browser_crawler.store.items import all_items

@@ -6,9 +6,9 @@ from urllib.parse import parse_qsl
 import pytest
 
 from browser_crawler.clock import utc_now
-from browser_crawler.jobs import chore
+from browser_crawler.jobs import tasks as chore
 from browser_crawler.jobs.archive import sync_archive
-from browser_crawler.jobs.upkeep import keep_up
+from browser_crawler.jobs.sync import deliver_and_export
 from browser_crawler.store import outbox
 from tests.jobs.board import configure, disagreements, job, states, tree
 from tests.website import Answer, redirect
@@ -19,7 +19,7 @@ TAKEN = {"code": 200}
 
 def push(workspace, days=0):
     now = utc_now() + timedelta(days=days)
-    return keep_up(workspace, lambda: now, tried_before=now)
+    return deliver_and_export(workspace, lambda: now, tried_before=now)
 
 
 @pytest.fixture

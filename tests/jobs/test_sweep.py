@@ -1,11 +1,11 @@
 from datetime import timedelta
 
 from browser_crawler.clock import utc_now
-from browser_crawler.jobs import chore
-from browser_crawler.jobs.settings import SweepSettings
+from browser_crawler.config.jobs import SweepSettings
+from browser_crawler.jobs import tasks as chore
 from browser_crawler.jobs.status import board_statuses, describe
 from browser_crawler.jobs.sweep import sweep_board
-from browser_crawler.jobs.upkeep import keep_up
+from browser_crawler.jobs.sync import deliver_and_export
 from browser_crawler.store import job_progress
 from examples import jobs_backend
 from tests.crawling import write_source
@@ -23,7 +23,7 @@ async def test_only_404_410_and_the_closed_sign_expire_a_job(crawler, workspace,
     board.stock(workspace, range(1, 15))
     source = write_source(workspace, board.source().replace("timeout = 3", "timeout = 1"), "board")
     workspace, site = configure(workspace, backend.url), board.site
-    await keep_up(workspace, utc_now)
+    await deliver_and_export(workspace, utc_now)
     site["/login"] = "<h1>Welcome back</h1><p class=text>Please log in"
     pages = {
         1: GONE,
@@ -60,7 +60,7 @@ async def test_each_suffix_has_its_cursor_and_a_challenge_stops_the_sweep(crawle
     for suffix in ("beijing", "shanghai", "beijing"):
         await sweep_board(crawler.engine, source, SweepSettings(suffix=suffix, limit=2))
     walled, resting = [await sweep_board(crawler.engine, source, SweepSettings(suffix="beijing")) for _ in range(2)]
-    await keep_up(workspace, utc_now)
+    await deliver_and_export(workspace, utc_now)
 
     assert board.fetched() == list("1212345") and not closed()
     assert "challenge" in walled.stopped and "rests until" in resting.stopped
@@ -100,9 +100,9 @@ async def test_the_back_ends_jobs_are_paged_and_a_failed_report_is_sent_later(
 
     backend.fail, backend.late_seconds = 1, 0
     monkeypatch.setattr(jobs_backend, "FAULTS", jobs_backend.FAULTS[:2])
-    assert (await keep_up(workspace, utc_now)).failures
+    assert (await deliver_and_export(workspace, utc_now)).failures
     backend.fail = 0
-    await keep_up(workspace, lambda: utc_now() + timedelta(minutes=2))
+    await deliver_and_export(workspace, lambda: utc_now() + timedelta(minutes=2))
     assert [name for name, each in backend.records.jobs.items() if each["status"] == "closed"][:2] == ["n1", "n4"]
 
 

@@ -7,9 +7,9 @@ from base64 import b64encode
 
 from bs4 import BeautifulSoup
 
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.digest.editions import make_due_edition
 from browser_crawler.notify.delivery import deliver
-from browser_crawler.workspace import Workspace
 from tests.digest.stock import HOUR, NOW, store
 from tests.website import Answer
 

@@ -3,7 +3,7 @@ from urllib.parse import unquote, urlsplit
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from browser_crawler.addresses import expand_address
+from browser_crawler.config.addresses import expand_address
 from browser_crawler.redaction import secrets_of_address
 
 

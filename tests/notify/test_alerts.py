@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 
 from browser_crawler.errors import Outcome
-from browser_crawler.notify import chore
-from browser_crawler.results import Result
+from browser_crawler.model.results import Result
+from browser_crawler.notify import tasks as chore
 from browser_crawler.store.baselines import accept
 from browser_crawler.store.runs import record_run
 from tests.digest.stock import DAY, HOUR, NOW

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from browser_crawler.errors import UsageError
-from browser_crawler.notify import chore
+from browser_crawler.notify import tasks as chore
 from browser_crawler.notify.outbox import Entry, queue, send_waiting
 from browser_crawler.store.database import close_database
 from browser_crawler.store.locks import try_lock

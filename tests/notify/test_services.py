@@ -8,7 +8,7 @@ from urllib.parse import parse_qs
 import pytest
 
 from browser_crawler.errors import CrawlerError, UsageError
-from browser_crawler.notify import chore
+from browser_crawler.notify import tasks as chore
 from browser_crawler.notify.delivery import send_test
 from browser_crawler.notify.outbox import Entry, queue
 from tests.digest.stock import NOW, item

@@ -1,8 +1,8 @@
 import pytest
 
+from browser_crawler.config.filter import FilterRules
 from browser_crawler.errors import UsageError
-from browser_crawler.items import Item
-from browser_crawler.pipeline.filter import FilterRules
+from browser_crawler.model.items import Item
 from browser_crawler.tomlfile import check
 
 

@@ -9,7 +9,7 @@ import pytest
 from browser_crawler.digest.editions import make_due_edition
 from browser_crawler.digest.site import write_site
 from browser_crawler.errors import CrawlerError, UsageError
-from browser_crawler.publish import chore
+from browser_crawler.publish import tasks as chore
 from browser_crawler.publish.targets import publish
 from browser_crawler.store.locks import try_lock
 from tests.command import bc

@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from browser_crawler.publish import chore
+from browser_crawler.publish import tasks as chore
 from browser_crawler.publish.branch import Branch
 from browser_crawler.publish.targets import publish
 from tests.digest.stock import NOW, configured

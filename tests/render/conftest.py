@@ -3,7 +3,7 @@ import ssl
 import pytest
 import trustme
 
-from browser_crawler.workspace import Workspace
+from browser_crawler.config.workspace import Workspace
 from tests.render.server import LOOPBACK, RenderServer
 
 _FILES = {

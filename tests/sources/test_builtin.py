@@ -8,10 +8,11 @@ from urllib.parse import urlsplit
 import pytest
 
 from browser_crawler.clock import utc_now
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.crawl.engine import Engine
 from browser_crawler.demo.news import SAMPLE_SECRETS, sample_stories
 from browser_crawler.demo.setup import demo_sources, demo_workspace
-from browser_crawler.replies import Reply, origin_of
+from browser_crawler.model.replies import Reply, origin_of
 from browser_crawler.sources.catalog import BUILTIN, ON_BY_DEFAULT, load_source, load_sources
 from browser_crawler.sources.diagnosis import Unreadable, read_replies
 from browser_crawler.sources.placeholders import time_values
@@ -19,7 +20,6 @@ from browser_crawler.sources.requests import first_address
 from browser_crawler.sources.saved import read_saved
 from browser_crawler.store.baselines import usual_shape
 from browser_crawler.store.items import all_items
-from browser_crawler.workspace import Workspace
 from tests.command import bc, json_lines
 from tests.crawling import write_source
 from tests.website import Answer, redirect

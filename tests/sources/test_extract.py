@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 import soupsieve
 
-from browser_crawler.items import clean_text
-from browser_crawler.replies import PageFailure, Reply
+from browser_crawler.model.items import clean_text
+from browser_crawler.model.replies import PageFailure, Reply
 from browser_crawler.sources.catalog import parse_source
 from browser_crawler.sources.diagnosis import read_replies
 from browser_crawler.sources.document import parse_html

@@ -6,7 +6,7 @@ from xml.sax.saxutils import escape
 
 import pytest
 
-from browser_crawler.replies import PageFailure
+from browser_crawler.model.replies import PageFailure
 from browser_crawler.sources.records import identity
 from tests.sources.test_extract import read
 

@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 
 from browser_crawler.clock import format_duration, parse_duration
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import UsageError
 from browser_crawler.sources.catalog import ON_BY_DEFAULT, enabled_names, load_source, load_sources, parse_source
 from browser_crawler.sources.placeholders import fill_text
 from browser_crawler.sources.requests import build_request, written_endpoints
 from browser_crawler.sources.selectors import split_attribute
-from browser_crawler.workspace import Workspace
 from tests.crawling import route, write_source
 
 GOOD = route("https://example.com/")

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from browser_crawler.errors import UsageError
-from browser_crawler.replies import Reply
+from browser_crawler.model.replies import Reply
 from browser_crawler.sources.catalog import parse_source
 from browser_crawler.sources.diagnosis import read_replies
 from tests.crawling import api, entries

@@ -2,10 +2,10 @@
 
 from datetime import timedelta
 
-from browser_crawler.browser.evidence import Sight, save_evidence
+from browser_crawler.browser.evidence import PageCapture, save_evidence
 from browser_crawler.clock import utc_now
 from browser_crawler.errors import Outcome
-from browser_crawler.results import Result
+from browser_crawler.model.results import Result
 from browser_crawler.store.runs import record_run
 
 NOW = utc_now()
@@ -17,4 +17,4 @@ def crawled(source, minutes_ago, outcome="ok", **result):
 
 def evidence(workspace, source, minutes_ago, sight=None, body=None, **report):
     moment = NOW - timedelta(minutes=minutes_ago)
-    return save_evidence(workspace.failures, source, moment, report, sight or Sight(), body, str)
+    return save_evidence(workspace.failures, source, moment, report, sight or PageCapture(), body, str)

@@ -1,4 +1,4 @@
-from browser_crawler.browser.evidence import Sight
+from browser_crawler.browser.evidence import PageCapture
 from browser_crawler.files import MEGABYTE
 from browser_crawler.status.evidence import prune_evidence, traces_folder
 from tests.status.history import NOW, evidence
@@ -23,7 +23,7 @@ def test_old_evidence_goes_but_each_sources_latest_stays(workspace):
 
 def test_the_oldest_go_until_the_rest_fits(workspace):
     workspace.settings_file.write_text('[evidence]\nmax_mb = 1\nkeep = "30d"\n')
-    picture = Sight(screenshot=bytes(MEGABYTE * 3 // 10))
+    picture = PageCapture(screenshot=bytes(MEGABYTE * 3 // 10))
     only = evidence(workspace, "b", 9, picture)
     folders = [evidence(workspace, "a", minutes, picture) for minutes in (5, 4, 3, 2)]
     prune_evidence(workspace, NOW)

@@ -3,13 +3,13 @@
 from bs4 import BeautifulSoup
 from playwright.async_api import async_playwright
 
-from browser_crawler.browser.evidence import Sight
+from browser_crawler.browser.evidence import PageCapture
 from browser_crawler.browser.find import find_chromium
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.files import write_atomic
-from browser_crawler.replies import Reply
+from browser_crawler.model.replies import Reply
 from browser_crawler.status.health import health_of
 from browser_crawler.status.page import write_status_page
-from browser_crawler.workspace import Workspace
 from tests.crawling import listing, route
 from tests.status.history import NOW, crawled, evidence
 
@@ -34,7 +34,7 @@ async def test_failures_are_shown_and_saved_pages_run_nothing(workspace, databas
         crawled("hackernews", 9, "broken", message=f"{HOSTILE} 1")
         first = evidence(workspace, "hackernews", 3, body=reply, route=1)
         counts = {"items": {"selector": HOSTILE, "matches": 0}}
-        evidence(workspace, "hackernews", 3, Sight(reply, picture), route=2, selectors=counts, console=[HOSTILE])
+        evidence(workspace, "hackernews", 3, PageCapture(reply, picture), route=2, selectors=counts, console=[HOSTILE])
         crawled("hackernews", 3, "broken", message=f"{HOSTILE} 2", evidence=str(first))
         address = written(workspace).as_uri()
 

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from browser_crawler.errors import CrawlerError
-from browser_crawler.items import Item
+from browser_crawler.model.items import Item
 from browser_crawler.store.copying import copy_to_postgres
 from browser_crawler.store.database import close_database, db, open_postgres, open_sqlite
 from browser_crawler.store.items import all_items, save_items

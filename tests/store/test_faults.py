@@ -9,10 +9,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.setup import doctor
 from browser_crawler.store.database import db, open_sqlite, writing
 from browser_crawler.store.outages import DatabaseAway
-from browser_crawler.workspace import Workspace
 from tests.command import bc, bc_command
 from tests.crawling import api, entries, write_source
 

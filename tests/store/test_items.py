@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from browser_crawler.items import Item
+from browser_crawler.model.items import Item
 from browser_crawler.store.items import save_items
 from browser_crawler.store.models import Score, Story
 from tests.command import bc_command

@@ -11,7 +11,7 @@ HOLD = """
 import pathlib, sys
 from browser_crawler.store.database import open_database
 from browser_crawler.store.locks import try_lock
-from browser_crawler.workspace import Workspace
+from browser_crawler.config.workspace import Workspace
 
 open_database(Workspace(pathlib.Path(sys.argv[1])))
 with try_lock("a") as held:

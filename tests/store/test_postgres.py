@@ -7,16 +7,16 @@ from datetime import UTC, datetime
 import pytest
 
 from browser_crawler.errors import CrawlerError, UsageError
-from browser_crawler.items import Item
-from browser_crawler.results import Result
-from browser_crawler.store.database import call, db, open_database, open_postgres, writing
+from browser_crawler.model.items import Item
+from browser_crawler.model.results import Result
+from browser_crawler.store.database import db, open_database, open_postgres, run_in_db_thread, writing
 from browser_crawler.store.items import save_items, search_items
 from browser_crawler.store.locks import try_lock
 from browser_crawler.store.models import Run, Turn
 from browser_crawler.store.outages import DatabaseAway, LockLost
 from browser_crawler.store.runs import record_run
 from tests.postgres import PASSWORD
-from tests.unattended.conftest import until
+from tests.scheduler.conftest import until
 
 psycopg = pytest.importorskip("psycopg")
 NOW = datetime(2026, 3, 5, tzinfo=UTC)
@@ -58,7 +58,7 @@ def test_the_short_scheme_works_and_a_missing_extra_is_named(postgres, workspace
 def test_several_processes_may_be_the_first(cluster):
     url = cluster.create("")
     script = """if True:
-        from browser_crawler.queueing.schema import prepare_queue
+        from browser_crawler.scheduler.queue.schema import prepare_queue
         from browser_crawler.store.database import open_postgres
         print(flush=True); open_postgres(input()); prepare_queue()"""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -87,7 +87,7 @@ async def test_a_transaction_that_is_cut_off_is_run_again_and_a_crawl_counts_onc
             Turn.create(host=f"try {len(tries)}", next_at=0)
             tries.append(tries or cluster.sql(f"SELECT pg_terminate_backend(pid, 5000) {OUR_SESSIONS}"))
 
-    await call(book)
+    await run_in_db_thread(book)
     assert [turn.host for turn in Turn.select()] == ["try 1"]
     assert Run.select().count() == 1
 
@@ -96,7 +96,7 @@ async def test_a_statement_waits_out_a_restart_and_its_lock_is_held_again(opened
     with try_lock("a"):
         cluster.stop("immediate")
         try:
-            waiting = asyncio.create_task(call(Turn.create, host="h", next_at=0))
+            waiting = asyncio.create_task(run_in_db_thread(Turn.create, host="h", next_at=0))
             await until(lambda: "Waiting for it" in caplog.text)
             with pytest.raises(DatabaseAway), try_lock("b"):
                 pass
@@ -115,7 +115,7 @@ async def test_whoever_has_lost_a_lock_can_write_no_more(opened, cluster):
         cluster.sql(f"SELECT pg_terminate_backend(pid, 5000) {OUR_SESSIONS}")
         await taking
         with pytest.raises(LockLost):
-            await call(Turn.create, host="h", next_at=0)
+            await run_in_db_thread(Turn.create, host="h", next_at=0)
     assert db.execute_sql("SELECT count(*) FROM turn").fetchone() == (0,)
 
 

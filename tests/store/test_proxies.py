@@ -14,7 +14,7 @@ import asyncio, pathlib, sys
 from browser_crawler.network.proxy_store import PoolKey
 from browser_crawler.store.database import open_database
 from browser_crawler.store.proxies import DatabaseProxyStore
-from browser_crawler.workspace import Workspace
+from browser_crawler.config.workspace import Workspace
 
 async def spend():
     while used := await DatabaseProxyStore().spend(PoolKey("list:pool", "news"), "a", 300):

@@ -5,9 +5,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from browser_crawler.items import Item
-from browser_crawler.results import Result, Shape
-from browser_crawler.store import baselines, deliveries, job_progress, jobs, manners, outbox, past, runs, stories
+from browser_crawler.model.items import Item
+from browser_crawler.model.results import Result, Shape
+from browser_crawler.store import baselines, deliveries, job_progress, jobs, outbox, past, runs, stories
+from browser_crawler.store import throttle as manners
 from browser_crawler.store.items import save_items, search_items
 from browser_crawler.store.outbox import Kind, State
 from tests.jobs.board import Board

@@ -1,8 +1,8 @@
 import pytest
 
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.crawl.engine import Engine
 from browser_crawler.sources.catalog import load_source
-from browser_crawler.workspace import Workspace
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@ from urllib.parse import urljoin
 import pytest
 
 from browser_crawler.sources.records import identity
-from browser_crawler.suggest.finding.markup import ParsedPage
-from browser_crawler.suggest.finding.paging import html_paging
+from browser_crawler.suggest.inference.markup import ParsedPage
+from browser_crawler.suggest.inference.paging import html_paging
 from tests.suggest.crowded import PAGES
 from tests.suggest.test_html import SITE, document, read, route_for
 from tests.suggest.test_repair import mended

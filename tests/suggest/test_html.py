@@ -8,17 +8,17 @@ from pathlib import Path
 
 import pytest
 
-from browser_crawler.replies import Reply
+from browser_crawler.model.replies import Reply
 from browser_crawler.sources.document import Document
 from browser_crawler.sources.extract import extract
 from browser_crawler.sources.format import Route, Source
 from browser_crawler.sources.records import identity
-from browser_crawler.suggest.finding.html_sheet import html_table
-from browser_crawler.suggest.finding.known import KnownItems
-from browser_crawler.suggest.finding.markup import ParsedPage
-from browser_crawler.suggest.finding.names import class_step
-from browser_crawler.suggest.finding.paging import html_paging
-from browser_crawler.suggest.finding.routes import table_keys
+from browser_crawler.suggest.inference.html_sheet import html_table
+from browser_crawler.suggest.inference.known import KnownItems
+from browser_crawler.suggest.inference.markup import ParsedPage
+from browser_crawler.suggest.inference.names import class_step
+from browser_crawler.suggest.inference.paging import html_paging
+from browser_crawler.suggest.inference.routes import table_keys
 from tests.suggest import pages
 from tests.suggest.pages import LAYOUTS, stories
 

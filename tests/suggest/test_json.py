@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from browser_crawler.replies import Request
+from browser_crawler.model.replies import Request
 from browser_crawler.sources.format import Route
-from browser_crawler.suggest.finding.calls import request_variants
-from browser_crawler.suggest.finding.json_sheet import json_table
-from browser_crawler.suggest.finding.known import KnownItems
-from browser_crawler.suggest.finding.paging import json_paging
-from browser_crawler.suggest.finding.routes import has_changing_queries, same_items, table_keys
+from browser_crawler.suggest.inference.calls import request_variants
+from browser_crawler.suggest.inference.json_sheet import json_table
+from browser_crawler.suggest.inference.known import KnownItems
+from browser_crawler.suggest.inference.paging import json_paging
+from browser_crawler.suggest.inference.routes import has_changing_queries, same_items, table_keys
 from browser_crawler.suggest.survey import SiteAnalysis, VerifiedRoute
 from browser_crawler.suggest.writing import source_text
 from tests.suggest.pages import objects, stories

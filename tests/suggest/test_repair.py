@@ -4,14 +4,14 @@ import tomllib
 
 import pytest
 
-from browser_crawler.replies import Reply
+from browser_crawler.model.replies import Reply
 from browser_crawler.sources.catalog import BUILTIN, load_source, parse_source
 from browser_crawler.sources.document import Document
 from browser_crawler.sources.extract import extract
 from browser_crawler.sources.format import Route
 from browser_crawler.sources.records import identity
-from browser_crawler.suggest.finding.known import KnownItems
-from browser_crawler.suggest.finding.mending import repair_selectors
+from browser_crawler.suggest.inference.known import KnownItems
+from browser_crawler.suggest.inference.mending import repair_selectors
 from browser_crawler.suggest.repairing import plan_repair, save_repair
 from browser_crawler.suggest.writing import repaired_text
 from tests.command import bc, json_lines

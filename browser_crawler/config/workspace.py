@@ -1,0 +1,102 @@
+"""The folder that holds a user's settings, sources, logins and data."""
+
+import io
+import os
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from dotenv import dotenv_values
+
+from browser_crawler.config.settings import Settings
+from browser_crawler.errors import UsageError
+from browser_crawler.files import read_text
+from browser_crawler.tomlfile import load_toml
+
+
+@dataclass(frozen=True)
+class Workspace:
+    home: Path
+
+    @classmethod
+    def find(cls, home: Path | None = None) -> "Workspace":
+        """`--home`, else $BC_HOME, else the current folder if it has the user's own bc.toml, else their data folder."""
+        named = home or os.environ.get("BC_HOME")
+        folder = Path(named).expanduser() if named else Path.cwd() if _owned(Path("bc.toml")) else _data_folder()
+        if folder.exists() and not folder.is_dir():
+            raise UsageError(f"The workspace {folder} is a file. Name a folder.")
+        return cls(folder.resolve())
+
+    @cached_property
+    def settings(self) -> Settings:
+        return load_toml(Settings, self.settings_file) if self.settings_file.exists() else Settings()
+
+    @cached_property
+    def env(self) -> Mapping[str, str]:
+        """The process's environment over the workspace's `.env`. An empty value counts as not set."""
+        path = self.home / ".env"
+        # No interpolation: a `$` in a password is part of the password.
+        saved = dotenv_values(stream=io.StringIO(read_text(path)), interpolate=False) if path.is_file() else {}
+        return {name: value for layer in (saved, os.environ) for name, value in layer.items() if value}
+
+    @property
+    def settings_file(self) -> Path:
+        return self.home / "bc.toml"
+
+    @property
+    def rules_file(self) -> Path:
+        return self.home / "rules.toml"
+
+    @property
+    def sources(self) -> Path:
+        return self.home / "sources"
+
+    @property
+    def profiles(self) -> Path:
+        return self.home / "profiles"
+
+    @property
+    def templates(self) -> Path:
+        return self.home / "templates"
+
+    @property
+    def data(self) -> Path:
+        return self.home / "data"
+
+    @property
+    def raw(self) -> Path:
+        return self.data / "raw"
+
+    @property
+    def failures(self) -> Path:
+        return self.data / "failures"
+
+    @property
+    def site(self) -> Path:
+        return self.data / "site"
+
+    def login_file(self, source: str) -> Path:
+        return self.home / "storage_state" / f"{source}.json"
+
+    def last_good_screenshot(self, source: str) -> Path:
+        return self.data / "good" / f"{source}.png"
+
+    def last_good_report(self, source: str, route: int) -> Path:
+        return self.data / "good" / f"{source}.{route}.json"
+
+
+def _owned(path: Path) -> bool:
+    """A workspace can run Python, so somebody else's bc.toml in a shared folder must not be picked up."""
+    return path.is_file() and (sys.platform == "win32" or path.stat().st_uid == os.geteuid())
+
+
+def _data_folder() -> Path:
+    if sys.platform == "win32":
+        base = Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData" / "Local")
+    elif sys.platform == "darwin":
+        base = Path.home() / "Library" / "Application Support"
+    else:
+        base = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share")
+    return base / "browser-crawler"

@@ -1,0 +1,52 @@
+"""What follows a change to the jobs: sending the outbox, then the archive, the page and the pushes."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from browser_crawler.clock import Clock
+from browser_crawler.config.workspace import Workspace
+from browser_crawler.errors import CrawlerError
+from browser_crawler.jobs.archive import sync_archive
+from browser_crawler.jobs.delivery import Sent, deliver
+from browser_crawler.jobs.pushes import push_new_jobs
+from browser_crawler.jobs.report import write_page
+from browser_crawler.store.database import db
+from browser_crawler.store.outages import retry_transaction
+
+
+@dataclass
+class Upkeep:
+    sent: Sent | None = None  # None without a back end.
+    failures: list[str] = field(default_factory=list)
+
+
+async def deliver_and_export(workspace: Workspace, clock: Clock, tried_before: datetime | None = None) -> Upkeep:
+    """One step's failure doesn't stop the next. `tried_before` is as for `deliver`."""
+    upkeep = Upkeep()
+    try:
+        if workspace.settings.jobs.backend.takes_records:
+            upkeep.sent = await deliver(workspace, clock, tried_before)
+            if upkeep.sent.reasons:
+                upkeep.failures.append(f"back end: {upkeep.sent}. See `bc jobs status`")
+    finally:  # Also after Ctrl-C, so that the tree shows what was sent.
+        upkeep.failures += await asyncio.to_thread(_write_out, workspace, clock())
+    return upkeep
+
+
+def _write_out(workspace: Workspace, now: datetime) -> list[str]:
+    """With a connection of its own: a large archive would keep the crawls' database thread waiting."""
+    failures: list[str] = []
+    steps: dict[str, Callable[[], object]] = {
+        "the archive": lambda: sync_archive(workspace),
+        "the jobs page": lambda: write_page(workspace, now),
+        "pushing jobs": lambda: failures.extend(push_new_jobs(workspace, now)),
+    }
+    with db.connection_context():
+        for name, step in steps.items():
+            try:
+                retry_transaction(step)
+            except (CrawlerError, OSError) as error:
+                failures.append(f"{name}: {error}")
+    return failures

@@ -1,0 +1,1 @@
+"""Making, verifying and removing a source's saved login."""

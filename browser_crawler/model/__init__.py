@@ -1,0 +1,1 @@
+"""The values that the other packages exchange: items, jobs, replies and results."""

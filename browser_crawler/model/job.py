@@ -1,0 +1,159 @@
+"""The one shape that every board's jobs take."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+from hashlib import sha256
+from typing import TYPE_CHECKING, Any
+
+from browser_crawler.config.job_paths import file_name
+from browser_crawler.model.recruiters import without_people
+from browser_crawler.model.salary import monthly_range, parse_salary
+
+if TYPE_CHECKING:
+    from browser_crawler.sources.format import Source
+
+OPEN, CLOSED = "open", "closed"
+SALARY_FIELDS = ("salary", "salary_min", "salary_max", "salary_period", "salary_months", "salary_currency")
+COMPANY_FIELDS = ("company_id", "company_url", "company_industry", "company_size", "company_stage")
+FIELDS = (
+    *("id", "title", "company", "city", "status", "url", *SALARY_FIELDS, "district", "address", "experience"),
+    *("education", "employment", "tags", "published", "expires", *COMPANY_FIELDS, "masked", "description", "extra"),
+    "places",
+)
+# When one of these changes in a list, the job is read again. Dates, counts and links change by themselves.
+_WATCHED = ("title", "company", "city", "places", "district", "salary", "experience", "education", "employment")
+_LONGEST, _LONGEST_DESCRIPTION = 2000, 50_000
+_HAN = re.compile("[\u4e00-\u9fff]")
+_MASKED = re.compile(
+    r"某|[*＊]{2}|^(?:公司|企业)?(?:名称)?(?:保密|匿名)(?:公司|企业)?$|^知名.*(?:公司|企业)$"
+    r"|^(?:an? |company )?(?:confidential|undisclosed|anonymous|stealth)(?: company| client| employer| start-?up)?$",
+    re.IGNORECASE,
+)
+_SAYS_CLOSED = re.compile(r"closed|expired|filled|inactive|.*(?:已关闭|已下线|已过期|已暂停|停止招聘).*", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Job:
+    source: str
+    fields: dict[str, Any]  # Those of FIELDS that are known. A closed job's page may tell only `status`.
+
+    @property
+    def id(self) -> str:
+        return str(self.fields["id"])
+
+    @property
+    def title(self) -> str:
+        return str(self.fields["title"])
+
+    @property
+    def status(self) -> str:
+        return str(self.fields["status"])
+
+    @property
+    def company(self) -> str | None:
+        return self.fields.get("company")
+
+    @property
+    def city(self) -> str | None:
+        return self.fields.get("city")
+
+    @property
+    def watched(self) -> dict[str, Any]:
+        return {name: self.fields[name] for name in _WATCHED if name in self.fields}
+
+    @property
+    def masked(self) -> bool:
+        return "masked" in self.fields
+
+    @property
+    def published(self) -> datetime | None:
+        return datetime.fromisoformat(self.fields["published"]) if "published" in self.fields else None
+
+    @property
+    def file_name(self) -> str:
+        return file_name(self.source, "job", self.id)
+
+    @property
+    def likeness(self) -> str:
+        return name_key(f"{self.company}|{self.title}|{self.city}")
+
+    @property
+    def monthly_top(self) -> float | None:
+        return pay[1] if (pay := monthly_range(self.fields)) else None
+
+    @property
+    def company_fields(self) -> dict[str, Any]:
+        known = {name.removeprefix("company_"): self.fields[name] for name in COMPANY_FIELDS if name in self.fields}
+        return {"name": self.company, **known, "masked": self.masked}
+
+    def over(self, earlier: Mapping[str, Any]) -> "Job":
+        """With what only an earlier reading told. The parts of one salary, place or company's name go together."""
+        groups = (SALARY_FIELDS, ("company", "masked"))
+        dropped = {name for group in groups if group[0] in self.fields for name in group}
+        dropped |= {"district"} if self.city not in (None, earlier.get("city")) else set()
+        dropped |= {"places"} if self.city and ("description" in self.fields or "district" in dropped) else set()
+        merged = {name: value for name, value in earlier.items() if name not in dropped} | self.fields
+        if "extra" in earlier and "extra" in self.fields:
+            merged["extra"] = earlier["extra"] | self.fields["extra"]
+        return replace(self, fields={name: merged[name] for name in FIELDS if name in merged})
+
+    def to_json(self) -> dict[str, Any]:
+        return {"source": self.source, **self.fields}
+
+
+def job_of(source: "Source", record: Mapping[str, Any]) -> Job:
+    """Nothing about a recruiter gets past here."""
+    given = without_people(record)
+    values: dict[str, Any] = {
+        name: text
+        for name in FIELDS
+        if name not in SALARY_FIELDS[1:]
+        and (text := _text(given.get(name), _LONGEST_DESCRIPTION if name == "description" else _LONGEST))
+    }
+    values["status"] = CLOSED if _SAYS_CLOSED.fullmatch(values.get("status", "")) else OPEN
+    if "city" in values and _HAN.match(values["city"]):
+        city, *district = re.split(r" ?[-·] ?", values["city"], maxsplit=1)
+        values = dict(zip(["district"], district, strict=False)) | values | {"city": plain_city(city)}
+    named = given["places"] if isinstance(given.get("places"), list) else [given.get("city"), given.get("places")]
+    places = list(dict.fromkeys(plain_city(text) for place in named if (text := _text(place, _LONGEST))))
+    values = dict(zip(["city"], places, strict=False)) | values
+    values["places"] = places if len(places) > 1 else None
+    tags = given.get("tags")
+    values["tags"] = [text for tag in (tags if isinstance(tags, list) else [tags]) if (text := _text(tag, _LONGEST))]
+    values["masked"] = given.get("masked") not in (None, 0, "0", "false") or bool(
+        _MASKED.search(values.get("company", ""))
+    )
+    values["extra"] = {name: value for name, value in given.items() if name not in FIELDS}
+    in_chinese = _HAN.search("".join(values.get(name, "") for name in ("city", "company", "salary")))
+    values |= parse_salary(values.pop("salary", ""), source.currency or ("CNY" if in_chinese else None))
+    return Job(source.name, {name: values[name] for name in FIELDS if values.get(name)})
+
+
+def places_of(fields: Mapping[str, Any]) -> list[str]:
+    return list(fields.get("places") or filter(None, [fields.get("city")]))
+
+
+def facts_of(fields: Mapping[str, Any]) -> list[str]:
+    """The company, the places and the pay, as far as they are known, to show under a job's title."""
+    return list(filter(None, [fields.get("company"), ", ".join(places_of(fields)), fields.get("salary")]))
+
+
+def plain_city(city: str) -> str:
+    return city.removesuffix("市") if len(city) > 2 else city
+
+
+def plain_name(name: str) -> str:
+    """One spelling, whatever the case, the spaces and the width of the brackets."""
+    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def name_key(name: str) -> str:
+    return sha256(plain_name(name).encode()).hexdigest()[:24]
+
+
+def _text(value: Any, longest: int) -> str:
+    parts = value if isinstance(value, list) else [value]
+    return ", ".join(str(part) for part in parts if type(part) in (str, int, float) and part != "")[:longest]

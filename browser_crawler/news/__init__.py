@@ -1,0 +1,1 @@
+"""The kind of source whose items go into the digest."""

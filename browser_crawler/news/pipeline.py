@@ -1,0 +1,66 @@
+"""The way into the store, for crawled and imported items alike: filter, classify, deduplicate."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from itertools import pairwise
+from typing import NamedTuple
+
+from browser_crawler.config.workspace import Workspace
+from browser_crawler.model.items import Item
+from browser_crawler.pipeline.classify import load_classifier
+from browser_crawler.store.items import save_items
+from browser_crawler.store.past import last_success
+
+NEWS_FOR = timedelta(days=14)
+_ROWS_TO_SHOW_AN_ORDER = 10
+
+
+class Taken(NamedTuple):
+    kept: int  # Passed the filter.
+    new: int
+    old: int  # Kept, but too old to be news.
+
+
+class ItemPipeline:
+    def __init__(self, workspace: Workspace) -> None:
+        self._filter = workspace.settings.filter
+        self._classifier = load_classifier(workspace.rules_file)
+
+    def take(
+        self,
+        entries: Iterable[tuple[Item, int | None]],
+        now: datetime,
+        min_score: int | None = None,
+        ranked: bool | None = None,
+    ) -> Taken:
+        """Store one source's items, each with its place in its list. `ranked` is what the source says of itself."""
+        entries = list(entries)
+        rules = self._filter if min_score is None else self._filter.model_copy(update={"min_score": min_score})
+        kept = [
+            (replace(item, category=self._classifier.classify(item.title, item.summary, item.url).category), position)
+            for item, position in entries
+            if not rules.rejects(item)
+        ]
+        is_ranked = _looks_ranked([item for item, _ in entries]) if ranked is None else ranked
+        old = set() if is_ranked else _old([item for item, _ in kept], now)
+        return Taken(len(kept), save_items(kept, now, old), len(old))
+
+
+def _looks_ranked(items: Sequence[Item]) -> bool:
+    """Whether a list shows what is popular now. One in order of date does not, even if it counts likes."""
+    scores = [item.score for item in items if item.score is not None]
+    dates = [item.published for item in items if item.published]
+    is_archive = len(set(dates)) >= _ROWS_TO_SHOW_AN_ORDER and _descends(dates) and not _descends(scores)
+    return bool(scores) and not is_archive
+
+
+def _descends(values: Sequence[int] | Sequence[datetime]) -> bool:
+    return all(earlier >= later for earlier, later in pairwise(values))  # type: ignore[operator]
+
+
+def _old(items: Sequence[Item], now: datetime) -> set[tuple[str, str]]:
+    old = [item for item in items if item.published and item.published < (item.first_seen or now) - NEWS_FOR]
+    # What came out while the source was not being read is still news to its reader.
+    read = last_success(old[0].source) if old else None
+    return {(item.source, item.id) for item in old if not (read and item.published and item.published > read)}

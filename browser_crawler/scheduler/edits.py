@@ -1,0 +1,36 @@
+"""Noticing edits to the files that every crawl depends on, for a process that stays up."""
+
+import logging
+
+from browser_crawler.config.workspace import Workspace
+from browser_crawler.scheduler.logs import explain, hide_secrets_of
+from browser_crawler.scheduler.timetable import fingerprint, shared_files
+from browser_crawler.store.database import database_url
+
+log = logging.getLogger(__name__)
+
+
+class ConfigWatcher:
+    def __init__(self, workspace: Workspace) -> None:
+        self._first = workspace
+        self._marks = self._look()
+
+    def read_again(self) -> Workspace | None:
+        """None if nothing has changed since the last look, or if the edit broke the settings."""
+        before, self._marks = self._marks, self._look()
+        if self._marks == before:
+            return None
+        fresh = Workspace(self._first.home)
+        try:
+            hide_secrets_of(fresh)
+            _ = fresh.settings
+        except Exception as error:
+            log.error("%s The settings from before this edit stay in use.", explain(error, "settings"))
+            return None
+        log.info("The settings have changed, and were read again.")
+        if database_url(fresh) != database_url(self._first):
+            log.warning("The change of database takes effect at the next start.")
+        return fresh
+
+    def _look(self) -> list[list[int]]:
+        return [fingerprint(path) for path in shared_files(self._first)]

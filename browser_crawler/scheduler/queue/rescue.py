@@ -1,0 +1,46 @@
+"""Taking over from a worker that has died. Procrastinate leaves its tasks marked as running."""
+
+import logging
+
+from procrastinate.jobs import Status
+from procrastinate.manager import JobManager
+
+from browser_crawler.clock import utc_now
+from browser_crawler.errors import Outcome
+from browser_crawler.model.results import Result
+from browser_crawler.scheduler.crawls import record_failure
+from browser_crawler.scheduler.queue.connector import Connector
+from browser_crawler.store.database import run_in_db_thread
+from browser_crawler.store.locks import await_database, try_lock
+from browser_crawler.store.workers import Task, open_tasks, unattended_tasks
+
+DEATHS_ALLOWED = 3
+
+log = logging.getLogger(__name__)
+
+
+class Rescue:
+    def __init__(self) -> None:
+        self._manager = JobManager(Connector())
+        self._suspected: set[Task] = set()
+
+    async def look(self) -> None:
+        """A task must be unattended at two looks: each is for a moment, before and after its worker has its lock."""
+        await run_in_db_thread(await_database)
+        before, self._suspected = self._suspected, await run_in_db_thread(unattended_tasks)
+        for task in sorted(before & self._suspected):
+            with try_lock(task.lock) as free:
+                if free and task in await run_in_db_thread(open_tasks, only_running=True):
+                    await (self._retry(task) if task.deaths + 1 < DEATHS_ALLOWED else self._give_up(task))
+
+    async def _retry(self, task: Task) -> None:
+        log.warning("%s: its worker has gone, so it is queued again", task.source)
+        # Last tries run one at a time, so that a source which kills its workers takes no other down with it.
+        lock = f"last try:{task.queue}" if task.deaths + 2 == DEATHS_ALLOWED else None
+        await self._manager.retry_job_by_id_async(task.id, retry_at=utc_now(), priority=1, lock=lock)
+
+    async def _give_up(self, task: Task) -> None:
+        """As a failure of the source, it backs off and raises an alert."""
+        message = f"{DEATHS_ALLOWED} workers in a row died while crawling it. Check their logs and their memory"
+        await record_failure(Result(task.source, Outcome.UNREACHABLE, message=message), None, utc_now)
+        await self._manager.finish_job_by_id_async(task.id, Status.FAILED, delete_job=True)

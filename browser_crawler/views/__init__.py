@@ -1,0 +1,1 @@
+"""Templates and translations, for everything that people read."""
