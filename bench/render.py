@@ -1,4 +1,4 @@
-"""`bc serve` beside a bare Playwright loop: `python bench/render.py [--renders N]`. Prints the table of docs/render.md.
+"""`bc serve` beside a bare Playwright loop: `python bench/render.py [--renders N]`. See docs/benchmarks.md.
 
 Both load the same local page in the same Chromium, taking turns so that a busy moment slows both.
 """

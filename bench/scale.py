@@ -1,4 +1,4 @@
-"""How whole commands slow down as a workspace grows: `python bench/scale.py` prints the tables of docs/schedule.md."""
+"""How whole commands slow down as a workspace grows: `python bench/scale.py` prints tables of docs/benchmarks.md."""
 
 import argparse
 import json

@@ -1,5 +1,5 @@
 """Crawl many slow sources through the queue with 1, 2 and 4 workers, then once more with a worker killed and
-PostgreSQL restarted. Prints the tables of docs/scaling.md, and exits 1 if anything was lost or doubled.
+PostgreSQL restarted. Prints the tables of docs/benchmarks.md, and exits 1 if anything was lost or doubled.
 
     python bench/workers.py [--sources 500] [--workers 1 2 4]
 
