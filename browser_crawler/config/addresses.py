@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from urllib.parse import quote
 
-from browser_crawler.network.inifile import expand
+from browser_crawler.config.env import REFERENCE, expand
 from browser_crawler.redaction import PASSWORD_IN_ADDRESS
 
 
@@ -12,7 +12,7 @@ def expand_address(address: str, env: Mapping[str, str]) -> str:
     """A variable that stands for a password is percent-encoded. ValueError names a variable that is not set."""
 
     def encoded(found: re.Match[str]) -> str:
-        if not re.fullmatch(r"\$\{\w+\}", found[1]):
+        if not REFERENCE.fullmatch(found[1]):
             return found[0]
         return found[0].removesuffix(found[1]) + quote(expand(found[1], env), safe="")
 

@@ -1,19 +1,12 @@
 """The [filter] table of bc.toml: items that the user never wants to see."""
 
 from functools import cached_property
-from typing import Annotated
-
-from pydantic import AfterValidator
 
 from browser_crawler.model.items import Item
-from browser_crawler.pipeline.links import domain_of, domains_of
-from browser_crawler.pipeline.words import Words, checked_term
-from browser_crawler.tomlfile import OneOrMany, Table
-
-Term = Annotated[str, AfterValidator(checked_term)]
-Domain = Annotated[str, AfterValidator(domain_of)]
-Terms = Annotated[tuple[Term, ...], OneOrMany]
-Domains = Annotated[tuple[Domain, ...], OneOrMany]
+from browser_crawler.pipeline.links import domains_of
+from browser_crawler.pipeline.terms import Domains, Terms
+from browser_crawler.pipeline.words import Words
+from browser_crawler.tomlfile import Table
 
 
 class FilterRules(Table):

@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from browser_crawler.config.filter import Terms
 from browser_crawler.model.items import clean_text
+from browser_crawler.pipeline.terms import Terms
 from browser_crawler.tomlfile import AnyCase, Duration, OneOrMany, Table
 
 CALLS = ("company", "job", "com_exist", "job_exist", "get_conditions", "get_spider_url", "job_links", "job_to_expired")

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from browser_crawler.config.filter import Terms
 from browser_crawler.errors import suggest
+from browser_crawler.pipeline.terms import Terms
 from browser_crawler.tomlfile import AnyCase, OneOrMany, Table
 
 

@@ -65,7 +65,7 @@ class JobProcessor:
     async def _take(self, route: Route, record: Record, keyword: str) -> str | None:
         """Returns what the crawl's message counts the job as, unless it was simply stored."""
         source, screen, clock = self._visit.source, self._screen, self._visit.engine.clock
-        held = await run_in_db_thread(jobs.meet, job_of(source, record), keyword, clock())
+        held = await run_in_db_thread(jobs.mark_seen, job_of(source, record), keyword, clock())
         record = record | {"id": held.fields["id"]} if held else record
         listed = job = job_of(source, record)
         # Only a crawl's first sight of a job counts: two searches may show it under two cities.

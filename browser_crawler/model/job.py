@@ -6,14 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
-from browser_crawler.config.job_paths import file_name
 from browser_crawler.model.recruiters import without_people
 from browser_crawler.model.salary import monthly_range, parse_salary
-
-if TYPE_CHECKING:
-    from browser_crawler.sources.format import Source
 
 OPEN, CLOSED = "open", "closed"
 SALARY_FIELDS = ("salary", "salary_min", "salary_max", "salary_period", "salary_months", "salary_currency")
@@ -104,7 +100,17 @@ class Job:
         return {"source": self.source, **self.fields}
 
 
-def job_of(source: "Source", record: Mapping[str, Any]) -> Job:
+class Board(Protocol):
+    """What a job takes from its source."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def currency(self) -> str | None: ...
+
+
+def job_of(source: Board, record: Mapping[str, Any]) -> Job:
     """Nothing about a recruiter gets past here."""
     given = without_people(record)
     values: dict[str, Any] = {
@@ -130,6 +136,12 @@ def job_of(source: "Source", record: Mapping[str, Any]) -> Job:
     in_chinese = _HAN.search("".join(values.get(name, "") for name in ("city", "company", "salary")))
     values |= parse_salary(values.pop("salary", ""), source.currency or ("CNY" if in_chinese else None))
     return Job(source.name, {name: values[name] for name in FIELDS if values.get(name)})
+
+
+def file_name(board: str, kind: str, key: str) -> str:
+    """A record's stable id. Safe on every file system, even one that ignores case."""
+    plain = key if re.fullmatch(r"[a-z0-9]{1,32}|h-[0-9a-f]{24}", key) else f"h-{sha256(key.encode()).hexdigest()[:24]}"
+    return f"{board}_{kind}_{plain}"
 
 
 def places_of(fields: Mapping[str, Any]) -> list[str]:

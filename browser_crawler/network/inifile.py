@@ -1,8 +1,6 @@
-"""Reads a profile's .ini file as plain tables, and expands the `${NAME}` references in its values."""
+"""Reads a profile's .ini file as plain tables."""
 
 import configparser
-import re
-from collections.abc import Mapping
 from pathlib import Path
 
 from browser_crawler.errors import UsageError
@@ -26,12 +24,3 @@ def read_ini(path: Path) -> dict[str, dict[str, str]]:
     if len(sections) < len(parser.sections()):
         raise UsageError(f"{path}: a section is given twice. Keep one.")
     return sections
-
-
-def expand(text: str, env: Mapping[str, str]) -> str:
-    def value(reference: re.Match[str]) -> str:
-        if not env.get(reference[1]):
-            raise ValueError(f"{reference[1]} is not set. Add it to .env or to the environment.")
-        return env[reference[1]]
-
-    return re.sub(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}", value, text)

@@ -9,10 +9,10 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from pydantic import AfterValidator, Field
 
+from browser_crawler.config.env import expand
 from browser_crawler.errors import UsageError, suggest
 from browser_crawler.files import MEGABYTE, read_text
 from browser_crawler.network.guard import endpoint
-from browser_crawler.network.inifile import expand
 from browser_crawler.network.proxy import Proxy
 from browser_crawler.tomlfile import AnyCase, Duration, Table, check
 

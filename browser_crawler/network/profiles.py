@@ -9,9 +9,10 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from browser_crawler.config.env import expand
 from browser_crawler.errors import UsageError, suggest
 from browser_crawler.network.guard import authority, endpoint, normal_host
-from browser_crawler.network.inifile import expand, read_ini
+from browser_crawler.network.inifile import read_ini
 from browser_crawler.network.pool_spec import ListSpec, PoolSpec, ServiceSpec, pool_secrets, read_pool
 from browser_crawler.network.proxy import NoProxy, Proxy, Upstream
 from browser_crawler.network.variables import ProxyVariables

@@ -6,11 +6,11 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from browser_crawler.config.addresses import expand_address
+from browser_crawler.config.env import expand
 from browser_crawler.config.push import Destination
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import UsageError
 from browser_crawler.network.guard import endpoint
-from browser_crawler.network.inifile import expand
 from browser_crawler.network.profiles import Profile, load_profile
 from browser_crawler.network.variables import ProxyVariables
 from browser_crawler.notify.channel import Channel

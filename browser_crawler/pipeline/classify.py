@@ -9,8 +9,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from browser_crawler.config.filter import Domain, Domains, Term, Terms
 from browser_crawler.pipeline.links import domains_of
+from browser_crawler.pipeline.terms import Domain, Domains, Term, Terms
 from browser_crawler.pipeline.words import Tokens, Words, tokens_of
 from browser_crawler.tomlfile import Table, load_toml
 

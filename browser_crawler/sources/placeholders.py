@@ -6,9 +6,11 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 from urllib.parse import quote
 
+from browser_crawler.config.env import REFERENCE
+
 BUILT_IN = frozenset({"page", "cursor", "token", "now", "today", "days_ago"})
 # `${NAME?}` is optional. A brace with anything else in it, as in GraphQL or JSON, is plain text.
-_PLACE = re.compile(r"\$\{(?P<secret>\w+)(?P<optional>\?)?\}|\{(?P<name>[^\W\d]\w*)(?::(?P<days>\d{1,4}))?\}")
+_PLACE = re.compile(REFERENCE.pattern + r"|\{(?P<name>[^\W\d]\w*)(?::(?P<days>\d{1,4}))?\}")
 
 
 class Unset(Exception):
@@ -34,7 +36,7 @@ def names_in(value: Any) -> set[str]:
 def secrets_in(value: Any) -> dict[str, bool]:
     """The names of the environment variables used, and whether each is optional."""
     places = (found for text in strings_in(value) for found in _PLACE.finditer(text))
-    return {found["secret"]: bool(found["optional"]) for found in places if found["secret"]}
+    return {found["variable"]: bool(found["optional"]) for found in places if found["variable"]}
 
 
 def fill_text(text: str, values: Mapping[str, Any], env: Mapping[str, str] | None = None, *, url: bool = False) -> str:
@@ -45,12 +47,12 @@ def fill_text(text: str, values: Mapping[str, Any], env: Mapping[str, str] | Non
     """
 
     def value_at(found: re.Match[str]) -> str:
-        if found["secret"]:
+        if found["variable"]:
             if env is None:
                 return found[0]
-            if found["secret"] not in env and not found["optional"]:
-                raise Unset(found["secret"], secret=True)
-            value = env.get(found["secret"], "")
+            if found["variable"] not in env and not found["optional"]:
+                raise Unset(found["variable"], secret=True)
+            value = env.get(found["variable"], "")
         elif found["name"] == "days_ago" and "today" in values:
             value = str(values["today"] - timedelta(days=int(found["days"] or 0)))
         elif values.get(found["name"]) is not None:

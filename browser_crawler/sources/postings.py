@@ -3,15 +3,15 @@
 import html
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 from typing import Any
-from urllib.parse import urlsplit
 
 from bs4 import Tag
 
 from browser_crawler.pipeline.dates import parse_date
+from browser_crawler.pipeline.employer_links import is_employers_link
 from browser_crawler.pipeline.links import canonical, web_link
 from browser_crawler.sources.document import Document, parse_html, parse_json, text_of
 from browser_crawler.sources.selectors import compiled_css
@@ -21,11 +21,6 @@ FIELDS = (
     *("education", "employment", "tags", "published", "expires", "status", "reference", "description", "places"),
 )
 _DEEPEST = 20
-_FRONT_PAGE = re.compile(
-    r"(?:/[a-z]{2}(?:[-_][a-z]{2})?)?"  # A language.
-    r"(?:/(?:careers?|jobs?|vacancies|openings|positions|join(?:-us)?|zhaopin))?(?:/(?:index|home))?(?:\.[a-z]+)?/?",
-    re.IGNORECASE,
-)
 # A quote ends a string only where JSON could go on from it.
 _STRING = re.compile(
     r'"((?:\\.|[^"\\]|"(?!\s{0,200}(?::|[}\]]\s{0,200}(?:[,}\]]|$)|,\s{0,200}["{\[}\]])))*+)(?:"|\\?$)|,(?=\s{0,200}[}\]])',
@@ -144,15 +139,6 @@ def _posting(node: dict[str, Any], by_id: dict[str, Any], document: Document) ->
         "reference": _words(part(node, "identifier"), "value") or _words(node, "identifier"),
         "description": _description(node.get("description")),
     }
-
-
-def is_employers_link(link: str, employer: Iterable[Any]) -> bool:
-    """Whether a link is a site's home page or careers page, or one of the employer's own addresses."""
-    parts = urlsplit(canonical(link))
-    if _FRONT_PAGE.fullmatch(parts.path) and not (parts.query or parts.fragment):
-        return True
-    addresses = (web_link(each) for each in employer if isinstance(each, str))
-    return canonical(link) in map(canonical, filter(None, addresses))
 
 
 def _own_link(given: Any, page: str | None, employer: list[Any], base: str) -> str | None:

@@ -10,12 +10,11 @@ from typing import Any
 from peewee import chunked, fn
 
 from browser_crawler.clock import iso
-from browser_crawler.config.job_paths import file_name
 from browser_crawler.model.items import Item
-from browser_crawler.model.job import CLOSED, OPEN, SALARY_FIELDS, Job, name_key, places_of, plain_city
+from browser_crawler.model.job import CLOSED, OPEN, Job, file_name, name_key, places_of, plain_city
+from browser_crawler.model.job_changes import changed_fields, is_worth_sending, links_to_employer
 from browser_crawler.model.salary import parse_salary
-from browser_crawler.pipeline.links import story_id, web_link
-from browser_crawler.sources.postings import is_employers_link
+from browser_crawler.pipeline.links import story_id
 from browser_crawler.store import outbox
 from browser_crawler.store.database import writing
 from browser_crawler.store.job_models import Company, StoredJob
@@ -24,7 +23,7 @@ from browser_crawler.store.outbox import Kind, State
 _BATCH = 500
 
 
-def meet(job: Job, keyword: str, now: datetime) -> StoredJob | None:
+def mark_seen(job: Job, keyword: str, now: datetime) -> StoredJob | None:
     """The stored job that a list shows again, if there is one."""
     with writing():
         if held := _find(job.file_name) or _stored_under_employers_link(job):
@@ -211,20 +210,11 @@ def _queue_job(row: StoredJob, channel: int, now: datetime, *, reopened: bool, u
     if reopened:
         outbox.withdraw(_report_name(row.file_name))
         outbox.withdraw(file_name(row.source, "remote", record.remote_id or row.file_name))
-    # A date such as "3 days ago" moves by itself.
-    changed = {name for name in content | record.content if content.get(name) != record.content.get(name)}
-    changed -= {"published"}
-    # What we now read better from the same page is no change to the job.
-    news = changed - set(SALARY_FIELDS[1:])
-    if content["url"].partition("?")[0] == record.content["url"].partition("?")[0]:
-        news -= {"url"}  # The job is the same, so only a token in its link has changed.
-    if upgraded:
-        news -= {"places", "experience"} - record.content.keys()
-        news -= {"url"} if _has_employers_link(record.content["url"], record.content) else set()
-    if changed or reopened:
+    has_news = is_worth_sending(record.content, content, upgraded=upgraded) or reopened
+    if reopened or changed_fields(record.content, content):
         record.after = row.company
-        outbox.rewrite(record, content, now, send_again=bool(news or reopened) and record.state != State.PENDING)
-    return bool(news or reopened)
+        outbox.rewrite(record, content, now, send_again=has_news and record.state != State.PENDING)
+    return has_news
 
 
 def _stored_under_employers_link(job: Job) -> StoredJob | None:
@@ -233,13 +223,9 @@ def _stored_under_employers_link(job: Job) -> StoredJob | None:
     for row in alike.where((StoredJob.link == story_id(job.fields["url"])) | StoredJob.listed.is_null()):
         link = row.fields["id"].partition("#")[0]
         references = {fields.get("extra", {}).get("reference") for fields in (row.fields, job.fields)}
-        if link != job.id.partition("#")[0] and len(references) == 1 and _has_employers_link(link, row.fields):
+        if link != job.id.partition("#")[0] and len(references) == 1 and links_to_employer(link, row.fields):
             return row
     return None
-
-
-def _has_employers_link(link: str, fields: dict[str, Any]) -> bool:
-    return bool(web_link(link)) and is_employers_link(link, [fields.get("company_url")])
 
 
 def _report_name(job: str) -> str:

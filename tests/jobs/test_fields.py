@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from browser_crawler.config.job_paths import file_name
 from browser_crawler.config.jobs import parse_since
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import UsageError
 from browser_crawler.jobs.answers import Condition, NoAnswer, conditions_of, links_of, verdict_of
+from browser_crawler.model.job import file_name
 from browser_crawler.model.recruiters import without_people
 from browser_crawler.model.salary import parse_salary
 from browser_crawler.sources.postings import parse_loose_json

@@ -65,7 +65,7 @@ def test_an_edition_is_claimed_finished_and_pushed_once():
 def test_a_job_is_met_again_and_closed(workspace, site):
     Board(site).stock(workspace, [1, 2], NOW)
     first, second = jobs.open_jobs_after("board", 0)
-    assert jobs.meet(first, "RUST", NOW + HOUR).keywords == ["python", "RUST"]
+    assert jobs.mark_seen(first, "RUST", NOW + HOUR).keywords == ["python", "RUST"]
     assert [job["file_name"] for job in jobs.find_jobs(jobs.Wanted(keywords=["rust"]))] == [first.file_name]
     assert (jobs.may_be_ours(first), jobs.job_at("board", second.fields["url"])) == (True, second)
     jobs.close_job("board", 7, first, "99", NOW)
