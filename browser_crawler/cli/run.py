@@ -26,9 +26,9 @@ def run(
     queue: Annotated[bool, typer.Option("--queue", help="Leave crawls and sweeps to `bc worker`.")] = False,
 ) -> None:
     """Stay up: crawl each source when it is due, and make and deliver the daily edition."""
-    from browser_crawler.scheduler.running import run_unattended
+    from browser_crawler.scheduler.processes import run_scheduler
 
-    raise typer.Exit(run_unattended(workspace_of(context), once=once, queue=queue))
+    raise typer.Exit(run_scheduler(workspace_of(context), once=once, queue=queue))
 
 
 @schedule.command()

@@ -20,7 +20,7 @@ def worker(
     ] = None,
 ) -> None:
     """Take the crawls that `bc run --queue` puts on the queue. Needs PostgreSQL."""
-    from browser_crawler.scheduler.running import run_worker
+    from browser_crawler.scheduler.processes import run_worker
 
     raise typer.Exit(run_worker(workspace_of(context), queues or ()))
 

@@ -11,7 +11,7 @@ from browser_crawler.cli.common import data_output, print_json, say, workspace_o
 from browser_crawler.errors import UsageError
 
 if TYPE_CHECKING:
-    from browser_crawler.setup.listing import Listed
+    from browser_crawler.setup.listing import SourceRow
 
 commands = typer.Typer()
 
@@ -42,7 +42,7 @@ def sources(
         raise UsageError("\n".join(errors))
 
 
-def _print_table(listed: list["Listed"]) -> None:
+def _print_table(listed: list["SourceRow"]) -> None:
     """Never wrapped, so that paths can be copied and lines can be searched."""
     from rich.cells import cell_len, set_cell_size
 
@@ -78,10 +78,10 @@ def init(
 @commands.command()
 def doctor(context: typer.Context, as_json: AsJson = False) -> None:
     """Check the set-up and say how to fix it. Contacts no site."""
-    from browser_crawler.setup.doctor import CheckStatus, examine
+    from browser_crawler.setup.doctor import CheckStatus, run_checks
 
     failed = False
-    for finding in examine(workspace_of(context)):
+    for finding in run_checks(workspace_of(context)):
         failed |= finding.status is CheckStatus.FAIL
         if as_json:
             print_json(asdict(finding))

@@ -4,7 +4,7 @@ import random
 from html import escape
 from pathlib import Path
 
-from browser_crawler.demo.server import Answer, Asked, Pages
+from browser_crawler.demo.server import Pages, SampleRequest, SampleResponse
 
 BOARD_FILE = Path(__file__).with_name("sampleboard.toml")
 _SITE, _PER_PAGE, _PER_KEYWORD = "https://jobs.example", 12, 20
@@ -47,13 +47,13 @@ def job_pages(chinese: bool) -> Pages:
         about = f"<p class=experience>{level[2]}{(' years', '年')[chinese]}<p class=description>{title}, {company}."
         pages[f"{_SITE}/job/{number}"] = _page(title, "<p class=closed>Closed" if number % 29 == 0 else facts + about)
 
-    def search(asked: Asked) -> Answer:
-        keyword, start = asked.query.get("q", ""), (int(asked.query.get("page", 1)) - 1) * _PER_PAGE
-        found = [card for city, card in cards.get(keyword, []) if asked.query.get("city", city) == city]
+    def search(request: SampleRequest) -> SampleResponse:
+        keyword, start = request.query.get("q", ""), (int(request.query.get("page", 1)) - 1) * _PER_PAGE
+        found = [card for city, card in cards.get(keyword, []) if request.query.get("city", city) == city]
         return _page(escape(keyword), "".join(found[start : start + _PER_PAGE]) or "<p class=no-results>No jobs.")
 
     return {f"{_SITE}/search": search, **pages}
 
 
-def _page(title: str, body: str) -> Answer:
-    return Answer(f'<!doctype html><meta charset="utf-8"><title>Sample board</title><h1>{title}</h1>{body}')
+def _page(title: str, body: str) -> SampleResponse:
+    return SampleResponse(f'<!doctype html><meta charset="utf-8"><title>Sample board</title><h1>{title}</h1>{body}')

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from browser_crawler.clock import iso
-from browser_crawler.demo.server import Answer, Pages
+from browser_crawler.demo.server import Pages, SampleResponse
 
 # What the routes that need a secret are given in its place.
 SAMPLE_SECRETS = {
@@ -42,7 +42,7 @@ class SampleStory:
 
 
 def sample_stories(now: datetime) -> dict[str, list[SampleStory]]:
-    """By source."""
+    """Return the made-up stories of each source."""
     sources = tomllib.loads((_HERE / "stories.toml").read_text(encoding="utf-8"))
     return {
         source: [
@@ -56,14 +56,14 @@ def news_pages(now: datetime) -> Pages:
     stories = sample_stories(now)
     jinja = Environment(loader=FileSystemLoader(_HERE / "pages"), autoescape=True, undefined=StrictUndefined)
 
-    def page(file: str, kind: str = "text/html") -> Answer:
+    def page(file: str, kind: str = "text/html") -> SampleResponse:
         template = jinja.get_template(file)
-        return Answer(template.render(stories=stories[Path(file).stem], china=ZoneInfo("Asia/Shanghai")), kind)
+        return SampleResponse(template.render(stories=stories[Path(file).stem], china=ZoneInfo("Asia/Shanghai")), kind)
 
     def rows(source: str, row: Callable[[SampleStory], object]) -> list[object]:
         return [row(story) for story in stories[source]]
 
-    data = Answer.of_json
+    data = SampleResponse.of_json
     return {
         "https://api.github.com/search/repositories": data({"items": rows("github", _github)}),
         "https://github.com/trending": page("github.html"),

@@ -14,29 +14,29 @@ from browser_crawler.model.replies import origin_of
 
 
 @dataclass(frozen=True)
-class Asked:
+class SampleRequest:
     query: Mapping[str, str]
     body: bytes
 
 
 @dataclass(frozen=True)
-class Answer:
+class SampleResponse:
     text: str
     kind: str = "text/html"
     status: int = 200
 
     @classmethod
-    def of_json(cls, value: object) -> "Answer":
+    def of_json(cls, value: object) -> "SampleResponse":
         return cls(json.dumps(value, ensure_ascii=False), "application/json")
 
 
 # By the real address, without its query. A page that depends on the request is a function.
-Pages = Mapping[str, Answer | Callable[[Asked], Answer]]
+Pages = Mapping[str, SampleResponse | Callable[[SampleRequest], SampleResponse]]
 
 
 @contextmanager
 def serving(pages: Pages) -> Iterator[dict[str, str]]:
-    """Yields the `mirrors` table: each real site's address, and its stand-in's."""
+    """Serve the sample sites, and yield the `mirrors` table that maps each real address to its sample."""
     with ExitStack() as stack:
         sites = [stack.enter_context(_Site(origin, pages)) for origin in dict.fromkeys(map(origin_of, pages))]
         for site in sites:
@@ -49,7 +49,10 @@ def serving(pages: Pages) -> Iterator[dict[str, str]]:
 
 
 class _Site(ThreadingTCPServer):
-    """Not an HTTPServer, which looks up its own host name: that can take seconds on a machine with no network."""
+    """Serves one sample site.
+
+    It is no HTTPServer, which looks up its own host name: that can take seconds on a machine with no network.
+    """
 
     daemon_threads = True
     request_queue_size = 64
@@ -68,9 +71,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         address = urlsplit(self.path)
-        asked = Asked(dict(parse_qsl(address.query)), self.rfile.read(int(self.headers.get("Content-Length", 0))))
-        page = self.server.pages.get(self.server.origin + address.path, Answer("Not found", status=404))
-        answer = page if isinstance(page, Answer) else page(asked)
+        request = SampleRequest(
+            dict(parse_qsl(address.query)), self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        )
+        page = self.server.pages.get(self.server.origin + address.path, SampleResponse("Not found", status=404))
+        answer = page if isinstance(page, SampleResponse) else page(request)
         body = answer.text.encode()
         self.send_response(answer.status)
         self.send_header("Content-Type", f"{answer.kind}; charset=utf-8")
@@ -81,4 +86,4 @@ class _Handler(BaseHTTPRequestHandler):
     do_POST = do_GET
 
     def log_message(self, *_: object) -> None:
-        """The crawl's own progress is all that the terminal should show."""
+        """Log nothing, so that the terminal shows only the crawl's progress."""

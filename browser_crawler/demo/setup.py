@@ -30,18 +30,18 @@ _KEPT_SECONDS = 3600
 _SAMPLE_FRAME = '{% extends "builtin/base.html" %}\n{% set sample = true %}\n'
 
 
-class _Sealed(Workspace):
+class _DemoWorkspace(Workspace):
     @cached_property
     def env(self) -> Mapping[str, str]:
-        """None of the user's tokens, proxies or database."""
+        """Return sample values, and none of the user's tokens, proxies or database."""
         return SAMPLE_SECRETS
 
 
 @contextmanager
 def demo_workspace(own: Workspace, *, jobs: bool = False) -> Iterator[Workspace]:
-    """With its database open and its sample sites running."""
-    settings, demo, now = own.settings, _Sealed(own.home / "demo"), utc_now()
-    _claim(demo.home)
+    """Yield the demo's workspace, with its database open and its sample sites running."""
+    settings, demo, now = own.settings, _DemoWorkspace(own.home / "demo"), utc_now()
+    _reserve_folder(demo.home)
     pages = job_pages(settings.reading_language == "zh") if jobs else news_pages(now)
     with FileLock(demo.home / ".lock"), serving(pages) as mirrors:
         if abs(now.timestamp() - (demo.home / _MARK).stat().st_mtime) > _KEPT_SECONDS:
@@ -57,7 +57,7 @@ def demo_workspace(own: Workspace, *, jobs: bool = False) -> Iterator[Workspace]
 
 
 def demo_sources(demo: Workspace, names: Sequence[str] = ()) -> list[Source]:
-    """Those named, or else all that have a sample site: any other source would be sent to the real one."""
+    """Load the sources named, or else all that have a sample site. Any other would be sent to the real site."""
     files = {name: BUILTIN / f"{name}.toml" for name in ON_BY_DEFAULT}
     for name in names:
         if name.lower() not in files:
@@ -69,7 +69,7 @@ def demo_board(demo: Workspace) -> Source:
     return load_source(demo, BOARD_FILE.stem, {BOARD_FILE.stem: BOARD_FILE})
 
 
-def _claim(folder: Path) -> None:
+def _reserve_folder(folder: Path) -> None:
     in_use = folder.is_file() or (folder.is_dir() and any(folder.iterdir()))
     if in_use and not (folder / _MARK).exists():
         raise UsageError(f"{folder} was not made by the demo, which would write over it. Move it, or use --home.")

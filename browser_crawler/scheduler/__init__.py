@@ -1,1 +1,1 @@
-"""Running with nobody there: what is due, the tick, the daemon, the log and housekeeping."""
+"""Scheduled runs: what is due, the tick, the daemon, the workers, the log and housekeeping."""

@@ -15,7 +15,7 @@ from browser_crawler.errors import Outcome
 from browser_crawler.jobs import tasks as jobs
 from browser_crawler.model.results import Result
 from browser_crawler.scheduler.logs import explain
-from browser_crawler.scheduler.timetable import Timetable, Timing, source_state, sweep_due
+from browser_crawler.scheduler.schedule import Schedule, SourceSchedule, source_state, sweep_due
 from browser_crawler.sources.catalog import load_source
 from browser_crawler.sources.format import Source
 from browser_crawler.store.database import run_in_db_thread
@@ -38,11 +38,11 @@ class Crawls:
         self._users: Counter[Engine] = Counter()
         self._launching = asyncio.Lock()
 
-    async def do_due(self, timetable: Timetable, timing: Timing) -> bool:
+    async def do_due(self, schedule: Schedule, entry: SourceSchedule) -> bool:
         def due() -> bool:
-            return timetable.crawl_due(timing, source_state(timing.name), self._clock())
+            return schedule.crawl_due(entry, source_state(entry.name), self._clock())
 
-        return await self.do(timetable.workspace, timing.name, timetable.files, due)
+        return await self.do(schedule.workspace, entry.name, schedule.files, due)
 
     async def do(self, workspace: Workspace, name: str, files: dict[str, Path] | None, due: Callable[[], bool]) -> bool:
         """Crawl a source and sweep it, as far as each is due. Returns whether all went well.
@@ -54,10 +54,10 @@ class Crawls:
             source = load_source(workspace, name, files)
             async with self.engine_for(workspace) as engine:
                 await run_in_db_thread(await_database)
-                well = _told(await engine.crawl(source, due=due)) if await run_in_db_thread(due) else True
+                succeeded = _log_result(await engine.crawl(source, due=due)) if await run_in_db_thread(due) else True
                 if source.kind == "jobs" and await run_in_db_thread(self._sweep_due, workspace, name):
-                    well &= await _sweep(engine, source)
-                return well
+                    succeeded &= await _sweep(engine, source)
+                return succeeded
         except DatabaseAway as error:
             log.error("%s: %s", name, error)
         except Exception as error:
@@ -116,7 +116,7 @@ async def record_failure(result: Result, title: str | None, clock: Clock) -> Non
         await run_in_db_thread(_record, result, title, clock())
     except Exception as error:
         log.error("%s: its failure could not be recorded: %s", result.source, explain(error, result.source))
-    _told(result)
+    _log_result(result)
 
 
 def _record(result: Result, title: str | None, now: datetime) -> None:
@@ -124,7 +124,7 @@ def _record(result: Result, title: str | None, now: datetime) -> None:
     record_run(result, title or (known.title if known else result.source), now, 0)
 
 
-def _told(result: Result) -> bool:
+def _log_result(result: Result) -> bool:
     """Logs the result, and returns whether it is a good one."""
     counts = f"{result.found} found, {result.new} new" if result.found else ""
     parts = filter(None, [result.outcome, counts, result.message, result.evidence and f"see {result.evidence}"])

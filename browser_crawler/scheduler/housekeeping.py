@@ -1,4 +1,4 @@
-"""The daily chore that prunes what has outlived its use."""
+"""The daily task that deletes old files and rows."""
 
 import logging
 import re
@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 
 
 def due(workspace: Workspace, now: datetime) -> bool:
+    """Tell whether a day has passed since the last run."""
     try:
         return abs(now - datetime.fromisoformat(_stamp(workspace).read_text("ascii"))) >= DAY
     except (OSError, ValueError):
@@ -30,6 +31,7 @@ def due(workspace: Workspace, now: datetime) -> bool:
 
 
 def run(workspace: Workspace, now: datetime) -> list[str]:
+    """Delete what is older than the settings keep, and return what failed."""
     keep, failures, files = workspace.settings.housekeeping, [], 0
     # Files go first: on a full disk, the database needs room even to delete.
     for path in [*_old_snapshots(workspace, now - keep.raw), *_stray_drafts(workspace, now - DAY)]:
@@ -50,12 +52,15 @@ def run(workspace: Workspace, now: datetime) -> list[str]:
 
 
 def _stamp(workspace: Workspace) -> Path:
-    """Not in the database: each machine that shares one has its own files to prune."""
+    """Return the file that holds the time of the last run.
+
+    It is not in the database, because each machine that shares one has its own files to delete.
+    """
     return workspace.data / "housekeeping.txt"
 
 
 def _old_snapshots(workspace: Workspace, before: datetime) -> Iterator[Path]:
-    """By the time in the name, which survives a copy or a restore."""
+    """Yield old snapshots, judged by the time in the name, which survives a copy or a restore."""
     oldest = f"{before.astimezone(workspace.settings.zone):%Y-%m-%d-%H%M}"
     for path in workspace.raw.glob("*.json"):
         if (named := _SNAPSHOT.fullmatch(path.name)) and named[1] < oldest:
@@ -63,7 +68,7 @@ def _old_snapshots(workspace: Workspace, before: datetime) -> Iterator[Path]:
 
 
 def _stray_drafts(workspace: Workspace, before: datetime) -> Iterator[Path]:
-    """What a killed process was writing."""
+    """Yield the temporary files that a killed process left behind."""
     folders = (workspace.home, workspace.sources, workspace.login_file("any").parent)
     for path in [*workspace.data.rglob(_DRAFT), *(path for folder in folders for path in folder.glob(_DRAFT))]:
         with suppress(FileNotFoundError):  # One that was in use has just taken its real name.

@@ -1,4 +1,4 @@
-"""The log of unattended runs: on stderr, and in a file that rotates. Neither gets a secret."""
+"""The log of scheduled runs: on stderr, and in a file that rotates. Neither gets a secret."""
 
 import asyncio
 import logging
@@ -36,12 +36,12 @@ def last_line(workspace: Workspace) -> str | None:
 
 
 def hide_secrets_of(workspace: Workspace) -> None:
-    """Earlier values stay hidden."""
+    """Keep the workspace's secrets out of the log. Earlier values stay hidden."""
     _redact.add(*secrets_of_environment(workspace.env, doubtful=True))
 
 
 def explain(error: Exception, doing: str) -> str:
-    """One line about an error. An unexpected one also leaves its traceback in the log file."""
+    """Describe an error in one line. An unexpected one also leaves its traceback in the log file."""
     if message := explain_expected(error):
         return _redact(message)
     log.debug("%s crashed", doing, exc_info=error)
@@ -51,21 +51,25 @@ def explain(error: Exception, doing: str) -> str:
 
 
 async def repeat(doing: str, step: Callable[[], Awaitable[None]], pause: float, pause_after_error: float) -> None:
-    """A full disk or a database that is away may mend, so an error is logged, once, and the step is tried again."""
-    said = None
+    """Run `step` again and again until cancelled.
+
+    An error is logged once and the step is tried again, since a full disk or a database outage may end.
+    """
+    logged = None
     while True:
         try:
             await step()
-            said = None
+            logged = None
         except Exception as error:
-            if repr(error) != said:
-                said = repr(error)
+            if repr(error) != logged:
+                logged = repr(error)
                 log.error("%s: %s", doing, explain(error, doing))
-        await asyncio.sleep(pause if said is None else pause_after_error)
+        await asyncio.sleep(pause if logged is None else pause_after_error)
 
 
 @contextmanager
 def logging_to(workspace: Workspace) -> Iterator[None]:
+    """Send our log to stderr and to the workspace's log file for the length of the block."""
     with suppress(UsageError):  # The run meets a broken .env itself, and logs it.
         hide_secrets_of(workspace)
     file = RotatingFile(log_file(workspace))
@@ -93,19 +97,22 @@ def logging_to(workspace: Workspace) -> Iterator[None]:
 
 
 class RotatingFile(logging.Handler):
-    """Open only while it writes a line, and under a lock. The standard handler keeps its file open, so a second
-    process goes on writing to the renamed one, or on Windows prevents the renaming."""
+    """Writes log lines to a file that several processes share, and rotates it.
+
+    The file is open only while a line is written, and under a lock. The standard handler keeps its file open, so a
+    second process goes on writing to the renamed one, or on Windows prevents the renaming.
+    """
 
     def __init__(self, path: Path, limit: int = LOG_BYTES) -> None:
         super().__init__()
         self._path, self._limit = path, limit
-        self._turn = FileLock(path.with_name(f".{path.name}.lock"), timeout=10)
+        self._lock = FileLock(path.with_name(f".{path.name}.lock"), timeout=10)
 
     def emit(self, record: logging.LogRecord) -> None:
         line = f"{self.format(record)}\n".encode(errors="replace")
         with suppress(OSError):  # A full disk must not stop the run whose housekeeping would free it.
             self._path.parent.mkdir(parents=True, exist_ok=True)
-            with self._turn:
+            with self._lock:
                 with suppress(OSError):  # There is no log yet, or on Windows a viewer has it open.
                     if self._path.stat().st_size + len(line) > self._limit:
                         self._rotate()
@@ -134,7 +141,7 @@ class _Lines(logging.Formatter):
 
 
 def _frames(error: BaseException) -> str:
-    """A traceback without the errors' own text: Playwright's lists a request's headers, cookies included."""
+    """Format a traceback without the errors' own text: Playwright's lists a request's headers and cookies."""
     inner = error.exceptions if isinstance(error, BaseExceptionGroup) else filter(None, [error.__cause__])
     own = f"Traceback (most recent call last):\n{''.join(traceback.format_tb(error.__traceback__))}"
     return "\n".join([*map(_frames, inner), own + type(error).__name__])

@@ -55,7 +55,8 @@ class Finding:
     message: str
 
 
-def examine(workspace: Workspace) -> Iterator[Finding]:
+def run_checks(workspace: Workspace) -> Iterator[Finding]:
+    """Check the workspace and the machine, and yield each finding as it is made."""
     yield _check("workspace", partial(_folder, workspace))
     yield _check("disk", partial(_disk, workspace))
     basics = [_check("settings", partial(_settings, workspace)), _check(".env", partial(_secrets, workspace))]
@@ -79,7 +80,7 @@ def examine(workspace: Workspace) -> Iterator[Finding]:
 
 
 def _check(name: str, look: Callable[[], str]) -> Finding:
-    """Our errors name their own next step, so a check only has to do what a crawl would."""
+    """Run one check and turn its error into a finding. Our errors already name the next step."""
     try:
         return Finding(name, CheckStatus.OK, look())
     except CrawlerError as error:

@@ -12,7 +12,7 @@ from browser_crawler.sources.catalog import BUILTIN, checked_source_files, enabl
 
 
 @dataclass
-class Listed:
+class SourceRow:
     name: str
     enabled: bool
     built_in: bool
@@ -25,12 +25,12 @@ class Listed:
     error: str | None = None
 
 
-def list_sources(workspace: Workspace, only: str | None = None) -> list[Listed]:
-    """The enabled ones first, in the order in which they are crawled."""
+def list_sources(workspace: Workspace, only: str | None = None) -> list[SourceRow]:
+    """List the sources, the enabled ones first and in the order in which they are crawled."""
     files, enabled = checked_source_files(workspace), enabled_names(workspace)
     rows = []
     for name in [_known(only, files)] if only else dict.fromkeys([*enabled, *files]):
-        row = Listed(name, name in enabled, files[name].parent == BUILTIN, str(files[name]))
+        row = SourceRow(name, name in enabled, files[name].parent == BUILTIN, str(files[name]))
         try:
             source = load_source(workspace, name, files)
             row.title, row.every, row.limit = source.title, format_duration(source.every), source.limit

@@ -8,7 +8,7 @@ from sqlite3 import connect
 import pytest
 
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.demo.server import Answer, serving
+from browser_crawler.demo.server import SampleResponse, serving
 from browser_crawler.demo.setup import demo_sources, demo_workspace
 from browser_crawler.errors import UsageError
 from browser_crawler.sources.catalog import ON_BY_DEFAULT
@@ -84,7 +84,10 @@ def test_a_folder_of_the_users_called_demo_is_left_alone(workspace):
 
 
 def test_each_sample_site_has_its_own_pages():
-    pages = {"https://a.example/": Answer("a"), "https://b.example/": lambda asked: Answer(asked.query["page"])}
+    pages = {
+        "https://a.example/": SampleResponse("a"),
+        "https://b.example/": lambda request: SampleResponse(request.query["page"]),
+    }
 
     def get(mirror, path):
         with closing(HTTPConnection(mirror.removeprefix("http://"))) as connection:

@@ -9,9 +9,9 @@ from browser_crawler.errors import Outcome, UsageError
 from browser_crawler.model.results import Result
 from browser_crawler.scheduler.queue.connector import Connector
 from browser_crawler.scheduler.queue.dispatch import Dispatcher
-from browser_crawler.scheduler.queue.rescue import Rescue
+from browser_crawler.scheduler.queue.recovery import TaskRecovery
 from browser_crawler.scheduler.queue.schema import MIGRATIONS, prepare_queue
-from browser_crawler.scheduler.timetable import Timetable
+from browser_crawler.scheduler.schedule import Schedule
 from browser_crawler.store.database import db
 from browser_crawler.store.locks import try_lock
 from browser_crawler.store.models import Run
@@ -23,7 +23,7 @@ from tests.scheduler.conftest import configure
 
 
 def dispatch(workspace):
-    Dispatcher().queue_due(Timetable(Workspace(workspace.home)), utc_now())
+    Dispatcher().queue_due(Schedule(Workspace(workspace.home)), utc_now())
     return [(task.source, task.queue) for task in open_tasks()]
 
 
@@ -63,14 +63,14 @@ def test_status_shows_workers_backlog_and_whose_evidence_it_is(workspace, two):
 
 async def test_only_an_abandoned_task_is_taken_over_and_not_for_ever(workspace, two):
     dispatch(workspace)
-    manager, rescue = JobManager(Connector()), Rescue()
+    manager, recovery = JobManager(Connector()), TaskRecovery()
     worker = await manager.register_worker()
     await manager.fetch_job(["office"], worker)
     with try_lock(open_tasks()[1].lock):
         for deaths in range(3):
             assert (await manager.fetch_job(["default"], worker)).attempts == deaths
-            await rescue.look()
-            await rescue.look()
+            await recovery.check()
+            await recovery.check()
     assert [(task.source, task.running, task.deaths) for task in open_tasks()] == [("b", True, 0)]
     assert "3 workers in a row died" in source_states()["a"].message
     assert dispatch(workspace) == [("b", "office")]

@@ -10,7 +10,7 @@ import pytest
 
 from browser_crawler.clock import utc_now
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.scheduler.daemon import Daemon, Pace
+from browser_crawler.scheduler.daemon import Daemon, Intervals
 from browser_crawler.scheduler.logs import log_file
 from browser_crawler.scheduler.queue.dispatch import Dispatcher
 from browser_crawler.scheduler.queue.worker import QueueWorker
@@ -29,7 +29,7 @@ from tests.website import Answer
 
 @asynccontextmanager
 async def working(workspace):
-    worker = QueueWorker(Workspace(workspace.home), ["default"], look=0.1)
+    worker = QueueWorker(Workspace(workspace.home), ["default"], poll=0.1)
     running = asyncio.create_task(worker.run())
     try:
         yield
@@ -79,8 +79,8 @@ async def test_the_work_in_hand_outlasts_sigterm_and_a_restart_of_the_database(w
             await until(lambda: "Waiting for it" in log_file(workspace).read_text("utf-8"))
         finally:
             cluster.start()
-        said = worker.communicate(timeout=120)[1]
-    assert (worker.returncode, "ERROR" in said, PASSWORD[5:] in said) == (0, False, False), said
+        logged = worker.communicate(timeout=120)[1]
+    assert (worker.returncode, "ERROR" in logged, PASSWORD[5:] in logged) == (0, False, False), logged
     assert (runs(), len(site.hits)) == ([("first", "ok", 3)], 1)
     assert ([task.source for task in open_tasks()], recent_workers(utc_now())) == (["second"], [])
 
@@ -90,7 +90,7 @@ async def test_a_daemon_and_a_worker_keep_one_browser_and_follow_edits(workspace
     site["/"] = entries()
     write_source(workspace, f'every = "1s"\n{api(site.url())}')
     configure(workspace, "news", more='[digest]\nedition_at = "00:00"')
-    daemon = Daemon(Workspace(workspace.home), pace=Pace(look=0.1), dispatcher=Dispatcher())
+    daemon = Daemon(Workspace(workspace.home), intervals=Intervals(poll=0.1), dispatcher=Dispatcher())
     async with working(workspace):
         scheduling = asyncio.create_task(daemon.run())
         try:
@@ -135,7 +135,7 @@ async def test_a_long_outage_is_no_failure_of_the_source(workspace, site, queue,
     go = held_back(site)
     write_source(workspace, f"timeout = 200\n{api(site.url())}")
     configure(workspace, "news")
-    daemon = Daemon(Workspace(workspace.home), pace=Pace(look=0.1), dispatcher=Dispatcher())
+    daemon = Daemon(Workspace(workspace.home), intervals=Intervals(poll=0.1), dispatcher=Dispatcher())
     async with working(workspace):
         scheduling = asyncio.create_task(daemon.run())
         try:

@@ -7,8 +7,8 @@ import psutil
 import pytest
 
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.scheduler.daemon import Daemon, Pace
-from browser_crawler.scheduler.tasks import Chores, PeriodicTask
+from browser_crawler.scheduler.daemon import Daemon, Intervals
+from browser_crawler.scheduler.tasks import PeriodicTask, TaskRunner
 from browser_crawler.store.models import Run
 from browser_crawler.store.runs import source_states
 from tests.crawling import api, entries, write_source
@@ -18,9 +18,9 @@ pytestmark = pytest.mark.usefixtures("database")
 
 
 @asynccontextmanager
-async def daemon(workspace, clock, chores=None, **pace):
-    pace = Pace(**{"look": 0.05, "stagger": 0, "again": 0.1, **pace})
-    task = asyncio.create_task(Daemon(Workspace(workspace.home), clock, chores, pace).run())
+async def daemon(workspace, clock, runner=None, **intervals):
+    intervals = Intervals(**{"poll": 0.05, "stagger": 0, "retry": 0.1, **intervals})
+    task = asyncio.create_task(Daemon(Workspace(workspace.home), clock, runner, intervals).run())
     try:
         yield
     finally:
@@ -74,11 +74,11 @@ async def test_a_slow_crawl_holds_back_neither_a_new_source_nor_the_edition(work
     assert drivers() == others
 
 
-async def test_sources_start_apart_and_a_failed_chore_is_not_hammered(workspace, clock):
+async def test_sources_start_apart_and_a_failed_task_is_not_hammered(workspace, clock):
     configure(workspace, "a", "b", "c")  # They have no files, so each fails as soon as it starts.
     tries = []
-    chores = Chores(clock, [PeriodicTask("publish", lambda *_: True, lambda *_: tries.append(1) or ["refused"])])
-    async with daemon(workspace, clock, chores, stagger=0.2):
+    runner = TaskRunner(clock, [PeriodicTask("publish", lambda *_: True, lambda *_: tries.append(1) or ["refused"])])
+    async with daemon(workspace, clock, runner, stagger=0.2):
         await until(lambda: len(source_states()) == 3 and tries)
     starts = [run.started for run in Run.select().order_by(Run.id)]
     assert len(starts) == 3

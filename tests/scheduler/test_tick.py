@@ -8,7 +8,7 @@ from browser_crawler.errors import Outcome
 from browser_crawler.model.items import Item
 from browser_crawler.model.results import Result
 from browser_crawler.scheduler.logs import log_file, logging_to
-from browser_crawler.scheduler.tasks import Chores, PeriodicTask
+from browser_crawler.scheduler.tasks import PeriodicTask, TaskRunner
 from browser_crawler.scheduler.tick import tick
 from browser_crawler.store.items import save_items
 from browser_crawler.store.runs import record_run, source_states
@@ -92,7 +92,7 @@ async def test_one_edition_catches_up_after_hours_or_days_without_a_run(workspac
     assert [(edition.day.day, edition.stories) for edition in written_editions()] == [(8, 2), (5, 2)]
 
 
-async def test_a_chore_that_crashes_fails_or_hangs_stops_no_other(workspace, clock, capsys):
+async def test_a_task_that_crashes_fails_or_hangs_stops_no_other(workspace, clock, capsys):
     configure(workspace)
     (workspace.home / ".env").write_text("HOOK=hush-hush-value")
     last_ran, secret = threading.Event(), "hush-hush-value at https://chat.example/hook/abc123"
@@ -108,7 +108,7 @@ async def test_a_chore_that_crashes_fails_or_hangs_stops_no_other(workspace, clo
         PeriodicTask("last", always, lambda *_: last_ran.set() or []),
     ]
     with logging_to(workspace):
-        assert not await tick(workspace, clock, Chores(clock, later, turn=0.05))
+        assert not await tick(workspace, clock, TaskRunner(clock, later, wait_seconds=0.05))
     logged, shown = log_file(workspace).read_text("utf-8"), capsys.readouterr().err
     assert (shown.count("ERROR"), "Traceback" in shown) == (2, False)
     for text in ("first: internal error: KeyError", "second: the server refused", "Traceback", "in crash"):

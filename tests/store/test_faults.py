@@ -35,7 +35,7 @@ def make_read_only(path):
 
 
 def finding(workspace, check):
-    return next(each for each in doctor.examine(Workspace(workspace.home)) if each.check == check)
+    return next(each for each in doctor.run_checks(Workspace(workspace.home)) if each.check == check)
 
 
 @pytest.mark.parametrize(("harm", "word"), [(damage, "is damaged"), (make_read_only, "cannot be written")])

@@ -14,6 +14,8 @@ from browser_crawler.store.database import db, run_in_db_thread
 
 
 class Connector(BaseAsyncConnector):
+    """Runs Procrastinate's queries on our connection."""
+
     def get_sync_connector(self) -> BaseConnector:
         return self
 

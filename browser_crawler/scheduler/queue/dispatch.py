@@ -13,7 +13,7 @@ from browser_crawler.clock import utc_now
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.files import write_atomic
 from browser_crawler.scheduler.queue.connector import Connector
-from browser_crawler.scheduler.timetable import Timetable
+from browser_crawler.scheduler.schedule import Schedule
 from browser_crawler.store.database import run_in_db_thread, writing
 from browser_crawler.store.models import SourceState
 from browser_crawler.store.runs import newest_run, source_states
@@ -26,40 +26,45 @@ AGAIN_SECONDS = 60
 log = logging.getLogger(__name__)
 
 
-def mark_of(state: SourceState | None) -> str | None:
-    """Differs after each crawl. A task carries it, so that a worker can tell that its crawl has been done already."""
+def last_attempt_of(state: SourceState | None) -> str | None:
+    """Return the time of a source's last crawl, as text.
+
+    A task carries it, so that a worker can tell that its crawl has been done already.
+    """
     return state.last_attempt.isoformat() if state else None
 
 
 class Dispatcher:
+    """Puts the sources that are due on the queue."""
+
     def __init__(self) -> None:
         self._manager = JobManager(Connector())
         self._last: dict[str, tuple[Job, float]] = {}
         self._unserved: set[str] = set()
 
-    def queue_due(self, timetable: Timetable, now: datetime) -> None:
-        """A store function."""
+    def queue_due(self, schedule: Schedule, now: datetime) -> None:
+        """Queue each due source that has no task, and cancel outdated tasks. Call it in the database thread."""
         # In this order: what a task did before it went is then seen, and is not queued again.
         tasks, states, had = open_tasks(), source_states(), set()
         for task in tasks:
-            timing = timetable.timings.get(task.source)
-            stale = not task.running and (timing is None or timing.queue != task.queue)
+            entry = schedule.sources.get(task.source)
+            stale = not task.running and (entry is None or entry.queue != task.queue)
             if not (stale and self._manager.cancel_job_by_id(task.id, delete_job=True)):
                 had.add(task.source)
         jobs = {
-            timing.name: Job(
+            entry.name: Job(
                 task_name=TASK,
-                queue=timing.queue,
+                queue=entry.queue,
                 lock=None,
-                queueing_lock=timing.name,
+                queueing_lock=entry.name,
                 task_kwargs={
-                    "source": timing.name,
-                    "crawl": timetable.crawl_due(timing, states.get(timing.name), now),
-                    "after": mark_of(states.get(timing.name)),
+                    "source": entry.name,
+                    "crawl": schedule.crawl_due(entry, states.get(entry.name), now),
+                    "after": last_attempt_of(states.get(entry.name)),
                 },
             )
-            for timing in timetable.due(now)
-            if timing.name not in had
+            for entry in schedule.due(now)
+            if entry.name not in had
         }
         jobs = {name: job for name, job in jobs.items() if not self._was_just_queued(name, job)}
         if jobs:
@@ -68,7 +73,7 @@ class Dispatcher:
         self._warn_of_unserved({task.queue for task in tasks if task.source in had} | {j.queue for j in jobs.values()})
 
     async def await_tasks(self, seconds: float) -> None:
-        """Those that are open now and have a worker to go to."""
+        """Wait for the tasks that are open now and have a worker to go to."""
         served, waiting = await run_in_db_thread(_served_queues), await run_in_db_thread(open_tasks)
         awaited = {task.id for task in waiting if task.queue in served}
         with suppress(TimeoutError):
@@ -77,7 +82,7 @@ class Dispatcher:
                     await asyncio.sleep(0.5)
 
     def crawled_since_asked(self, workspace: Workspace) -> bool:
-        """A store function: whether any machine has crawled since this was last called in this workspace."""
+        """Tell whether any machine has crawled since the last call. Call it in the database thread."""
         stamp, newest = workspace.data / "newest-run.txt", str(newest_run() or "")
         if newest == (stamp.read_text("ascii", "replace") if stamp.is_file() else ""):
             return False

@@ -13,11 +13,11 @@ MIGRATIONS = Path(SchemaManager.get_migrations_path())
 
 
 def prepare_queue(migrations: Path = MIGRATIONS) -> None:
-    """Safe when several processes do it at once."""
+    """Create or upgrade the queue's tables. Several processes may do it at once."""
     shipped = {file.name: file for file in migrations.glob("*.sql")}
     try:
         while _applied() != shipped.keys():
-            retry_transaction(_take_a_step, shipped)
+            retry_transaction(_apply_next, shipped)
     except psycopg.Error as error:
         raise CrawlerError(
             f"The queue's tables cannot be set up in {db.database}: {db.server.cause(error)}. "
@@ -25,8 +25,8 @@ def prepare_queue(migrations: Path = MIGRATIONS) -> None:
         ) from None
 
 
-def _take_a_step(shipped: dict[str, Path]) -> None:
-    """A transaction for each file: one may add a value to an enum, which the same transaction can't use."""
+def _apply_next(shipped: dict[str, Path]) -> None:
+    """Apply one migration in a transaction of its own: it may add an enum value, which that transaction can't use."""
     with writing():
         applied = _applied()
         if applied - shipped.keys():

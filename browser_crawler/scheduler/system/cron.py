@@ -3,7 +3,7 @@
 import os
 import shlex
 
-from browser_crawler.scheduler.system.entry import ScheduleEntry, ask, clock_step, refusal, tell
+from browser_crawler.scheduler.system.entry import ScheduleEntry, clock_step, run_tool, run_tool_checked, tool_error
 
 PROGRAM = "crontab"
 
@@ -11,8 +11,8 @@ PROGRAM = "crontab"
 def text(entry: ScheduleEntry) -> str:
     step = clock_step(entry.minutes)
     when = f"*/{step} * * * *" if step < 60 else f"0 */{step // 60} * * *"
-    variables = [f"{name}={_word(value)}" for name, value in entry.env.items()]
-    command = " ".join([*variables, *map(_word, [str(entry.python), *entry.arguments])])
+    variables = [f"{name}={_quote(value)}" for name, value in entry.env.items()]
+    command = " ".join([*variables, *map(_quote, [str(entry.python), *entry.arguments])])
     # The run keeps its own log, and cron would mail any output.
     return f"{when} {command} >/dev/null 2>&1 # {entry.name}\n"
 
@@ -33,8 +33,11 @@ def remove(name: str) -> None:
     _write(_others(name))
 
 
-def _word(word: str) -> str:
-    """cron ends a command at a bare %. Its versions differ on two backslashes, so empty quotes follow each."""
+def _quote(word: str) -> str:
+    """Quote a word for a crontab line.
+
+    cron ends a command at a bare %. Its versions differ on two backslashes, so empty quotes follow each.
+    """
     return shlex.quote(word).replace("\\", "\\''").replace("%", "\\%")
 
 
@@ -47,12 +50,12 @@ def _others(name: str) -> list[bytes]:
 
 
 def _lines() -> list[bytes]:
-    done = ask(PROGRAM, "-l")
+    done = run_tool(PROGRAM, "-l")
     # Taking any other failure for an empty table would wipe the user's lines.
     if done.returncode and not any(sign in done.stderr.lower() for sign in (b"no crontab", b"no such file")):
-        raise refusal(done)
+        raise tool_error(done)
     return done.stdout.removesuffix(b"\n").split(b"\n") if done.stdout else []
 
 
 def _write(lines: list[bytes]) -> None:
-    tell(PROGRAM, "-", given=b"".join(line + b"\n" for line in lines))
+    run_tool_checked(PROGRAM, "-", given=b"".join(line + b"\n" for line in lines))

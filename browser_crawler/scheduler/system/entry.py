@@ -16,6 +16,8 @@ _ANSWER_SECONDS = 60
 
 @dataclass(frozen=True)
 class ScheduleEntry:
+    """The command that the operating system runs for a workspace, and how often."""
+
     home: Path
     python: Path
     minutes: int
@@ -32,7 +34,7 @@ class ScheduleEntry:
 
 
 class SystemScheduler(Protocol):
-    """A module of this package."""
+    """The functions that each scheduler's module in this package has."""
 
     PROGRAM: str
 
@@ -42,23 +44,23 @@ class SystemScheduler(Protocol):
         """Adds the entry or replaces it, and returns what the user should know."""
 
     def state(self, name: str) -> str | None:
-        """A few words, or None if there is no such entry."""
+        """Describe the entry in a few words, or return None if there is none."""
 
     def remove(self, name: str) -> None: ...
 
 
 def entry_name(home: Path) -> str:
-    """The same for a workspace each time, and safe as the name of a file, a unit or a task."""
+    """Name a workspace's entry. The name never changes, and is safe for a file, a unit or a task."""
     return f"browser-crawler-{sha256(os.fsencode(os.path.normcase(home))).hexdigest()[:10]}"
 
 
 def clock_step(minutes: int) -> int:
-    """The longest step, up to `minutes`, that repeats evenly on a clock's face."""
+    """Return the longest step, up to `minutes`, that divides an hour or a day evenly."""
     steps = (1, 2, 3, 4, 5, 6, 10, 12, 15, 20, 30, 60, 120, 180, 240, 360, 480, 720)
     return max(step for step in steps if step <= minutes)
 
 
-def located(program: str) -> str:
+def find_program(program: str) -> str:
     if path := shutil.which(program):
         return path
     raise UsageError(
@@ -67,21 +69,21 @@ def located(program: str) -> str:
     )
 
 
-def ask(program: str, *arguments: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+def run_tool(program: str, *arguments: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
     """Run a scheduler's own tool, with its messages in English where it lets us choose."""
-    path, env = located(program), {**os.environ, "LC_ALL": "C"}
+    path, env = find_program(program), {**os.environ, "LC_ALL": "C"}
     try:
         return subprocess.run([path, *arguments], input=given, capture_output=True, env=env, timeout=_ANSWER_SECONDS)
     except subprocess.TimeoutExpired:
         raise CrawlerError(f"`{program}` gave no answer in {_ANSWER_SECONDS} s. Try again.") from None
 
 
-def tell(program: str, *arguments: str, given: bytes = b"") -> None:
-    if (done := ask(program, *arguments, given=given)).returncode:
-        raise refusal(done)
+def run_tool_checked(program: str, *arguments: str, given: bytes = b"") -> None:
+    if (done := run_tool(program, *arguments, given=given)).returncode:
+        raise tool_error(done)
 
 
-def refusal(done: subprocess.CompletedProcess[bytes]) -> CrawlerError:
+def tool_error(done: subprocess.CompletedProcess[bytes]) -> CrawlerError:
     said = (done.stderr or done.stdout).decode("oem" if os.name == "nt" else "utf-8", "replace")
     command = " ".join([Path(done.args[0]).stem, *done.args[1:3]])
     return CrawlerError(

@@ -1,4 +1,4 @@
-"""A scheduled run lacks the shell's environment. What is no secret goes into its entry; the rest belongs in .env."""
+"""The environment of a scheduled run, which lacks the shell's. Secrets belong in .env, and the rest in its entry."""
 
 import io
 import os
@@ -13,7 +13,7 @@ from browser_crawler.browser.find import find_chromium
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import UsageError
 from browser_crawler.files import read_text
-from browser_crawler.scheduler.timetable import Timetable
+from browser_crawler.scheduler.schedule import Schedule
 from browser_crawler.sources.placeholders import secrets_in
 
 # Without the locale and the zone, a scheduled digest would change its language and its hour.
@@ -23,7 +23,7 @@ _ALWAYS_READ = re.compile(r"(?i:(https?|all|no)_proxy)|BC_DATABASE")
 
 
 def carried_variables(workspace: Workspace) -> dict[str, str]:
-    """Its PATH finds the same browser, and the same programs for publishing, as this shell does."""
+    """Return the variables for an entry. Its PATH finds the same browser and programs as this shell does."""
     browser = find_chromium(workspace.settings.browser.path, headed=False)
     programs = filter(None, [browser, *map(shutil.which, ("git", "rsync", "ssh"))])
     folders = [str(Path(program).absolute().parent) for program in programs]
@@ -34,11 +34,11 @@ def carried_variables(workspace: Workspace) -> dict[str, str]:
     return variables
 
 
-def only_in_shell(timetable: Timetable) -> list[str]:
-    """The variables that runs here use, and that .env lacks or gives another value."""
-    workspace = timetable.workspace
+def only_in_shell(schedule: Schedule) -> list[str]:
+    """List the variables that runs here use, and that .env lacks or gives another value."""
+    workspace = schedule.workspace
     used: set[str] = set()
-    sources = (timing.path for timing in timetable.timings.values() if timing.path)
+    sources = (source.path for source in schedule.sources.values() if source.path)
     for path in (workspace.settings_file, *sources, *workspace.profiles.glob("*.ini")):
         with suppress(UsageError):
             used |= secrets_in(read_text(path)).keys()

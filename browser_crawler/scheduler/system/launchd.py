@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from browser_crawler.files import write_atomic
-from browser_crawler.scheduler.system.entry import ScheduleEntry, ask, tell
+from browser_crawler.scheduler.system.entry import ScheduleEntry, run_tool, run_tool_checked
 
 PROGRAM = "launchctl"
 _GUARDED = ("Desktop", "Documents", "Downloads")
@@ -25,8 +25,8 @@ def text(entry: ScheduleEntry) -> str:
 
 def install(entry: ScheduleEntry) -> list[str]:
     write_atomic(_file(entry.name), text(entry), mode=0o644)  # launchd refuses a file that others may write.
-    ask(PROGRAM, "bootout", f"{_domain()}/{entry.name}")
-    tell(PROGRAM, "bootstrap", _domain(), str(_file(entry.name)))
+    run_tool(PROGRAM, "bootout", f"{_domain()}/{entry.name}")
+    run_tool_checked(PROGRAM, "bootstrap", _domain(), str(_file(entry.name)))
     notes = ["The agent runs while you are logged in."]
     if any(path.is_relative_to(Path.home() / folder) for folder in _GUARDED for path in (entry.home, entry.python)):
         notes.append(
@@ -39,12 +39,12 @@ def install(entry: ScheduleEntry) -> list[str]:
 def state(name: str) -> str | None:
     if not _file(name).exists():
         return None
-    unknown = ask(PROGRAM, "print", f"{_domain()}/{name}").returncode
+    unknown = run_tool(PROGRAM, "print", f"{_domain()}/{name}").returncode
     return "not loaded; `bc schedule install` loads it" if unknown else "loaded"
 
 
 def remove(name: str) -> None:
-    ask(PROGRAM, "bootout", f"{_domain()}/{name}")
+    run_tool(PROGRAM, "bootout", f"{_domain()}/{name}")
     _file(name).unlink()
 
 

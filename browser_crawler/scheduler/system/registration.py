@@ -10,10 +10,10 @@ from pathlib import Path
 from browser_crawler.clock import format_duration, parse_duration
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import CrawlerError, UsageError
+from browser_crawler.scheduler.schedule import Schedule
 from browser_crawler.scheduler.system import cron, launchd, systemd, windows
-from browser_crawler.scheduler.system.entry import ScheduleEntry, SystemScheduler, clock_step, entry_name, located
+from browser_crawler.scheduler.system.entry import ScheduleEntry, SystemScheduler, clock_step, entry_name, find_program
 from browser_crawler.scheduler.system.environment import carried_variables, only_in_shell
-from browser_crawler.scheduler.timetable import Timetable
 
 SCHEDULERS: dict[str, SystemScheduler] = {"systemd": systemd, "cron": cron, "launchd": launchd, "windows": windows}
 MINUTE = timedelta(minutes=1)
@@ -39,9 +39,10 @@ class Plan:
 
 
 def plan_entry(workspace: Workspace, scheduler: str | None, every: str | None) -> Plan:
-    asked = _tick_asked(every) if every is not None else None
-    timetable, scheduler, notes = Timetable(workspace), scheduler or _usual_scheduler(), []
-    shortest = min((timing.every for timing in timetable.timings.values()), default=LONGEST_TICK)
+    """Choose the scheduler and the interval, and build the entry without installing it."""
+    asked = _parse_interval(every) if every is not None else None
+    schedule, scheduler, notes = Schedule(workspace), scheduler or _usual_scheduler(), []
+    shortest = min((source.every for source in schedule.sources.values()), default=LONGEST_TICK)
     minutes = max(1, (asked or min(shortest, USUAL_TICK)) // MINUTE)
     if scheduler == "cron" and clock_step(minutes) != minutes:
         minutes = clock_step(minutes)
@@ -50,7 +51,7 @@ def plan_entry(workspace: Workspace, scheduler: str | None, every: str | None) -
         )
     if minutes * MINUTE > shortest:
         notes.append(f"A source asks for every {format_duration(shortest)}, but is crawled only once in each tick.")
-    if names := only_in_shell(timetable):
+    if names := only_in_shell(schedule):
         notes.append(
             f"Warning: a scheduled run will not see this shell's {', '.join(names)}. "
             f"Put what it needs in {workspace.home / '.env'}."
@@ -64,9 +65,9 @@ def plan_entry(workspace: Workspace, scheduler: str | None, every: str | None) -
 
 
 def install_entry(plan: Plan) -> list[str]:
-    """Returns what the user should know. An entry in another scheduler goes once the new one is in."""
+    """Install the entry, then remove any in another scheduler. Returns notes for the user."""
     scheduler = SCHEDULERS[plan.scheduler]
-    located(scheduler.PROGRAM)
+    find_program(scheduler.PROGRAM)
     notes = scheduler.install(plan.entry)
     for other in find_entries(plan.entry.home).keys() - {plan.scheduler}:
         SCHEDULERS[other].remove(plan.entry.name)
@@ -75,7 +76,7 @@ def install_entry(plan: Plan) -> list[str]:
 
 
 def find_entries(home: Path) -> dict[str, str]:
-    """The state of the workspace's entry, by scheduler."""
+    """Return the state of the workspace's entry in each scheduler that has it."""
     found = {}
     for name, scheduler in SCHEDULERS.items():
         with suppress(CrawlerError):  # A user who is denied cron has no entry there.
@@ -91,7 +92,7 @@ def remove_entries(home: Path) -> list[str]:
     return found
 
 
-def _tick_asked(every: str) -> timedelta:
+def _parse_interval(every: str) -> timedelta:
     try:
         tick = parse_duration(every)
     except ValueError as error:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from browser_crawler.errors import CrawlerError
 from browser_crawler.files import write_atomic
-from browser_crawler.scheduler.system.entry import ScheduleEntry, ask, clock_step, tell
+from browser_crawler.scheduler.system.entry import ScheduleEntry, clock_step, run_tool, run_tool_checked
 
 PROGRAM = "systemctl"
 
@@ -39,8 +39,8 @@ WantedBy=timers.target
 
 
 def is_running() -> bool:
-    """Whether this user has a service manager; in a container, under WSL 1 or after `su` there is none."""
-    return bool(shutil.which(PROGRAM)) and not ask(PROGRAM, "--user", "show-environment").returncode
+    """Tell whether this user has a service manager. A container, WSL 1 or a shell after `su` has none."""
+    return bool(shutil.which(PROGRAM)) and not run_tool(PROGRAM, "--user", "show-environment").returncode
 
 
 def text(entry: ScheduleEntry) -> str:
@@ -48,11 +48,11 @@ def text(entry: ScheduleEntry) -> str:
 
 
 def install(entry: ScheduleEntry) -> list[str]:
-    tell(PROGRAM, "--user", "show-environment")  # Before any file is written.
+    run_tool_checked(PROGRAM, "--user", "show-environment")  # Before any file is written.
     for path, content in _units(entry).items():
         write_atomic(path, content)
     for verb in (["daemon-reload"], ["enable", f"{entry.name}.timer"], ["restart", f"{entry.name}.timer"]):
-        tell(PROGRAM, "--user", *verb)
+        run_tool_checked(PROGRAM, "--user", *verb)
     if _lingers():
         return []
     return [f"The timer stops when you log out. To keep it going: loginctl enable-linger {getpass.getuser()}"]
@@ -61,7 +61,7 @@ def install(entry: ScheduleEntry) -> list[str]:
 def state(name: str) -> str | None:
     if not _unit(name, "timer").exists():
         return None
-    if ask(PROGRAM, "--user", "is-active", f"{name}.timer").returncode:
+    if run_tool(PROGRAM, "--user", "is-active", f"{name}.timer").returncode:
         return "not active; `bc schedule install` starts it"
     return "active" if _lingers() else "active while you are logged in"
 
@@ -69,12 +69,12 @@ def state(name: str) -> str | None:
 def remove(name: str) -> None:
     running = is_running()
     if running:
-        tell(PROGRAM, "--user", "disable", "--now", f"{name}.timer")
+        run_tool_checked(PROGRAM, "--user", "disable", "--now", f"{name}.timer")
     for kind in ("timer", "service"):
         _unit(name, kind).unlink(missing_ok=True)
     if running:
-        tell(PROGRAM, "--user", "daemon-reload")
-        ask(PROGRAM, "--user", "reset-failed", f"{name}.service")
+        run_tool_checked(PROGRAM, "--user", "daemon-reload")
+        run_tool(PROGRAM, "--user", "reset-failed", f"{name}.service")
 
 
 def _unit(name: str, kind: str) -> Path:
@@ -85,8 +85,8 @@ def _units(entry: ScheduleEntry) -> dict[Path, str]:
     minutes, words = entry.minutes, [str(entry.python), *entry.arguments]
     if re.search(r"""["'\\$]""", words[0]):  # systemd takes these in an argument, but not in the program's path.
         words.insert(0, "/usr/bin/env")
-    command = " ".join(_word(word).replace("$", "$$") for word in words)
-    variables = " ".join(_word(f"{name}={value}") for name, value in entry.env.items())
+    command = " ".join(_quote(word).replace("$", "$$") for word in words)
+    variables = " ".join(_quote(f"{name}={value}") for name, value in entry.env.items())
     if clock_step(minutes) != minutes:
         when = f"OnActiveSec=1s\nOnUnitActiveSec={minutes}min"
     else:  # On the clock, so that a tick falls on the edition's hour.
@@ -97,13 +97,13 @@ def _units(entry: ScheduleEntry) -> dict[Path, str]:
     }
 
 
-def _word(word: str) -> str:
+def _quote(word: str) -> str:
     escaped = word.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%")
     return escaped if re.fullmatch(r"[\w/.=:-]+", word) else f'"{escaped}"'
 
 
 def _lingers() -> bool:
     try:
-        return b"Linger=yes" in ask("loginctl", "show-user", getpass.getuser(), "--property=Linger").stdout
+        return b"Linger=yes" in run_tool("loginctl", "show-user", getpass.getuser(), "--property=Linger").stdout
     except CrawlerError:
         return False

@@ -8,7 +8,7 @@ from pathlib import Path
 from xml.sax.saxutils import escape
 
 from browser_crawler.errors import UsageError
-from browser_crawler.scheduler.system.entry import ScheduleEntry, ask, tell
+from browser_crawler.scheduler.system.entry import ScheduleEntry, run_tool, run_tool_checked
 
 PROGRAM = "schtasks"
 
@@ -65,14 +65,14 @@ def install(entry: ScheduleEntry) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "task.xml"
         file.write_bytes(codecs.BOM_UTF16_LE + document.encode("utf-16-le"))  # The only Unicode that schtasks reads.
-        tell(PROGRAM, "/Create", "/F", "/TN", entry.name, "/XML", str(file))
+        run_tool_checked(PROGRAM, "/Create", "/F", "/TN", entry.name, "/XML", str(file))
     return ["The task runs while you are logged on, also when the screen is locked."]
 
 
 def state(name: str) -> str | None:
-    """Only the exit status is read: the words are in the system's language."""
-    return None if ask(PROGRAM, "/Query", "/TN", name).returncode else "registered"
+    """Tell whether the task exists, by the exit status alone: the tool's words are in the system's language."""
+    return None if run_tool(PROGRAM, "/Query", "/TN", name).returncode else "registered"
 
 
 def remove(name: str) -> None:
-    tell(PROGRAM, "/Delete", "/F", "/TN", name)
+    run_tool_checked(PROGRAM, "/Delete", "/F", "/TN", name)

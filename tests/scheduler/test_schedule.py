@@ -7,7 +7,7 @@ from browser_crawler.config.workspace import Workspace
 from browser_crawler.crawl.schedule import next_run
 from browser_crawler.errors import Outcome
 from browser_crawler.model.results import Result
-from browser_crawler.scheduler.timetable import Timetable
+from browser_crawler.scheduler.schedule import Schedule
 from browser_crawler.sources.catalog import enabled_names, load_sources
 from browser_crawler.store.runs import record_run, source_states
 from tests.crawling import api, write_source
@@ -26,7 +26,7 @@ def crawled(at, outcome=Outcome.OK):
 
 
 def is_due(workspace, now, lenient=False):
-    return bool(Timetable(Workspace(workspace.home), lenient=lenient).due(now))
+    return bool(Schedule(Workspace(workspace.home), lenient=lenient).due(now))
 
 
 @pytest.mark.parametrize(
@@ -88,9 +88,9 @@ def test_an_edit_counts_at_once_and_a_bad_one_makes_the_source_due(workspace):
     assert is_due(workspace, utc_now())
 
 
-def test_the_timetable_agrees_with_the_sources_read_in_full(workspace):
+def test_the_schedule_agrees_with_the_sources_read_in_full(workspace):
     write_source(workspace, api("http://127.0.0.1:1/"), "Mine")
     workspace.settings_file.write_text('[source.V2EX]\nevery = "2 hours"')
-    timings = Timetable(workspace).timings
+    timings = Schedule(workspace).sources
     assert list(timings) == enabled_names(workspace)
     assert [(t.every, t.kind) for t in timings.values()] == [(s.every, s.kind) for s in load_sources(workspace)]

@@ -19,13 +19,18 @@ DEATHS_ALLOWED = 3
 log = logging.getLogger(__name__)
 
 
-class Rescue:
+class TaskRecovery:
+    """Queues again the tasks of workers that have died."""
+
     def __init__(self) -> None:
         self._manager = JobManager(Connector())
         self._suspected: set[Task] = set()
 
-    async def look(self) -> None:
-        """A task must be unattended at two looks: each is for a moment, before and after its worker has its lock."""
+    async def check(self) -> None:
+        """Retry or give up each task that had no worker at this check and the one before.
+
+        One check is not enough: every task looks like that for a moment, before and after its worker has its lock.
+        """
         await run_in_db_thread(await_database)
         before, self._suspected = self._suspected, await run_in_db_thread(unattended_tasks)
         for task in sorted(before & self._suspected):
@@ -40,7 +45,7 @@ class Rescue:
         await self._manager.retry_job_by_id_async(task.id, retry_at=utc_now(), priority=1, lock=lock)
 
     async def _give_up(self, task: Task) -> None:
-        """As a failure of the source, it backs off and raises an alert."""
+        """End the task and record a failure of its source, which then backs off and raises an alert."""
         message = f"{DEATHS_ALLOWED} workers in a row died while crawling it. Check their logs and their memory"
         await record_failure(Result(task.source, Outcome.UNREACHABLE, message=message), None, utc_now)
         await self._manager.finish_job_by_id_async(task.id, Status.FAILED, delete_job=True)

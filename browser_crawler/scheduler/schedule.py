@@ -25,7 +25,9 @@ DEFAULT_QUEUE: str = _DEFAULTS["queue"]
 
 
 @dataclass(frozen=True)
-class Timing:
+class SourceSchedule:
+    """The keys of one source that decide when and where it runs."""
+
     name: str
     path: Path | None
     every: timedelta = _DEFAULTS["every"]
@@ -34,55 +36,59 @@ class Timing:
     readable: bool = True
 
 
-class Timetable:
-    """The enabled sources as their files are now. A bad or missing file is listed too: crawling it tells the fault."""
+class Schedule:
+    """Tells which enabled sources are due, by their files as they are now.
+
+    A bad or missing file is listed too, so that its crawl reports the fault.
+    """
 
     def __init__(self, workspace: Workspace, *, lenient: bool = False) -> None:
         self.workspace, self._lenient = workspace, lenient
         self.files = source_files(workspace)
         settings = workspace.settings
-        laid_over = {name.lower(): keys for name, keys in settings.source.items()}
-        names = dict.fromkeys((*enabled_names(workspace), *(name for name in laid_over if name not in self.files)))
+        overrides = {name.lower(): keys for name, keys in settings.source.items()}
+        names = dict.fromkeys((*enabled_names(workspace), *(name for name in overrides if name not in self.files)))
         written = _written_keys(workspace, {name: self.files[name] for name in names if name in self.files})
-        self.timings = {
-            name: _timing(name, self.files.get(name), written.get(name), laid_over.get(name, {})) for name in names
+        self.sources = {
+            name: _source_schedule(name, self.files.get(name), written.get(name), overrides.get(name, {}))
+            for name in names
         }
 
-    def due(self, now: datetime) -> list[Timing]:
-        """Those with a crawl or a sweep to do. Those that have waited longest come first."""
+    def due(self, now: datetime) -> list[SourceSchedule]:
+        """List the sources with a crawl or a sweep to do, those that have waited longest first."""
         states = source_states()
-        due = [timing for timing in self.timings.values() if self._has_work(timing, states.get(timing.name), now)]
+        due = [entry for entry in self.sources.values() if self._has_work(entry, states.get(entry.name), now)]
         return sorted(due, key=lambda each: states[each.name].last_attempt.timestamp() if each.name in states else 0)
 
-    def has_work(self, timing: Timing, clock: Clock) -> bool:
-        return self._has_work(timing, source_state(timing.name), clock())
+    def has_work(self, entry: SourceSchedule, clock: Clock) -> bool:
+        return self._has_work(entry, source_state(entry.name), clock())
 
     def next_after(self, now: datetime) -> timedelta | None:
-        """How long until the next source falls due."""
-        states = (state for state in source_states().values() if state.name in self.timings)
-        moments = (state.last_attempt + wait_after(state, self.timings[state.name].every) for state in states)
+        """Return the time until the next source falls due."""
+        states = (state for state in source_states().values() if state.name in self.sources)
+        moments = (state.last_attempt + wait_after(state, self.sources[state.name].every) for state in states)
         return min((moment - now for moment in moments if moment > now), default=None)
 
-    def _has_work(self, timing: Timing, state: SourceState | None, now: datetime) -> bool:
-        sweeps = timing.kind == "jobs"
-        return self.crawl_due(timing, state, now) or (sweeps and sweep_due(self.workspace, timing.name, state, now))
+    def _has_work(self, entry: SourceSchedule, state: SourceState | None, now: datetime) -> bool:
+        sweeps = entry.kind == "jobs"
+        return self.crawl_due(entry, state, now) or (sweeps and sweep_due(self.workspace, entry.name, state, now))
 
-    def crawl_due(self, timing: Timing, state: SourceState | None, now: datetime) -> bool:
-        if state is None or is_due(state, timing.every, now, lenient=self._lenient):
+    def crawl_due(self, entry: SourceSchedule, state: SourceState | None, now: datetime) -> bool:
+        if state is None or is_due(state, entry.every, now, lenient=self._lenient):
             return True
         if state.outcome == Outcome.OK:
-            return not timing.readable
+            return not entry.readable
         # The user may have mended it, or set it up. A date in the future would say so at every tick.
         since, until = state.last_attempt.timestamp(), now.timestamp()
-        return any(since < changed <= until for changed in _change_times(self._remedies(timing)))
+        return any(since < changed <= until for changed in _change_times(self._files_that_may_fix(entry)))
 
-    def _remedies(self, timing: Timing) -> list[Path]:
-        own = [timing.path, timing.path.with_suffix(".py")] if timing.path else []
-        return [*own, *shared_files(self.workspace), self.workspace.login_file(timing.name)]
+    def _files_that_may_fix(self, entry: SourceSchedule) -> list[Path]:
+        own = [entry.path, entry.path.with_suffix(".py")] if entry.path else []
+        return [*own, *shared_files(self.workspace), self.workspace.login_file(entry.name)]
 
 
 def sweep_due(workspace: Workspace, board: str, state: SourceState | None, now: datetime) -> bool:
-    """A board that is failing is left alone: its back-off holds for sweeps too."""
+    """Tell whether a board's sweep is due. A failing board's back-off holds for its sweeps too."""
     return state is not None and state.outcome == Outcome.OK and jobs.sweep_due(workspace, board, now)
 
 
@@ -92,12 +98,12 @@ def source_state(name: str) -> SourceState | None:
 
 
 def shared_files(workspace: Workspace) -> list[Path]:
-    """Those that every crawl depends on."""
+    """List the files that every crawl depends on."""
     return [workspace.settings_file, workspace.home / ".env", workspace.rules_file]
 
 
 def fingerprint(path: Path) -> list[int]:
-    """Differs after any edit; empty if there is no such file."""
+    """Return numbers that differ after any edit of the file, or none if there is no such file."""
     try:
         facts = path.stat()
     except OSError:
@@ -106,12 +112,12 @@ def fingerprint(path: Path) -> list[int]:
 
 
 def _change_times(paths: Iterable[Path]) -> list[float]:
-    """Both of a file's dates: one that was moved into place keeps its old modification time."""
+    """List both dates of each file, since one that was moved into place keeps its old modification time."""
     return [nanoseconds / 1e9 for path in paths for nanoseconds in fingerprint(path)[:2]]
 
 
 def _written_keys(workspace: Workspace, files: dict[str, Path]) -> dict[str, dict[str, str] | None]:
-    """Each file's `every`, `kind` and `queue`, or None if it is not TOML."""
+    """Read each file's `every`, `kind` and `queue`, through a cache. A file that is not TOML gives None."""
     memo, before = workspace.data / "timetable.json", {}
     with suppress(OSError, ValueError):
         before = json.loads(memo.read_bytes())
@@ -133,12 +139,14 @@ def _read_keys(path: Path) -> dict[str, str] | None:
     return {key: str(table[key]) for key in _DEFAULTS if key in table}
 
 
-def _timing(name: str, path: Path | None, written: dict[str, str] | None, laid_over: dict[str, Any]) -> Timing:
+def _source_schedule(
+    name: str, path: Path | None, written: dict[str, str] | None, overrides: dict[str, Any]
+) -> SourceSchedule:
     if written is not None:
-        keys = written | laid_over
+        keys = written | overrides
         with suppress(ValueError):
             every = parse_duration(str(keys["every"])) if "every" in keys else _DEFAULTS["every"]
             kind, queue = (str(keys.get(key, _DEFAULTS[key])).strip().lower() for key in ("kind", "queue"))
             if NAME.fullmatch(queue):
-                return Timing(name, path, every, kind, queue)
-    return Timing(name, path, readable=False)
+                return SourceSchedule(name, path, every, kind, queue)
+    return SourceSchedule(name, path, readable=False)

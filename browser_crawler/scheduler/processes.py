@@ -9,8 +9,8 @@ from browser_crawler.errors import CrawlerError, UsageError
 from browser_crawler.privacy import open_privately
 from browser_crawler.scheduler.daemon import Daemon
 from browser_crawler.scheduler.logs import explain, logging_to
+from browser_crawler.scheduler.schedule import DEFAULT_QUEUE
 from browser_crawler.scheduler.tick import tick
-from browser_crawler.scheduler.timetable import DEFAULT_QUEUE
 from browser_crawler.signals import Interrupted, run_until_stopped
 from browser_crawler.sources.catalog import NAME
 from browser_crawler.store.database import close_database, database_url, is_postgres
@@ -18,8 +18,8 @@ from browser_crawler.store.database import close_database, database_url, is_post
 log = logging.getLogger(__name__)
 
 
-def run_unattended(workspace: Workspace, *, once: bool, queue: bool = False) -> int:
-    """Returns the exit status."""
+def run_scheduler(workspace: Workspace, *, once: bool, queue: bool = False) -> int:
+    """Run one tick or the daemon, and return the exit status."""
 
     def run() -> int:
         dispatcher = None
@@ -40,7 +40,7 @@ def run_unattended(workspace: Workspace, *, once: bool, queue: bool = False) -> 
 
 
 def run_worker(workspace: Workspace, queues: Sequence[str]) -> int:
-    """Each of `queues` may be a list with commas. Returns the exit status."""
+    """Run a worker until a signal stops it, and return the exit status. Each of `queues` may be a list with commas."""
     names = [name.strip().lower() for each in queues for name in each.split(",")] or [DEFAULT_QUEUE]
     if not all(map(NAME.fullmatch, names)):
         raise UsageError("--queue: a queue's name has only letters, digits, - and _, and at most 64 of them.")
@@ -55,6 +55,7 @@ def run_worker(workspace: Workspace, queues: Sequence[str]) -> int:
 
 
 def _logged(workspace: Workspace, run: Callable[[], int], *, queue: bool) -> int:
+    """Call `run` with the log and the database open, and turn an error into a log line and an exit status."""
     with logging_to(workspace):
         try:
             _ = workspace.settings

@@ -1,24 +1,26 @@
-"""Noticing edits to the files that every crawl depends on, for a process that stays up."""
+"""Noticing edits to bc.toml, .env and rules.toml, for a process that stays up."""
 
 import logging
 
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.scheduler.logs import explain, hide_secrets_of
-from browser_crawler.scheduler.timetable import fingerprint, shared_files
+from browser_crawler.scheduler.schedule import fingerprint, shared_files
 from browser_crawler.store.database import database_url
 
 log = logging.getLogger(__name__)
 
 
 class ConfigWatcher:
+    """Reloads a workspace's settings after their files have changed."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._first = workspace
-        self._marks = self._look()
+        self._fingerprints = self._read_fingerprints()
 
     def read_again(self) -> Workspace | None:
-        """None if nothing has changed since the last look, or if the edit broke the settings."""
-        before, self._marks = self._marks, self._look()
-        if self._marks == before:
+        """Return the workspace with its new settings, or None if nothing changed or the edit broke them."""
+        before, self._fingerprints = self._fingerprints, self._read_fingerprints()
+        if self._fingerprints == before:
             return None
         fresh = Workspace(self._first.home)
         try:
@@ -32,5 +34,5 @@ class ConfigWatcher:
             log.warning("The change of database takes effect at the next start.")
         return fresh
 
-    def _look(self) -> list[list[int]]:
+    def _read_fingerprints(self) -> list[list[int]]:
         return [fingerprint(path) for path in shared_files(self._first)]
