@@ -10,7 +10,7 @@ from browser_crawler.config.workspace import Workspace
 from browser_crawler.model.items import Item
 from browser_crawler.pipeline.classify import load_classifier
 from browser_crawler.store.items import save_items
-from browser_crawler.store.past import last_success
+from browser_crawler.store.runs import last_success
 
 NEWS_FOR = timedelta(days=14)
 _ROWS_TO_SHOW_AN_ORDER = 10

@@ -11,8 +11,8 @@ from browser_crawler.config.workspace import Workspace
 from browser_crawler.sources.document import parse_html, text_of
 from browser_crawler.status.evidence import EvidenceFolder, kept_in, read_report
 from browser_crawler.status.health import Health, commands_for, evidence_of, machine_with_evidence, word_for
-from browser_crawler.store.history import troubled_runs
 from browser_crawler.store.models import Run
+from browser_crawler.store.runs import troubled_runs
 
 _CAUSES_PER_SOURCE, _RUNS_COMPARED = 3, 1000
 _LETTERS_READ, _LETTERS_SHOWN = 500_000, 800

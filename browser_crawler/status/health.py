@@ -14,10 +14,9 @@ from browser_crawler.errors import Outcome, UsageError
 from browser_crawler.model.results import Step
 from browser_crawler.network.profiles import load_profile
 from browser_crawler.sources.catalog import enabled_names, load_source, source_files
-from browser_crawler.store.history import latest_runs
 from browser_crawler.store.job_progress import stopped_sweeps
 from browser_crawler.store.models import Run, SourceState
-from browser_crawler.store.runs import source_states
+from browser_crawler.store.runs import latest_runs, source_states
 from browser_crawler.store.workers import recent_workers
 
 TREND_RUNS = 12

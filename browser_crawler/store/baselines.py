@@ -8,8 +8,8 @@ from browser_crawler.errors import Outcome
 from browser_crawler.model.results import Shape, Step
 from browser_crawler.store.database import writing
 from browser_crawler.store.deliveries import Alerted
-from browser_crawler.store.history import latest_runs
 from browser_crawler.store.models import Baseline, Run, SourceState
+from browser_crawler.store.runs import latest_runs
 
 _COMPARED_CRAWLS = 9
 _SOUND = {"odd": None, "reason": None, "step": None}

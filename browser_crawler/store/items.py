@@ -13,6 +13,7 @@ from browser_crawler.store.database import db, execute_many, writing
 from browser_crawler.store.models import StoredItem
 from browser_crawler.store.story_links import StoryChooser, move_item
 
+_RECORD_FIELDS = ("title", "url", "summary", "author", "score", "comments", "published", "discussion")
 _BATCH = 500
 _RECENT = 1_000
 _MOST_ALIKE = 2_000  # For one query, so that a title or link shared by countless items costs no more than this.
@@ -210,3 +211,13 @@ def _item(row: Any) -> Item:
         category=row.category,
         story=row.story,
     )
+
+
+def recent_records(source: str, limit: int = 300) -> list[dict[str, Any]]:
+    """The items seen last, each as the fields that were read."""
+    rows = StoredItem.select().where(StoredItem.source == source)
+    return [
+        {**(row.extra or {}), "id": row.native_id}
+        | {n: v for n in _RECORD_FIELDS if (v := getattr(row, n)) is not None}
+        for row in rows.order_by(StoredItem.last_seen.desc(), StoredItem.id).limit(limit)
+    ]

@@ -26,7 +26,8 @@ from browser_crawler.sources.format import Route, Source
 from browser_crawler.sources.placeholders import time_values
 from browser_crawler.sources.requests import first_address, missing_secrets
 from browser_crawler.store.database import run_in_db_thread
-from browser_crawler.store.past import last_sound_crawl, recent_records
+from browser_crawler.store.items import recent_records
+from browser_crawler.store.runs import last_sound_crawl
 from browser_crawler.suggest.inference.html_sheet import html_table
 from browser_crawler.suggest.inference.known import KnownItems
 from browser_crawler.suggest.inference.markup import ParsedPage

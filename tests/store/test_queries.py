@@ -7,8 +7,7 @@ import pytest
 
 from browser_crawler.model.items import Item
 from browser_crawler.model.results import Result, Shape
-from browser_crawler.store import baselines, deliveries, job_progress, jobs, outbox, past, runs, stories
-from browser_crawler.store import throttle as manners
+from browser_crawler.store import baselines, deliveries, items, job_progress, jobs, outbox, runs, stories, throttle
 from browser_crawler.store.items import save_items, search_items
 from browser_crawler.store.outbox import Kind, State
 from tests.jobs.board import Board
@@ -23,16 +22,16 @@ def save_item():
 
 
 def test_turns_rests_and_cached_bytes():
-    turns = [manners.take_turn("host", time.time(), 1000) for _ in range(3)]
+    turns = [throttle.take_turn("host", time.time(), 1000) for _ in range(3)]
     assert [round((turn - turns[0]) / 1000) for turn in turns] == [0, 1, 2]
     for key, hours in [("a_b:1", 2), ("a_b:1", 1), ("axb:1", 1)]:
-        manners.rest(key, NOW + hours * HOUR, "why")
-    assert manners.resting("a_b:1", NOW).until == NOW + 2 * HOUR
-    manners.end_rests("a_b:")
-    assert (manners.resting("a_b:1", NOW), manners.resting("axb:1", NOW).reason) == (None, "why")
+        throttle.rest(key, NOW + hours * HOUR, "why")
+    assert throttle.resting("a_b:1", NOW).until == NOW + 2 * HOUR
+    throttle.end_rests("a_b:")
+    assert (throttle.resting("a_b:1", NOW), throttle.resting("axb:1", NOW).reason) == (None, "why")
     for body in (b"old", bytes(range(256))):
-        manners.cache("key", body, NOW)
-    assert bytes(manners.cached("key").body) == bytes(range(256))
+        throttle.cache("key", body, NOW)
+    assert bytes(throttle.cached("key").body) == bytes(range(256))
 
 
 def test_what_a_source_has_given():
@@ -41,7 +40,7 @@ def test_what_a_source_has_given():
     baselines.note_sound("hn", 1, "", Shape(30, {"title": 29}))
     assert [len(search_items([word], 9)) for word in ("0% pY", "爬虫", "1_0")] == [1, 1, 0]
     assert (baselines.usual_shape("hn", 1), runs.newest_run()) == (Shape(30, {"title": 29}), 1)
-    assert (past.recent_records("hn")[0]["score"], past.last_sound_crawl("hn", 1)) == (2**40, NOW)
+    assert (items.recent_records("hn")[0]["score"], runs.last_sound_crawl("hn", 1)) == (2**40, NOW)
     assert len(deliveries.items_seen_after(NOW - HOUR)) == 1
 
 
@@ -66,7 +65,7 @@ def test_a_job_is_met_again_and_closed(workspace, site):
     Board(site).stock(workspace, [1, 2], NOW)
     first, second = jobs.open_jobs_after("board", 0)
     assert jobs.mark_seen(first, "RUST", NOW + HOUR).keywords == ["python", "RUST"]
-    assert [job["file_name"] for job in jobs.find_jobs(jobs.Wanted(keywords=["rust"]))] == [first.file_name]
+    assert [job["file_name"] for job in jobs.find_jobs(jobs.JobQuery(keywords=["rust"]))] == [first.file_name]
     assert (jobs.may_be_ours(first), jobs.job_at("board", second.fields["url"])) == (True, second)
     jobs.close_job("board", 7, first, "99", NOW)
     assert jobs.job_counts() == {("board", "open"): 1, ("board", "closed"): 1}
