@@ -48,6 +48,7 @@ def test_packages_hold_no_secret_and_the_wheel_runs_the_demo(tmp_path):
                 f"browser_crawler/{name.removeprefix('browser_crawler/')}" for name in shipped
             }
             assert any(name.endswith("licenses/LICENSE") for name in wheel.namelist())
+            assert "browser_crawler/py.typed" in wheel.namelist()
             wheel.extractall(installed)
 
     code = "import browser_crawler.cli as cli; print(cli.__file__); cli.main()"

@@ -1,7 +1,6 @@
 """The command line. A command parses, calls one function and prints; heavy imports are late."""
 
 import gc
-import io
 import os
 import sys
 from importlib import import_module
@@ -11,6 +10,7 @@ from typing import Annotated
 import typer
 
 from browser_crawler import __version__
+from browser_crawler.cli.startup import configure_process
 from browser_crawler.errors import CrawlerError, explain_expected
 
 # In the order of `bc --help`.
@@ -58,7 +58,7 @@ def _options(
 
 
 def _home_first(arguments: list[str]) -> list[str]:
-    """People put --home after the command as often as before it."""
+    """Move --home to the front. People put it after the command as often as before it."""
     for at, argument in enumerate(arguments):
         if argument == "--":
             break
@@ -70,7 +70,7 @@ def _home_first(arguments: list[str]) -> list[str]:
 
 
 def _flush_output() -> None:
-    """Meets a full disk or a closed pipe while it can still be reported."""
+    """Flush stdout now, while a full disk or a closed pipe can still be reported."""
     try:
         if sys.stdout and not sys.stdout.closed:  # pythonw has none.
             sys.stdout.flush()
@@ -81,11 +81,8 @@ def _flush_output() -> None:
 
 
 def main() -> None:
-    # At the default of 700 the collector takes a tenth of a crawl, going over modules and parsed pages again and again.
-    gc.set_threshold(20_000, 10, 10)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # An emoji on a GBK console.
+    """Run the command, and turn an expected error into one message and an exit status."""
+    configure_process()
     try:
         try:
             app(_home_first(sys.argv[1:]), prog_name="bc")

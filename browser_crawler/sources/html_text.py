@@ -1,13 +1,9 @@
 """Parsing HTML, and the text that a reader sees of it."""
 
-import warnings
 from typing import Any
 
-from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
+from bs4 import BeautifulSoup, Tag
 from bs4.element import NavigableString
-
-# It warns of feeds and bare addresses given as HTML, and a site may send us anything.
-warnings.filterwarnings("ignore", category=UnusualUsageWarning)
 
 _BLOCKS = frozenset(
     [
@@ -49,7 +45,9 @@ _UNSEEN = frozenset({"script", "style", "template", "noscript"})
 
 
 def parse_html(html: str) -> BeautifulSoup:
-    return BeautifulSoup(html, "lxml")
+    # Beautiful Soup warns of a feed or a bare address given as HTML, and a site may send either. A leading line break
+    # prevents that, whereas a warnings filter would hold for the whole of a program that imports us.
+    return BeautifulSoup("\n" + html.removeprefix("\ufeff"), "lxml")
 
 
 def text_of(element: Tag) -> str:
