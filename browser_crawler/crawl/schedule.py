@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
+from browser_crawler.backoff import exponential
 from browser_crawler.errors import Outcome
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ def wait_after(state: "SourceState", every: timedelta) -> timedelta:
     if not state.errors:
         return every
     first = min(every, LATEST_FIRST_RETRY) if state.outcome == Outcome.UNREACHABLE else every
-    return min(first * (1 << min(state.errors - 1, 13)), max(every, LONGEST_BACKOFF))
+    return exponential(state.errors, first, max(every, LONGEST_BACKOFF))
 
 
 def next_run(source: "Source", state: "SourceState") -> datetime:

@@ -1,23 +1,19 @@
-"""Calling a team's recruitment back end. docs/jobs-backend.md is the protocol."""
+"""Calls a team's recruitment back end. docs/jobs-backend.md describes the protocol."""
 
-import asyncio
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-import aiohttp
-from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_attempt, wait_exponential
-from w3lib.encoding import html_to_unicode
-
-from browser_crawler import __version__
+from browser_crawler.backoff import retry
 from browser_crawler.config.jobs import CALLS
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import UsageError
 from browser_crawler.files import MEGABYTE
 from browser_crawler.jobs.answers import SUCCESS, TRY_AGAIN, NoAnswer, code_of, id_given
 from browser_crawler.model.items import clean_text
+from browser_crawler.network.client import HttpClient, HttpError, HttpFault
 from browser_crawler.redaction import Redactor
 
 TOKEN = "JOBS_BACKEND_TOKEN"
@@ -37,34 +33,36 @@ class Receipt:
 
 
 class Backend:
-    """An async context manager. It goes direct: a channel's proxy is for its board."""
+    """Asks the back end questions and sends it records. Use it with `async with`.
+
+    It uses no proxy: a board's proxy is for that board alone.
+    """
 
     def __init__(self, workspace: Workspace) -> None:
         self.settings = workspace.settings.jobs.backend
         token = workspace.env.get(TOKEN, "").strip()
-        self._headers = {"User-Agent": f"browser-crawler/{__version__}", "Accept": "application/json"}
-        self._headers |= {"Authorization": f"Bearer {token}"} if token else {}
+        headers = {"Accept": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {})
+        self._client = HttpClient(timeout=self.settings.timeout, max_bytes=_LARGEST_REPLY, headers=headers)
         self._redact = Redactor([token])
         for parts in map(urlsplit, filter(None, map(self.settings.address, CALLS))):
             self._redact.add(unquote(parts.password or ""), *(value for _, value in parse_qsl(parts.query)))
 
     async def __aenter__(self) -> "Backend":
-        timeout = aiohttp.ClientTimeout(self.settings.timeout, ceil_threshold=float("inf"))
-        self._session = aiohttp.ClientSession(headers=self._headers, timeout=timeout)
+        await self._client.__aenter__()
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._session.close()
+        await self._client.__aexit__()
 
     def has(self, call: str) -> bool:
         return self.settings.address(call) is not None
 
     async def ask(self, call: str, values: Mapping[str, object], read: Callable[[Any], T]) -> T:
-        """Raises NoAnswer once the tries are spent."""
+        """Asks a question and returns the reply as `read` reads it. Raises NoAnswer after the last try."""
         return await self._call(call, self.settings.ask_by, values, lambda reply, _: read(reply))
 
     async def send(self, call: str, form: Mapping[str, object]) -> Receipt:
-        """The back end's last word on a record: taken, or refused for good. Raises NoAnswer otherwise."""
+        """Sends a record and returns whether it was accepted or refused for good. Raises NoAnswer otherwise."""
 
         def receipt(reply: Any, text: str) -> Receipt:
             code = code_of(reply)
@@ -83,30 +81,22 @@ class Backend:
         async def once() -> T:
             return read(*await self._exchange(method, address, fields))
 
-        retrying = AsyncRetrying(
-            retry=retry_if_exception_type(NoAnswer),
-            stop=stop_after_attempt(self.settings.max_tries),
-            wait=wait_exponential(self.settings.retry_pause, max(_LONGEST_PAUSE, self.settings.retry_pause)),
-            sleep=asyncio.sleep,
-            reraise=True,
+        pause = self.settings.retry_pause
+        return await retry(
+            once, NoAnswer, tries=self.settings.max_tries, first=pause, longest=max(_LONGEST_PAUSE, pause)
         )
-        return await retrying(once)
 
     async def _exchange(self, method: str, address: str, fields: dict[str, str]) -> tuple[Any, str]:
         carried: dict[str, Any] = {"params" if method == "get" else "data": fields}
-        body = bytearray()
         try:
-            # A redirect leads to a login page as a rule, and would turn the POST into a GET.
-            async with self._session.request(method, address, allow_redirects=False, **carried) as reply:
-                async for part in reply.content.iter_any():
-                    body += part
-                    if len(body) > _LARGEST_REPLY:
-                        raise NoAnswer(f"the reply is larger than {_LARGEST_REPLY // MEGABYTE} MB")
-        except TimeoutError:
-            raise NoAnswer(f"no answer within {self.settings.timeout:g} s", silent=True) from None
-        except (aiohttp.ClientError, ValueError) as error:
-            raise NoAnswer(f"it could not be reached ({type(error).__name__})", silent=True) from None
-        text = html_to_unicode(reply.headers.get("content-type"), bytes(body))[1]
+            reply = await self._client.request(method, address, **carried)
+        except HttpError as error:
+            if error.fault is HttpFault.TOO_LARGE:
+                raise NoAnswer(f"the reply is larger than {_LARGEST_REPLY // MEGABYTE} MB") from None
+            if error.fault is HttpFault.TIMEOUT:
+                raise NoAnswer(f"no answer within {self.settings.timeout:g} s", silent=True) from None
+            raise NoAnswer(f"it {error}", silent=True) from None
+        text = reply.text
         kept = clean_text(self._redact(text[: 2 * _KEPT_LETTERS]))[:_KEPT_LETTERS]
         if reply.status != 200:
             raise NoAnswer(f"HTTP {reply.status}", kept)

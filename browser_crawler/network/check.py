@@ -6,12 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from browser_crawler import __version__
 from browser_crawler.clock import utc_now
 from browser_crawler.errors import UsageError
 from browser_crawler.network.dial import DIAL_SECONDS, system_resolver
 from browser_crawler.network.faults import DialError, DialFailure, DialFault
-from browser_crawler.network.gateway import Gateway
 from browser_crawler.network.guard import AddressRule, authority, endpoint
 from browser_crawler.network.http1 import Head, login_lines
 from browser_crawler.network.profiles import DIRECT, Profile, load_profile, profile_names
@@ -141,32 +139,25 @@ async def _greet_http(client: ProxyClient) -> str:
 
 async def _fetch(check: Check, proxy: Proxy, url: str) -> Check:
     """Fetches the URL through a gateway, as a crawl would."""
-    import aiohttp
+    from browser_crawler.network.client import HttpClient, HttpError, open_gateway
 
     target = endpoint(url)
-    gateway = Gateway(AddressRule(frozenset([target])), lambda *_: proxy, password=True, ask_os=False)
-    await gateway.start()
-    option, started = gateway.playwright_proxy, time.monotonic()
-    try:
-        async with aiohttp.request(
-            "GET",
-            url,
-            proxy=option["server"].replace("://", f"://{option['username']}:{option['password']}@"),
-            headers={"User-Agent": f"browser-crawler/{__version__}"},
-            allow_redirects=False,
-            timeout=aiohttp.ClientTimeout(FETCH_SECONDS),
-        ) as reply:
-            if check.password == "unknown":
-                check = replace(check, password="accepted" if proxy.has_login else "not asked")
-            state = "ok" if reply.status < 500 else "failed"
-            return replace(check, state=state, milliseconds=_since(started), message=f"HTTP {reply.status}")
-    except (aiohttp.ClientError, TimeoutError) as error:
-        unexplained = DialFailure(
-            DialFault.SITE_VIA_PROXY, f"{authority(*target)} gave no reply ({type(error).__name__})"
-        )
-        return _failed(check, proxy, gateway.failure(*target, started) or unexplained)
-    finally:
-        await gateway.close()
+    async with (
+        open_gateway(AddressRule(frozenset([target])), lambda *_: proxy) as gateway,
+        HttpClient(timeout=FETCH_SECONDS, gateway=gateway) as client,
+    ):
+        started = time.monotonic()
+        try:
+            async with client.stream("GET", url) as reply:
+                if check.password == "unknown":
+                    check = replace(check, password="accepted" if proxy.has_login else "not asked")
+                state = "ok" if reply.status < 500 else "failed"
+                return replace(check, state=state, milliseconds=_since(started), message=f"HTTP {reply.status}")
+        except HttpError as error:
+            unexplained = DialFailure(
+                DialFault.SITE_VIA_PROXY, f"{authority(*target)} gave no reply ({error.error_name})"
+            )
+            return _failed(check, proxy, gateway.failure(*target, started) or unexplained)
 
 
 def _failed(check: Check, proxy: Proxy, failure: DialFailure) -> Check:

@@ -10,8 +10,8 @@ from hashlib import sha256
 from typing import Any, Generic, TypeVar
 from urllib.parse import urlsplit
 
+from browser_crawler.backoff import retry
 from browser_crawler.clock import Clock, format_duration
-from browser_crawler.files import MEGABYTE
 from browser_crawler.network.guard import authority, endpoint
 from browser_crawler.network.pool_spec import ListSpec, ProxyPoolSpec, ServiceSpec
 from browser_crawler.network.profiles import Profile
@@ -44,16 +44,8 @@ class _Supplier(Generic[Spec]):
         return None
 
     async def _three_tries(self, url: str, ask: Callable[[], Awaitable[T]]) -> T:
-        from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_attempt, wait_exponential
-
-        retrying = AsyncRetrying(
-            stop=stop_after_attempt(TRIES),
-            wait=wait_exponential(0.2),
-            retry=retry_if_exception_type(_BadAnswer),
-            reraise=True,
-        )
         try:
-            return await retrying(ask)
+            return await retry(ask, _BadAnswer, tries=TRIES, first=0.2)
         except _BadAnswer as error:
             raise NoProxy(
                 f"The pool {self.name} gave no proxy in {TRIES} tries: {authority(*endpoint(url))} {error}. "
@@ -203,22 +195,15 @@ def open_supplier(profile: Profile, channel: str, store: ProxyStore, clock: Cloc
 
 
 async def _call(method: str, url: str, **content: Any) -> bytes:
-    import aiohttp
+    from browser_crawler.network.client import HttpError, request  # Slow to import, and most crawls have no pool.
 
     try:
-        async with aiohttp.request(method, url, timeout=aiohttp.ClientTimeout(CALL_SECONDS), **content) as reply:
-            if not reply.ok:
-                raise _BadAnswer(f"answered HTTP {reply.status}")
-            body = bytearray()
-            async for part in reply.content.iter_any():
-                body += part
-                if len(body) > MEGABYTE:
-                    raise _BadAnswer("answered with more than 1 MB")
-            return bytes(body)
-    except TimeoutError:
-        raise _BadAnswer(f"did not answer within {CALL_SECONDS} s") from None
-    except aiohttp.ClientError as error:
-        raise _BadAnswer(f"could not be reached ({type(error).__name__})") from None
+        reply = await request(method, url, timeout=CALL_SECONDS, allow_redirects=True, **content)
+    except HttpError as error:
+        raise _BadAnswer(str(error)) from None
+    if not reply.ok:
+        raise _BadAnswer(f"answered HTTP {reply.status}")
+    return reply.body
 
 
 def _json_object(body: bytes) -> dict[str, Any]:

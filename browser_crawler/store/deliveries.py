@@ -17,12 +17,13 @@ from peewee import (
     fn,
 )
 
+from browser_crawler.backoff import linear
 from browser_crawler.store.columns import JsonField, MomentField
 from browser_crawler.store.database import Row, writing
 from browser_crawler.store.models import SourceState, StoredItem
 from browser_crawler.store.stories import StoredEdition
 
-_PROMPT_TRIES, _LONGEST_PAUSE_MINUTES = 5, 30
+_PROMPT_TRIES, _PAUSE_STEP, _LONGEST_PAUSE = 5, timedelta(minutes=2), timedelta(minutes=30)
 _BATCH = 400
 
 
@@ -36,8 +37,8 @@ class _Delivery(Row):
     def count_failure(self, now: datetime) -> None:
         """The next tick tries again. A lasting failure slows down: servers ban a login that fails every minute."""
         self.failures += 1
-        minutes = min(2 * (self.failures - _PROMPT_TRIES), _LONGEST_PAUSE_MINUTES)
-        self.retry_at = now + timedelta(minutes=minutes) if minutes > 0 else None
+        pause = linear(self.failures, _PAUSE_STEP, _LONGEST_PAUSE, free=_PROMPT_TRIES)
+        self.retry_at = now + pause if pause else None
 
     def may_retry(self, now: datetime) -> bool:
         return self.retry_at is None or self.retry_at <= now
@@ -100,6 +101,28 @@ class Alerted(Row):
 
 def publications() -> dict[str, Publication]:
     return {each.target: each for each in Publication.select()}
+
+
+def publication_of(target: str) -> Publication:
+    """Returns the record of a target, which is created if there is none."""
+    record: Publication = Publication.get_or_none(target=target) or Publication.create(target=target)
+    return record
+
+
+def destination_state(name: str, start: datetime) -> DestinationState:
+    """Returns the state of a destination. A new one is created, and gets the editions made after `start`."""
+    DestinationState.insert(name=name, covered=start, covered_before=start).on_conflict_ignore().execute()
+    return DestinationState.get_by_id(name)
+
+
+def clear_failures(destination: str) -> None:
+    query = DestinationState.update(error=None, failures=0, retry_at=None)
+    query.where(DestinationState.name == destination).execute()
+
+
+def count_refusal(row: Outgoing) -> None:
+    row.refusals += 1
+    row.save(only=[Outgoing.refusals])
 
 
 def latest_finished_edition() -> str | None:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import ParamSpec, TypeVar
 
+from browser_crawler.backoff import linear
 from browser_crawler.errors import CrawlerError
 
 _TRIES = 5
@@ -30,12 +31,12 @@ def retry_transaction(work: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs
     """Runs `work` again if a transaction of its is cut off. That one may have been committed just before."""
     before = _again.set(False)
     try:
-        for pause in range(_TRIES - 1):
+        for failures in range(1, _TRIES):
             try:
                 return work(*args, **kwargs)
             except TransactionLost:
                 _again.set(True)
-                time.sleep(pause / 10)
+                time.sleep(linear(failures, 0.1, free=1))
         return work(*args, **kwargs)
     finally:
         _again.reset(before)

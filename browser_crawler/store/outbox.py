@@ -7,6 +7,7 @@ from typing import Any
 
 from peewee import chunked, fn
 
+from browser_crawler.backoff import by_age
 from browser_crawler.store.database import writing
 from browser_crawler.store.job_models import JobRecord
 
@@ -94,7 +95,7 @@ def settle(
 
 def postpone(record: JobRecord, now: datetime, reason: str, reply: str | None) -> None:
     """Until it has waited as long again, between a minute and an hour."""
-    wait = min(max(now - (record.offered or now), timedelta(minutes=1)), _LONGEST_WAIT)
+    wait = by_age(now - (record.offered or now), timedelta(minutes=1), _LONGEST_WAIT)
     _unchanged(record, {"tries": record.tries, "tried": now, "next_try": now + wait, "reason": reason, "reply": reply})
 
 
