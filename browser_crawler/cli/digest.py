@@ -36,7 +36,6 @@ def digest(
     from browser_crawler.digest.editions import edition_named, edition_path
     from browser_crawler.digest.formats import as_json, as_markdown
     from browser_crawler.digest.site import write_edition, write_site
-    from browser_crawler.digest.wording import Wording
     from browser_crawler.sources.catalog import news_names
 
     if show and form != DigestFormat.HTML:
@@ -54,7 +53,7 @@ def digest(
             say("No browser could be opened here. Open the file above yourself.")
         return
     contents = edition_digest(workspace, edition) if edition else latest_digest(workspace, now, sources)
-    words = Wording.of(workspace.settings)
+    words = workspace.settings.translator()
     if form == DigestFormat.JSON:
         print_json(as_json(contents, words))
     else:

@@ -14,6 +14,7 @@ from browser_crawler.config.jobs import JobsSettings
 from browser_crawler.config.publish import Target
 from browser_crawler.config.push import AlertSettings, Destination
 from browser_crawler.errors import UsageError, suggest
+from browser_crawler.i18n import Translator
 from browser_crawler.tomlfile import OneOrMany, Table
 
 
@@ -81,3 +82,7 @@ class Settings(Table):
         from browser_crawler.config.language import system_language
 
         return self.language or system_language()
+
+    def translator(self, area: str = "digest") -> Translator:
+        """Makes the reader's translator. `area` is the locale file in which it looks for short keys first."""
+        return Translator(self.reading_language, self.zone, self.digest.title, area)

@@ -15,7 +15,6 @@ from browser_crawler.config.workspace import Workspace
 from browser_crawler.demo.jobs import BOARD_FILE, job_pages
 from browser_crawler.demo.news import SAMPLE_SECRETS, news_pages
 from browser_crawler.demo.server import serving
-from browser_crawler.digest.wording import Wording
 from browser_crawler.errors import UsageError, suggest
 from browser_crawler.files import write_atomic
 from browser_crawler.sources.catalog import BUILTIN, ON_BY_DEFAULT, load_source
@@ -78,7 +77,7 @@ def _reserve_folder(folder: Path) -> None:
 
 
 def _settings_text(own: Settings, mirrors: Mapping[str, str]) -> str:
-    words = Wording.of(Settings(language=own.language))
+    words = Settings(language=own.language).translator()
     tables: dict[str, Mapping[str, object]] = {
         "": {"language": own.reading_language, "timezone": own.timezone},
         "[digest]": {"title": words("sample_title", title=words.title)},

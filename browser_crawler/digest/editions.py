@@ -18,13 +18,10 @@ from browser_crawler.store.stories import (
     unfinished_editions,
     written_editions,
 )
+from browser_crawler.views.filters import page_name
 
 # Yesterday's missed edition is left to today's once that is this near, by the wall clock.
 WORTH_WAITING = timedelta(hours=8)
-
-
-def page_name(day: date, part: int = 1) -> str:
-    return f"{day}.html" if part == 1 else f"{day}-{part}.html"
 
 
 def edition_path(workspace: Workspace, day: date) -> Path:

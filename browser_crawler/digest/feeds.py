@@ -10,8 +10,9 @@ from browser_crawler.clock import iso
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.digest.ranking import RankedStory
 from browser_crawler.digest.stories import stories_between
-from browser_crawler.digest.wording import Wording, shorten
+from browser_crawler.i18n import Translator
 from browser_crawler.model.items import clean_text
+from browser_crawler.views.filters import shorten
 
 FEED_STORIES = 1_000
 FEED_PERIOD = timedelta(days=7)
@@ -27,7 +28,7 @@ class Feed:
 
 
 def recent_feed(workspace: Workspace, now: datetime) -> Feed:
-    words = Wording.of(workspace.settings)
+    words = workspace.settings.translator()
     stories = stories_between(now - FEED_PERIOD, now + timedelta(days=1), workspace.settings.filter, limit=FEED_STORIES)
     stories.sort(key=lambda story: story.first_seen, reverse=True)
     entries = [(each, _html(each, words)) for each in stories]
@@ -82,7 +83,7 @@ def _add(parent: Element, tag: str, text: str, **attributes: str) -> None:
     SubElement(parent, tag, attributes).text = clean_text(text)
 
 
-def _html(story: RankedStory, words: Wording) -> str:
+def _html(story: RankedStory, words: Translator) -> str:
     lines = [escape(shorten(story.summary))] if story.summary else []
     for listing in story.listings:
         label = escape(words.listing(listing))

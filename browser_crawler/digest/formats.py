@@ -7,7 +7,8 @@ from urllib.parse import quote
 from browser_crawler.clock import iso
 from browser_crawler.digest.contents import Digest
 from browser_crawler.digest.ranking import RankedStory
-from browser_crawler.digest.wording import Wording, shorten
+from browser_crawler.i18n import Translator
+from browser_crawler.views.filters import shorten
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~#$]|&(?=#?\w+;)|^[-+]|^\d+[.)](?= |$)")
 
@@ -25,7 +26,7 @@ def markdown_link(text: str, url: str | None) -> str:
     return f"[{markdown_text(text)}]({address})"
 
 
-def as_markdown(digest: Digest, words: Wording) -> str:
+def as_markdown(digest: Digest, words: Translator) -> str:
     blocks = [f"# {markdown_text(words.title)} · {words.day(digest.day)}"]
     if digest.failures:
         blocks.append(f"> {markdown_text(words.failures(digest.failures))}")
@@ -39,7 +40,7 @@ def as_markdown(digest: Digest, words: Wording) -> str:
     return "\n\n".join(blocks)
 
 
-def _bullet(story: RankedStory, words: Wording) -> str:
+def _bullet(story: RankedStory, words: Translator) -> str:
     lines = [markdown_link(story.title, story.url) + (f" ↑ {words('rising')}" if story.rising else "")]
     if story.summary:
         lines.append(markdown_text(shorten(story.summary)))
@@ -47,7 +48,7 @@ def _bullet(story: RankedStory, words: Wording) -> str:
     return "- " + " — ".join(lines)
 
 
-def as_json(digest: Digest, words: Wording) -> dict[str, Any]:
+def as_json(digest: Digest, words: Translator) -> dict[str, Any]:
     return {
         "title": words.title,
         "date": digest.day.isoformat(),

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.digest.contents import Digest, edition_digest, latest_digest
-from browser_crawler.digest.editions import edition_path, page_name
 from browser_crawler.digest.feeds import atom_feed, json_feed, recent_feed
 from browser_crawler.digest.staleness import record_site_inputs, site_inputs
 from browser_crawler.files import write_atomic
 from browser_crawler.store.stories import Edition, record_written, written_editions
+from browser_crawler.views.filters import page_name
 from browser_crawler.views.templates import Templates
 
 INDEX_STORIES = 1_500
@@ -40,7 +40,7 @@ def write_site(workspace: Workspace, now: datetime, *, sources: Collection[str] 
         parts=[],
     )
     for edition in editions:
-        if not edition_path(workspace, edition.day).exists():
+        if not (workspace.site / page_name(edition.day)).exists():
             write_edition(workspace, edition)
     write_atomic(workspace.site / "archive.html", templates.render("archive.html", editions=editions))
     write_atomic(index, page)

@@ -3,7 +3,6 @@
 from datetime import datetime, timedelta
 
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.jobs.wording import JobWording
 from browser_crawler.model.job import OPEN, facts_of
 from browser_crawler.notify.outbox import Entry, queue, send_waiting
 from browser_crawler.pipeline.words import Words
@@ -30,6 +29,6 @@ def push_new_jobs(workspace: Workspace, now: datetime) -> list[str]:
         for job in find_jobs(wanted)
         if not settings.words or any(map(words.found_in, [job["title"], *job.get("tags", ())]))
     ]
-    title = JobWording.of(workspace.settings)("new")
+    title = workspace.settings.translator()("jobs.new")
     fresh = [name for name in settings.to if queue(workspace, name, title, entries)]
     return send_waiting(workspace, now, fresh) if fresh else []

@@ -9,7 +9,6 @@ from statistics import quantiles
 from browser_crawler.config.job_paths import page_path
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.files import write_atomic
-from browser_crawler.jobs.wording import JobWording
 from browser_crawler.model.job import OPEN, places_of
 from browser_crawler.model.salary import monthly_range
 from browser_crawler.store.jobs import JobQuery, find_jobs
@@ -68,7 +67,7 @@ def write_page(workspace: Workspace, now: datetime) -> Path:
     ]
     page = Templates(workspace).render(
         "jobs.html",
-        words=JobWording.of(workspace.settings),
+        words=workspace.settings.translator("jobs"),
         days=NEW_FOR.days,
         now=now,
         total=total,

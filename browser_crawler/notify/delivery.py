@@ -5,14 +5,12 @@ from datetime import datetime
 
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.digest.stories import DAY
-from browser_crawler.digest.wording import Wording
 from browser_crawler.errors import CrawlerError, UsageError
 from browser_crawler.notify.messages import Entry, Message, split
 from browser_crawler.notify.news import queue_editions, queue_watched
 from browser_crawler.notify.notices import queue_alerts
 from browser_crawler.notify.sender import Sender, Timer
 from browser_crawler.notify.tasks import has_news
-from browser_crawler.notify.wording import phrase, titled
 from browser_crawler.redaction import Redactor
 from browser_crawler.store.deliveries import DestinationState, destination_states, discard, outgoing
 from browser_crawler.store.locks import try_lock
@@ -63,9 +61,9 @@ def send_test(workspace: Workspace, name: str, now: datetime) -> str:
     """Returns the service's name. Nothing is queued or recorded as pushed."""
     from browser_crawler.notify.destinations import channels_of
 
-    words, site, redact = Wording.of(workspace.settings), workspace.settings.digest.url, Redactor()
-    more = Entry("", phrase(words, "test_link"), site) if site else None
-    message = Message(titled(words, phrase(words, "test")), (phrase(words, "test_text", name=name),), more=more)
+    words, site, redact = workspace.settings.translator(), workspace.settings.digest.url, Redactor()
+    more = Entry("", words("push.test_link"), site) if site else None
+    message = Message(words.titled(words("push.test")), (words("push.test_text", name=name),), more=more)
     try:
         channels = channels_of(workspace, workspace.settings.push[name], redact)
         sender = Sender(workspace.home, _state(name, now), channels, Timer(now))

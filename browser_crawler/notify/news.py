@@ -5,13 +5,10 @@ from datetime import date, datetime, timedelta
 
 from browser_crawler.config.push import Destination
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.digest.editions import page_name
 from browser_crawler.digest.ranking import RankedStory, top_stories
 from browser_crawler.digest.stories import DAY, stories_of_editions
-from browser_crawler.digest.wording import Wording, shorten
 from browser_crawler.notify.messages import Entry, Message
 from browser_crawler.notify.outbox import queue_message
-from browser_crawler.notify.wording import phrase, titled
 from browser_crawler.pipeline.words import Words
 from browser_crawler.store.database import writing
 from browser_crawler.store.deliveries import (
@@ -24,6 +21,7 @@ from browser_crawler.store.deliveries import (
     withdraw,
 )
 from browser_crawler.store.stories import source_titles
+from browser_crawler.views.filters import page_name, shorten
 
 MOST_EDITIONS = 31
 _USUAL_LIMIT = 7
@@ -44,8 +42,8 @@ def queue_watched(workspace: Workspace, state: DestinationState, now: datetime) 
             entries.append(
                 Entry(story_key(item.story), item.title, item.url, note, item.summary and shorten(item.summary))
             )
-    words = Wording.of(workspace.settings)
-    queue_message(state.name, "watch", Message(titled(words, phrase(words, "watch")), entries=tuple(entries)))
+    words = workspace.settings.translator()
+    queue_message(state.name, "watch", Message(words.titled(words("push.watch")), entries=tuple(entries)))
     state.watched, state.watched_item = now, newest
     state.save()
 
@@ -67,7 +65,7 @@ def queue_editions(workspace: Workspace, state: DestinationState) -> None:
 
 
 def _edition_message(workspace: Workspace, name: str, days: Sequence[date]) -> Message:
-    settings, words = workspace.settings, Wording.of(workspace.settings)
+    settings, words = workspace.settings, workspace.settings.translator()
     stories = stories_of_editions(days, settings.filter)
     wanted = _wanted(stories, settings.push[name])
     had = keys_pushed(name, (story_key(story.id) for story in wanted))
@@ -87,9 +85,9 @@ def _edition_message(workspace: Workspace, name: str, days: Sequence[date]) -> M
     else:
         period = words("period", since=words.day(days[0]), until=words.day(days[-1]))
         rest, page = "rest_of_several", "archive.html"
-    label = phrase(words, rest, n=len(days), stories=words("stories", n=len(stories)))
+    label = words(f"push.{rest}", n=len(days), stories=words("stories", n=len(stories)))
     more = Entry("", label, settings.digest.url + page) if settings.digest.url else None
-    return Message(titled(words, period), entries=entries, more=more)
+    return Message(words.titled(period), entries=entries, more=more)
 
 
 def _wanted(stories: Sequence[RankedStory], destination: Destination) -> list[RankedStory]:

@@ -3,12 +3,10 @@
 from datetime import datetime
 
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.digest.wording import Wording
 from browser_crawler.errors import Outcome, UsageError
 from browser_crawler.notify.alerts import Turn, alert_changes
 from browser_crawler.notify.messages import Message
 from browser_crawler.notify.outbox import queue_message
-from browser_crawler.notify.wording import phrase, titled
 from browser_crawler.sources.catalog import load_source
 from browser_crawler.sources.requests import secrets_given
 from browser_crawler.status.failures import FailureEvidence, recent_failures
@@ -36,32 +34,32 @@ def queue_alerts(workspace: Workspace, name: str, now: datetime) -> None:
 
 
 def _recovery(workspace: Workspace, source: SourceState, now: datetime) -> Message:
-    words = Wording.of(workspace.settings)
-    text = phrase(words, "crawled", name=source.name, time=words.moment(source.last_attempt, now.year))
-    return Message(titled(words, phrase(words, "recovered", source=source.title)), (text,))
+    words = workspace.settings.translator()
+    text = words("push.crawled", name=source.name, time=words.moment(source.last_attempt, now.year))
+    return Message(words.titled(words("push.recovered", source=source.title)), (text,))
 
 
 def _alert(workspace: Workspace, name: str, source: SourceState, turn: Turn, now: datetime) -> Message:
-    words, (health,) = Wording.of(workspace.settings), health_of(workspace, [source.name], now)
+    words, (health,) = workspace.settings.translator(), health_of(workspace, [source.name], now)
     if source.outcome == Outcome.OK:
-        subject, lines = "drifting", [phrase(words, "warnings", name=source.name, n=source.drifts), source.message]
+        subject, lines = "drifting", [words("push.warnings", name=source.name, n=source.drifts), source.message]
     else:
-        subject, lines = turn, [phrase(words, "count", name=source.name, n=source.errors)]
+        subject, lines = turn, [words("push.count", name=source.name, n=source.errors)]
         if source.last_success:
-            lines.append(phrase(words, "last_success", time=words.moment(source.last_success, now.year)))
-        lines.append(phrase(words, "cause", outcome=words.outcome(source.outcome), message=source.message))
+            lines.append(words("push.last_success", time=words.moment(source.last_success, now.year)))
+        lines.append(words("push.cause", outcome=words.outcome(source.outcome), message=source.message))
     commands = health.commands or [f"bc status {source.name}"]
-    lines.append(phrase(words, "next", commands=phrase(words, "or").join(commands)))
+    lines.append(words("push.next", commands=words("push.or").join(commands)))
     policy = workspace.settings.push[name].screenshots
     exhibit = None if policy == "never" else _pictured(workspace, health, now)
     screenshot = exhibit.file("screenshot.png") if exhibit else None
     if exhibit and policy == "logged-out" and _may_be_logged_in(workspace, source.name, exhibit):
         screenshot = None
-        lines.append(phrase(words, "withheld"))
+        lines.append(words("push.withheld"))
     if health.evidence_elsewhere:
-        lines.append(phrase(words, "elsewhere", machine=health.evidence_elsewhere, name=source.name))
+        lines.append(words("push.elsewhere", machine=health.evidence_elsewhere, name=source.name))
     picture = screenshot.relative_to(workspace.home).as_posix() if screenshot else None
-    return Message(titled(words, phrase(words, subject, source=source.title)), tuple(lines), picture=picture)
+    return Message(words.titled(words(f"push.{subject}", source=source.title)), tuple(lines), picture=picture)
 
 
 def _pictured(workspace: Workspace, health: Health, now: datetime) -> FailureEvidence | None:

@@ -10,7 +10,6 @@ from browser_crawler.sources.catalog import enabled_names
 from browser_crawler.status.failures import recent_failures
 from browser_crawler.status.health import Health, health_of, tone_of, word_for
 from browser_crawler.status.queues import Queues
-from browser_crawler.status.wording import StatusWording
 from browser_crawler.views.templates import Templates
 
 
@@ -22,7 +21,7 @@ def write_status_page(workspace: Workspace, healths: list[Health], now: datetime
     path = workspace.data / "status" / "index.html"
     page = Templates(workspace).render(
         "status.html",
-        say=StatusWording(workspace.settings.reading_language == "zh"),
+        say=workspace.settings.translator("status"),
         now=now,
         healths=healths,
         queues=Queues(now),

@@ -1,4 +1,4 @@
-"""The one Jinja environment. A file in the workspace's templates/ takes the place of ours of the same name."""
+"""Renders pages with Jinja. A file in the workspace's templates/ takes the place of ours of the same name."""
 
 import re
 import traceback
@@ -8,11 +8,10 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined, TemplateNotFoun
 from jinja2.loaders import split_template_path
 
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.digest.editions import page_name
-from browser_crawler.digest.wording import Wording, shorten
 from browser_crawler.errors import UsageError
 from browser_crawler.files import read_text
 from browser_crawler.pipeline.links import host_of
+from browser_crawler.views.filters import page_name, shorten
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # Inside the package in a wheel, beside it in a checkout.
@@ -21,19 +20,24 @@ _HAN = re.compile("[\u4e00-\u9fff]")
 
 
 class Templates:
-    """Reads each file once, so make a new one for each round of pages. Every template is given `words`."""
+    """Renders templates. Each is given `words`, and any Phrase that it prints is translated.
+
+    Each file is read once, so make a new instance for each round of pages.
+    """
 
     def __init__(self, workspace: Workspace) -> None:
         self._own = workspace.templates
         self._loaded: set[str] = set()
+        words = workspace.settings.translator()
         self._jinja = Environment(
             loader=FunctionLoader(self._load),
             autoescape=True,
+            finalize=words.text,
             undefined=StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        self._jinja.globals["words"] = Wording.of(workspace.settings)
+        self._jinja.globals["words"] = words
         self._jinja.filters.update(host=host_of, shorten=shorten, page=page_name)
         self._jinja.tests["chinese"] = _HAN.search
 
@@ -54,7 +58,7 @@ class Templates:
             raise _broken(frame.filename, frame.lineno, _cause(error)) from None
 
     def _load(self, name: str) -> tuple[str, str, None] | None:
-        """`builtin/NAME` is always ours, so that a user's template can extend the one that it replaces."""
+        """Reads a template. `builtin/NAME` is always ours, so that a user's can extend the one that it replaces."""
         parts = split_template_path(name)
         paths = [self._own.joinpath(*parts), BUILT_IN.joinpath(*parts)]
         if parts[:1] == ["builtin"]:

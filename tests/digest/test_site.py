@@ -7,8 +7,8 @@ from lxml import etree
 
 from browser_crawler.digest import feeds, site
 from browser_crawler.digest.site import write_site
-from browser_crawler.digest.wording import CATEGORY_NAMES, OUTCOME_NAMES, Wording
 from browser_crawler.errors import Outcome, UsageError
+from browser_crawler.i18n import Translator
 from browser_crawler.model.items import clean_text
 from browser_crawler.pipeline.classify import CATEGORIES
 from browser_crawler.store.models import StoredItem
@@ -154,10 +154,11 @@ def test_a_bad_setting_is_named(workspace, line):
 
 
 def test_every_category_and_outcome_has_its_words():
-    assert (set(CATEGORY_NAMES), set(OUTCOME_NAMES)) == (set(CATEGORIES), set(Outcome))
+    words = Translator("zh")
+    assert not any(name.isascii() for name in [*map(words.category, CATEGORIES), *map(words.outcome, Outcome)])
 
 
 def test_counts_are_short(workspace):
-    words = Wording.of(configured(workspace).settings)
+    words = configured(workspace).settings.translator()
     counts = [words.count(n) for n in (999, 1000, 1249, 123_456, 999_999, 5_860_000)]
     assert counts == ["999", "1k", "1.2k", "123k", "1M", "5.9M"]

@@ -1,0 +1,14 @@
+"""Formats values in the same way for templates, feeds and pushes."""
+
+from datetime import date
+
+SUMMARY_LENGTH = 240
+
+
+def page_name(day: date, part: int = 1) -> str:
+    """Names the file of one page of an edition."""
+    return f"{day}.html" if part == 1 else f"{day}-{part}.html"
+
+
+def shorten(text: str) -> str:
+    return text if len(text) <= SUMMARY_LENGTH else text[: SUMMARY_LENGTH - 1].rstrip() + "…"
