@@ -4,10 +4,6 @@ import html
 import re
 from html.entities import html5
 
-from w3lib.encoding import html_to_unicode
-
-from browser_crawler.model.replies import Reply
-
 _ROOT = re.compile(r"<((?:[\w.-]+:)?(?:rss|feed|rdf|channel|entry))(?=[\s>/])", re.IGNORECASE)
 _TOKEN = re.compile(
     r"""(?P<verbatim><!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)|<\?[^<>]*>)
@@ -22,17 +18,6 @@ _TEXTS = frozenset({"title", "description", "summary", "content", "encoded", "bo
 # feedparser takes these for the entry's own, however deep in it they stand.
 _OWN = _ENTRIES | {"title", "link", "guid", "id", "image", "pubdate", "published", "updated"}
 _DEEPEST, _LONGEST_TITLE = 100, 2000
-
-
-def decoded(reply: Reply) -> str:
-    """The feed's text. Its header and its declaration often disagree, so the one that fits the bytes is believed."""
-    if "\ufffd" not in reply.text:
-        return reply.text
-    text = min(reply.text, html_to_unicode(None, reply.body)[1], key=lambda text: text.count("\ufffd"))
-    # Western text that calls itself UTF-8: each accented letter fails, and they stand alone or in pairs.
-    if "\ufffd" * 3 not in text and text.replace("\ufffd", "").isascii() and re.search("[A-Za-z]\ufffd", text):
-        return reply.body.decode("cp1252", "replace")
-    return text
 
 
 def repaired(text: str) -> str | None:

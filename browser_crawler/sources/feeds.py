@@ -19,7 +19,7 @@ from browser_crawler.pipeline.dates import parse_date
 from browser_crawler.pipeline.links import web_link
 from browser_crawler.sources.feed_ids import fingerprint
 from browser_crawler.sources.feed_times import CHICAGO, CHINA, feed_time
-from browser_crawler.sources.feed_xml import decoded, is_whole, repaired
+from browser_crawler.sources.feed_xml import is_whole, repaired
 from browser_crawler.sources.html_text import parse_html, text_of
 
 Entry = dict[str, Any]
@@ -32,7 +32,7 @@ _FORMATTING = re.compile("[abipsu]|big|cite|code|del|em|font|ins|mark|small|span
 
 def read_xml_feed(reply: Reply, zone: str | None) -> list[Entry] | None:
     """None if it is not a feed. `zone` is the one that the source's file names."""
-    text = repaired(written := decoded(reply))
+    text = repaired(written := _decode(reply))
     feed = _parse(text.encode(errors="replace"), "application/xml; charset=utf-8") if text else None
     if not text or not feed or not (feed.entries or (feed.get("version") and is_whole(written))):
         return None
@@ -58,6 +58,16 @@ def read_json_feed(feed: Any, reply: Reply) -> list[Entry] | None:
         return None
     entries = (_json_entry(item if isinstance(item, dict) else {}, feed, reply.url) for item in items)
     return [_completed(entry, _text(feed, "home_page_url"), reply, CHICAGO) for entry in entries]
+
+
+def _decode(reply: Reply) -> str:
+    """Returns the feed's text, in the encoding that feedparser chooses. It is empty if feedparser fails."""
+    from feedparser.encodings import convert_to_utf8
+
+    headers = {"content-type": reply.headers.get("content-type", "application/xml")}
+    with suppress(ValueError):  # A declaration may name a codec that is not for documents, such as `idna`.
+        return str(convert_to_utf8(headers, reply.body.lstrip(), {}), "utf-8")
+    return ""
 
 
 def _parse(body: bytes, content_type: str) -> Any:

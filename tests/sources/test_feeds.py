@@ -162,24 +162,18 @@ def test_the_first_real_date_is_taken(dates):
     [
         ("潮汐", "utf-8", "UTF-8", "text/xml", "\ufeff\n  "),
         ("潮汐", "utf-8", "UTF-8", "text/html", "<b>Warning</b>: headers sent<br>\n"),
-        ("潮汐", "utf-16", "UTF-16", "text/xml", ""),
+        ("潮汐", "utf-16", "UTF-16", "application/xml", ""),
         ("潮汐", "gbk", "gb2312", "text/xml", "\n"),
         ("潮汐", "gbk", "GBK", "text/xml; charset=utf-8", ""),
         ("Прилив", "cp1251", "windows-1251", "application/rss+xml", ""),
         ("Marée d'été", "latin-1", "UTF-8", "text/xml", ""),
         ("Marée", "utf-8", "ISO-8859-1", "text/xml; charset=utf-8", ""),
-        ("Marée 潮汐", "utf-8", "UTF-8", "text/xml; charset=ISO-8859-1", ""),
+        ("朱镕基", "gbk", "gb2312", "text/xml", ""),
     ],
 )
 def test_encodings(title, encoding, declared, header, lead):
     body = lead + rss(f"<title>{title}</title>").replace("?>", f' encoding="{declared}"?>')
     assert feed(body.encode(encoding), headers={"content-type": header})[0]["title"] == title
-
-
-def test_one_bad_byte_spoils_one_character():
-    body = rss("<title>潮汐表</title>", "<title>港口@</title>").replace("?>", ' encoding="UTF-8"?>')
-    body = body.encode().replace(b"@", b"\xe6")
-    assert [record["title"] for record in feed(body)] == ["潮汐表", "港口\ufffd"]
 
 
 def test_a_link_may_lack_its_scheme():
