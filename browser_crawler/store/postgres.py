@@ -79,8 +79,8 @@ class Postgres(PostgresqlDatabase):  # type: ignore[misc]
 
     def rollback(self) -> None:
         with suppress(psycopg.OperationalError):  # A lost connection has been rolled back already.
-            if self._state.conn:
-                self._state.conn.rollback()
+            if not self.is_closed():
+                self.connection().rollback()
 
     def _run(self, step: Callable[[psycopg.Cursor[Any]], object], *, in_transaction: bool = False) -> Any:
         in_transaction = in_transaction or self.in_transaction()
@@ -88,8 +88,7 @@ class Postgres(PostgresqlDatabase):  # type: ignore[misc]
             if self.locks.in_doubt and in_transaction:
                 self.locks.restore()
             elif (self.locks.in_doubt or self.connection().closed) and not in_transaction:
-                self.connection().close()
-                self._state.conn = self._connect()
+                self.close()  # The next line connects again.
             connection = self.connection()
             refuse_if_lost()
             try:
@@ -123,6 +122,7 @@ class Postgres(PostgresqlDatabase):  # type: ignore[misc]
                 if self._away_since is not None:
                     log.info("The database is back.")
                 self._was_reached, self._away_since = True, None
+                self.server_version = connection.info.server_version
                 return connection
 
     def _wait(self, error: DatabaseAway) -> None:
@@ -133,9 +133,6 @@ class Postgres(PostgresqlDatabase):  # type: ignore[misc]
         if self._closing.wait(_RETRY_SECONDS) or time.monotonic() - since > PATIENCE_SECONDS:
             self.locks.lose_all()  # Work that is cut short must not go on to record that as its outcome.
             raise error
-
-    def _set_server_version(self, connection: Connection) -> None:
-        self.server_version = connection.info.server_version
 
 
 def storable(values: Sequence[Any]) -> list[Any]:
