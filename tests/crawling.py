@@ -7,6 +7,7 @@ from pathlib import Path
 from browser_crawler.clock import utc_now
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.crawl.engine import Engine
+from browser_crawler.kinds import KINDS
 from browser_crawler.sources.catalog import load_source
 from browser_crawler.store.items import all_items
 
@@ -63,7 +64,9 @@ class Crawler:
     def engine(self):
         """Made at first use, so that a test can write bc.toml or .env before."""
         if self._engine is None:
-            self._engine = Engine(Workspace(self.workspace.home), clock=lambda: utc_now() + self.ahead, backoff=0.02)
+            self._engine = Engine(
+                Workspace(self.workspace.home), KINDS, clock=lambda: utc_now() + self.ahead, backoff=0.02
+            )
         return self._engine
 
     async def __call__(self, text, name="news", only_route=None):

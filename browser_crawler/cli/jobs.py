@@ -90,7 +90,7 @@ def crawl_boards(workspace: "Workspace", boards: Sequence["Source"], order: "Sea
     from browser_crawler.config.job_paths import page_path
     from browser_crawler.crawl.engine import Engine
     from browser_crawler.crawl.routes import chosen_routes
-    from browser_crawler.jobs import crawler as collecting
+    from browser_crawler.jobs import kind as collecting
     from browser_crawler.signals import run_until_stopped
     from browser_crawler.status.evidence import prune_evidence
 

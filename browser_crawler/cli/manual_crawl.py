@@ -21,6 +21,7 @@ from browser_crawler.debug.tracing import Tracer
 from browser_crawler.debug.window import DebugWindow
 from browser_crawler.digest.site import write_site
 from browser_crawler.errors import Outcome
+from browser_crawler.kinds import KINDS
 from browser_crawler.model.results import Result
 from browser_crawler.sources.catalog import news_names
 from browser_crawler.sources.format import Source
@@ -50,7 +51,7 @@ async def crawl_now(
     progress = Progress(len(sources))
     window = DebugWindow(workspace, sources, say, pause=pause) if headed else None
     tracer = Tracer(workspace, sources, say) if trace else None
-    engine = Engine(workspace, headed=headed, observer=Observers(progress, tracer, window), chromium=chromium)
+    engine = Engine(workspace, KINDS, headed=headed, observer=Observers(progress, tracer, window), chromium=chromium)
     try:
         await engine.prepare()
         with progress.live if progress.console.is_terminal and not headed else nullcontext():
@@ -87,7 +88,7 @@ async def _crawl(engine: Engine, sources: Sequence[Source], route: int | None) -
     boards = [source for source in sources if source.kind == "jobs"]
     if not boards:
         return await engine.crawl_all(sources, route), None
-    from browser_crawler.jobs.crawler import crawl_boards
+    from browser_crawler.jobs.kind import crawl_boards
     from browser_crawler.jobs.searches import SearchOptions
 
     others, (collected, upkeep) = await asyncio.gather(

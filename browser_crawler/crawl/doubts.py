@@ -1,6 +1,6 @@
 """Values of one route's items that may be wrong or missing: text that was not decoded, and dates with two readings."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -23,7 +23,8 @@ def garbled_warning(count: int) -> str:
 class Doubts:
     """An async context manager. On leaving, it tells the user of the doubts that remain."""
 
-    def __init__(self, visit: CrawlContext, result: Result) -> None:
+    def __init__(self, visit: CrawlContext, store: Callable[..., object], result: Result) -> None:
+        self._store = store
         self._visit, self._result = visit, result
         self._dates = DateColumn()
         self._undated: list[tuple[Record, Item]] = []
@@ -56,6 +57,6 @@ class Doubts:
                 for record, item in waiting
                 if "published" in record
             ]
-            await run_in_db_thread(engine.intake.take, dated, engine.clock(), source.min_score, source.ranked)
+            await run_in_db_thread(self._store, dated, engine.clock(), source.min_score, source.ranked)
         pairs = zip(records, entries, strict=True)
         self._undated += [(record, item) for record, (item, _) in pairs if self._dates.lacks_date(record)]

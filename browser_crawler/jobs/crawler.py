@@ -1,13 +1,10 @@
 """Crawling a board: search after search, each by the first route that works, with the place saved after every page."""
 
-import asyncio
 import time
-from collections.abc import Callable, Sequence
 from contextlib import aclosing, closing
 from dataclasses import asdict
 from datetime import datetime, timedelta
 from functools import partial
-from typing import TYPE_CHECKING
 
 from browser_crawler.config.jobs import parse_since
 from browser_crawler.crawl.context import CrawlContext
@@ -24,10 +21,10 @@ from browser_crawler.jobs.filters import JobFilter
 from browser_crawler.jobs.identity import JobIdentifier
 from browser_crawler.jobs.processor import NO_POSTING, JobProcessor
 from browser_crawler.jobs.searches import SearchOptions, key_of, label_of, routes_for, searches_for, values_of
-from browser_crawler.jobs.sync import Upkeep, deliver_and_export
+from browser_crawler.jobs.sync import deliver_and_export
 from browser_crawler.model.recruiters import without_people
 from browser_crawler.model.results import Result, Step
-from browser_crawler.sources.format import Route, Source
+from browser_crawler.sources.format import Route
 from browser_crawler.sources.placeholders import secrets_in
 from browser_crawler.sources.records import is_garbled, item_of
 from browser_crawler.sources.requests import missing_secrets
@@ -36,35 +33,10 @@ from browser_crawler.store import throttle as manners
 from browser_crawler.store.database import run_in_db_thread
 from browser_crawler.store.job_models import JobSearch
 from browser_crawler.store.job_progress import DONE, FINISHED, RUNNING
-from browser_crawler.store.runs import amend_run
-
-if TYPE_CHECKING:
-    from browser_crawler.crawl.engine import Engine
 
 _PLACE_KEPT_FOR = timedelta(days=3)
 _FAILED_SEARCHES_IN_A_ROW = 3
 _SECONDS_BETWEEN_UPKEEPS = 60
-
-
-async def crawl_boards(
-    engine: "Engine", boards: Sequence[Source], order: SearchOptions, due: Callable[[], bool] | None = None
-) -> tuple[list[Result], Upkeep]:
-    """Crawl boards and then deliver, whichever command or schedule asks. `due` is as for `Engine.run`.
-
-    Delivery holds no board's lock or browser context. What fails in it becomes a warning of each board's crawl.
-    """
-    if not boards:
-        return [], Upkeep()
-    started = engine.clock()
-    results = await asyncio.gather(*(engine.run(board, partial(collect, order=order), due) for board in boards))
-    if due and all(result.outcome is Outcome.SKIPPED for result in results):
-        return results, Upkeep()  # A schedule must not hurry the records that wait for their next try.
-    upkeep = await deliver_and_export(engine.workspace, engine.clock, tried_before=started)
-    for result in results if upkeep.failures else ():
-        result.warning = "; ".join(filter(None, [result.warning, *upkeep.failures]))
-        result.message = "; ".join(filter(None, [result.message, *upkeep.failures]))
-        await run_in_db_thread(amend_run, result, started)
-    return results, upkeep
 
 
 async def collect(visit: CrawlContext, order: SearchOptions) -> Result:

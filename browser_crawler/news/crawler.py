@@ -13,6 +13,7 @@ from browser_crawler.crawl.snapshot import Snapshot
 from browser_crawler.errors import Outcome
 from browser_crawler.model.identity import Identifier
 from browser_crawler.model.results import Result
+from browser_crawler.news.pipeline import ItemPipeline
 from browser_crawler.sources.format import Route, Source
 from browser_crawler.sources.records import Record, identity, item_of
 from browser_crawler.store.database import run_in_db_thread
@@ -21,13 +22,15 @@ from browser_crawler.store.items import items_like
 _Row = tuple[Record, int]  # With its place on the page.
 
 
-async def crawl_news(visit: CrawlContext, only_route: int | None) -> Result:
+async def crawl_news(visit: CrawlContext, pipeline: ItemPipeline, only_route: int | None) -> Result:
     engine = visit.engine
     with closing(Snapshot(engine.workspace.raw, visit.source.name, engine.clock(), engine.zone)) as snapshot:
-        return await try_routes(visit, partial(_read_route, visit, snapshot), only_route)
+        return await try_routes(visit, partial(_read_route, visit, pipeline, snapshot), only_route)
 
 
-async def _read_route(visit: CrawlContext, snapshot: Snapshot, route: Route, result: Result) -> None:
+async def _read_route(
+    visit: CrawlContext, pipeline: ItemPipeline, snapshot: Snapshot, route: Route, result: Result
+) -> None:
     engine, source = visit.engine, visit.source
     details = Details(visit, route, route.detail) if route.detail else None
     # Rows are compared with stored items, so they must first have the titles and links that get stored.
@@ -36,7 +39,7 @@ async def _read_route(visit: CrawlContext, snapshot: Snapshot, route: Route, res
     # A limit keeps the top of the list, so its pages must come in order. Without one, a slow page holds up no other.
     async with (
         aclosing(walk(visit, route, in_order=source.limit is not None)) as pages,
-        Doubts(visit, result) as doubts,
+        Doubts(visit, pipeline.take, result) as doubts,
     ):
         async for page in pages:
             doubts.read_dates(page.reading)
@@ -51,9 +54,7 @@ async def _read_route(visit: CrawlContext, snapshot: Snapshot, route: Route, res
                 before = page.index * len(page.reading.records)
                 entries = [(item_of(source.name, record), before + place) for record, place in records]
                 snapshot.add(item for item, _ in entries)
-                taken = await run_in_db_thread(
-                    engine.intake.take, entries, engine.clock(), source.min_score, source.ranked
-                )
+                taken = await run_in_db_thread(pipeline.take, entries, engine.clock(), source.min_score, source.ranked)
             result.found += len(entries)
             result.new += taken.new
             result.left_out["too old for the digest"] += taken.old if taken.new else 0

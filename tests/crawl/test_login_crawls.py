@@ -7,13 +7,14 @@ import pytest
 from browser_crawler.browser.logins import save_login
 from browser_crawler.crawl.engine import Engine
 from browser_crawler.errors import Outcome
+from browser_crawler.kinds import KINDS
 from tests.crawl.club import FORM, LIST, TOKEN, cookie, give_login, members_only, sid, write_source
 from tests.website import Answer, redirect
 
 
 @pytest.fixture
 async def engine(workspace, database):
-    async with Engine(workspace, backoff=0) as engine:
+    async with Engine(workspace, KINDS, backoff=0) as engine:
         yield engine
 
 

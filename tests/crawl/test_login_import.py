@@ -9,6 +9,7 @@ from browser_crawler.clock import utc_now
 from browser_crawler.crawl.engine import Engine
 from browser_crawler.crawl.routes import route_cooldowns
 from browser_crawler.errors import CrawlerError, UsageError
+from browser_crawler.kinds import KINDS
 from browser_crawler.login.saving import import_login, remove_login
 from browser_crawler.store.throttle import rest, resting
 from tests.command import bc
@@ -20,7 +21,7 @@ from tests.website import Answer
 @pytest.fixture
 async def run(workspace, database, tmp_path):
     """Imports a file's content, and returns what was said."""
-    async with Engine(workspace, backoff=0) as engine:
+    async with Engine(workspace, KINDS, backoff=0) as engine:
 
         async def run(source, content):
             said = []
@@ -101,7 +102,7 @@ async def test_the_proof_keeps_a_changed_cookie_and_its_proxy_of_the_pool(run, w
         )
         source = write_source(workspace, f"http://club.test:{site.port}/")
         assert "Logged in" in await run(source, [cookie(domain="club.test")])
-        async with Engine(workspace) as engine:
+        async with Engine(workspace, KINDS) as engine:
             assert (await engine.crawl(source)).found == 1
     assert [sid(hit) for hit in site.hits] == [TOKEN, None, "turned"]
     assert sorted([len(first.asked), len(second.asked)]) == [0, 3]

@@ -9,6 +9,7 @@ import pytest
 from browser_crawler.crawl.engine import Engine
 from browser_crawler.crawl.observer import Observer
 from browser_crawler.errors import CrawlerError, UsageError
+from browser_crawler.kinds import KINDS
 from browser_crawler.login.saving import log_in
 from tests.command import bc, bc_command
 from tests.crawl.club import FORM, IN_DATABASE, LIST, MEMBERS_LIST, TOKEN, give_login, members_only, sid, write_source
@@ -49,7 +50,7 @@ class User(Observer):
 
 async def log_in_as(user, workspace, source, told=None):
     said = []
-    async with Engine(workspace, headed=True, observer=user) as screen, Engine(workspace) as engine:
+    async with Engine(workspace, KINDS, headed=True, observer=user) as screen, Engine(workspace, KINDS) as engine:
         await log_in(screen, engine, source, None, told or asyncio.Event(), said.append)
     return "\n".join(said)
 
@@ -66,7 +67,7 @@ async def test_a_login_by_pop_up_through_the_proxy_survives_in_every_store(works
         done = bc(workspace, "login", "club", "--url", f"{club}/enter")
         assert (done.returncode, "Logged in" in done.stderr) == (0, True), done.stderr
         assert workspace.login_file("club").stat().st_mode & 0o777 == 0o600
-        async with Engine(workspace) as engine:
+        async with Engine(workspace, KINDS) as engine:
             assert [(await engine.crawl(source)).found for _ in range(2)] == [1, 1]
     assert len({(hit.headers["User-Agent"], hit.headers["Accept-Language"]) for hit in site.hits}) == 1
 

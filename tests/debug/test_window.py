@@ -12,6 +12,7 @@ from browser_crawler.config.settings import BrowserSettings
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.crawl.engine import Engine
 from browser_crawler.debug import window as window_module
+from browser_crawler.kinds import KINDS
 from browser_crawler.sources.catalog import BUILTIN, load_source
 from tests.debug.pages import Watched, eventually, list_page, watching, write_source
 from tests.website import Answer
@@ -31,7 +32,7 @@ async def chromium():
 def engine(chromium, workspace, database, monkeypatch):
     monkeypatch.setattr(window_module, "FIRST_LOOK", 0)
     monkeypatch.setattr(window_module, "LATER_LOOK", 0)
-    engine = Engine(Workspace(workspace.home), backoff=0)
+    engine = Engine(Workspace(workspace.home), KINDS, backoff=0)
     engine.pool.chromium = chromium
     return engine
 
@@ -120,7 +121,7 @@ async def test_saving_the_file_refreshes_without_reloading(engine, workspace, si
 async def test_a_reply_is_shown_as_text_and_an_override_is_noticed(engine, workspace, site):
     site["/api/v1/search"] = {"stories": [{"objectID": 7456789012345678901, "title": HOSTILE, "url": site.url("/1")}]}
     workspace.settings_file.write_text(f'[mirrors]\n"https://hn.algolia.com" = "{site.origin}"\n')
-    mirrored = Engine(Workspace(workspace.home))
+    mirrored = Engine(Workspace(workspace.home), KINDS)
     mirrored.pool = engine.pool
     async with watching(mirrored, workspace, "hackernews") as window:
         assert f"to {workspace.sources / 'hackernews.toml'}" in window.report

@@ -12,6 +12,7 @@ from browser_crawler.config.workspace import Workspace
 from browser_crawler.crawl.engine import Engine
 from browser_crawler.demo.news import SAMPLE_SECRETS, sample_stories
 from browser_crawler.demo.setup import demo_sources, demo_workspace
+from browser_crawler.kinds import KINDS
 from browser_crawler.model.replies import Reply, origin_of
 from browser_crawler.sources.catalog import BUILTIN, ON_BY_DEFAULT, load_source, load_sources
 from browser_crawler.sources.diagnosis import Unreadable, read_replies
@@ -55,7 +56,7 @@ async def test_every_route_of_every_source_gives_the_same_items(workspace):
     with demo_workspace(workspace) as demo:
         sources = demo_sources(demo, ON_BY_DEFAULT)
         assert all(len(source.routes) == 2 and source.limit and source.title != source.name for source in sources)
-        async with Engine(demo) as engine:
+        async with Engine(demo, KINDS) as engine:
             main, after_main = await engine.crawl_all(sources, 1), stored()
             fallback = await engine.crawl_all(sources, 2)
         assert stored() == after_main
@@ -191,7 +192,7 @@ async def test_reddits_refusal_is_a_failure_only_for_a_user_who_set_it_up(worksp
     site["/login/"] = "<h1>Log in</h1><input type=password>"
     workspace = mirrored(workspace, site)
     reddit = load_source(workspace, "reddit")
-    async with Engine(workspace) as engine:
+    async with Engine(workspace, KINDS) as engine:
         anonymous = await engine.crawl(reddit)
         workspace.login_file("reddit").parent.mkdir()
         workspace.login_file("reddit").write_text('{"cookies": [], "origins": []}')

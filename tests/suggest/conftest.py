@@ -2,6 +2,7 @@ import pytest
 
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.crawl.engine import Engine
+from browser_crawler.kinds import KINDS
 from browser_crawler.sources.catalog import load_source
 
 
@@ -14,6 +15,6 @@ def home(workspace, database):
 
 async def crawls(workspace, *routes):
     """One crawl of `gazette` by each route, as (found, new)."""
-    async with Engine(workspace) as engine:
+    async with Engine(workspace, KINDS) as engine:
         results = [await engine.crawl(load_source(workspace, "gazette"), route) for route in routes or [None]]
     return [(result.found, result.new) for result in results]

@@ -1,0 +1,31 @@
+"""What the engine needs to know about one kind of source, such as news or jobs."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
+
+from browser_crawler.clock import Clock
+from browser_crawler.config.workspace import Workspace
+from browser_crawler.crawl.context import CrawlContext
+from browser_crawler.model.results import Result
+
+
+class Kind(ABC):
+    """Crawls and stores the sources of one kind. An engine has one instance of each kind that it uses."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+
+    def prepare(self) -> None:  # noqa: B027
+        """Load what all crawls of this kind need, in a worker thread. Raises UsageError if that is faulty."""
+
+    @abstractmethod
+    async def crawl(self, context: CrawlContext, only_route: int | None) -> Result:
+        """Crawl one source and store what it gives. The source's lock is held."""
+
+    async def follow_up(self, results: Sequence[Result], started: datetime, clock: Clock, *, scheduled: bool) -> object:
+        """Do what comes after a batch of crawls, and return a report of it. No lock or browser context is held."""
+        return None
+
+
+Kinds = Mapping[str, Callable[[Workspace], Kind]]  # By the `kind` in a source's file.

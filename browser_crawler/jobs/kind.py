@@ -1,0 +1,48 @@
+"""Job boards as a kind of source."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import cast
+
+from browser_crawler.clock import Clock
+from browser_crawler.config.workspace import Workspace
+from browser_crawler.crawl.context import CrawlContext
+from browser_crawler.crawl.engine import Engine
+from browser_crawler.crawl.kind import Kind
+from browser_crawler.errors import Outcome
+from browser_crawler.jobs.crawler import collect
+from browser_crawler.jobs.searches import SearchOptions
+from browser_crawler.jobs.sync import Upkeep, deliver_and_export
+from browser_crawler.model.results import Result
+from browser_crawler.sources.format import Source
+from browser_crawler.store.database import run_in_db_thread
+from browser_crawler.store.runs import amend_run
+
+
+class JobsKind(Kind):
+    def __init__(self, workspace: Workspace, options: SearchOptions | None = None) -> None:
+        super().__init__(workspace)
+        self._options = options or SearchOptions()
+
+    async def crawl(self, context: CrawlContext, only_route: int | None) -> Result:
+        return await collect(context, replace(self._options, route=only_route))
+
+    async def follow_up(self, results: Sequence[Result], started: datetime, clock: Clock, *, scheduled: bool) -> Upkeep:
+        """Deliver and export the jobs. What fails in that becomes a warning of each board's crawl."""
+        if scheduled and all(result.outcome is Outcome.SKIPPED for result in results):
+            return Upkeep()  # A schedule must not hurry the records that wait for their next try.
+        upkeep = await deliver_and_export(self.workspace, clock, tried_before=started)
+        for result in results if upkeep.failures else ():
+            result.warning = "; ".join(filter(None, [result.warning, *upkeep.failures]))
+            result.message = "; ".join(filter(None, [result.message, *upkeep.failures]))
+            await run_in_db_thread(amend_run, result, started)
+        return upkeep
+
+
+async def crawl_boards(
+    engine: Engine, boards: Sequence[Source], options: SearchOptions, due: Callable[[], bool] | None = None
+) -> tuple[list[Result], Upkeep]:
+    """Crawl boards with other searches than those in the settings, and then deliver their jobs."""
+    batch = await engine.crawl_batch(boards, options.route, due, kinds={"jobs": JobsKind(engine.workspace, options)})
+    return batch.results, cast(Upkeep, batch.follow_ups.get("jobs", Upkeep()))
