@@ -171,7 +171,7 @@ class LuaElement(LuaObject, kind="element"):
 
     @attribute(names=ANY_NAME)
     def other(self, name: str) -> None:
-        """Reads as nil. `onclick` and its kin can be set to a Lua function, or to nil"""
+        """Reads as nil. `onclick` and similar properties can be set to a Lua function, or to nil"""
 
     @setter(other)
     async def set_handler(self, name: str, handler: Any) -> bool:
