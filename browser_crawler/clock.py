@@ -30,7 +30,7 @@ def parse_duration(text: str) -> timedelta:
 
 
 def format_duration(length: timedelta) -> str:
-    """The two largest units, spelled as `parse_duration` reads them."""
+    """Writes a duration in its two largest units, spelled as `parse_duration` reads them."""
     left, parts = round(length.total_seconds()), []
     for unit, size in _UNITS.items():
         count, left = divmod(left, size)

@@ -7,13 +7,13 @@ from enum import StrEnum
 
 
 class CrawlerError(Exception):
-    """Some work failed."""
+    """Raised when some work has failed."""
 
     exit_status = 1
 
 
 class UsageError(CrawlerError):
-    """The user has to fix an argument, a setting or a file."""
+    """Raised when the user has to fix an argument, a setting or a file."""
 
     exit_status = 2
 
@@ -33,7 +33,7 @@ class Outcome(StrEnum):
 
 
 def explain_expected(error: BaseException) -> str | None:
-    """The message for an error of ours or of the disk, also among those of a task group. None for any other."""
+    """Returns the message for an error of ours or of the disk, also inside a task group. Returns None for any other."""
     if isinstance(error, BaseExceptionGroup):
         messages = [explain_expected(inner) for inner in error.exceptions]
         return messages[0] if all(messages) else None
@@ -49,7 +49,7 @@ def explain_expected(error: BaseException) -> str | None:
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known word, or else lists them all."""
+    """Returns a sentence that offers the nearest known word, or else lists them all."""
     choices = sorted(known)
     if near := get_close_matches(word.lower(), choices, n=1):
         return f"Did you mean {near[0]!r}?"

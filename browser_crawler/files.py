@@ -29,7 +29,7 @@ def read_bytes(path: Path, limit: int = 16 * MEGABYTE) -> bytes:
 
 
 def read_text(path: Path, limit: int = 16 * MEGABYTE) -> str:
-    """A user's file: UTF-8, or what its byte order mark says, with any line ending."""
+    """Reads a user's text file: UTF-8, or what its byte order mark says, with any line ending."""
     data = read_bytes(path, limit)
     encoding, mark = read_bom(data)
     try:
@@ -42,7 +42,7 @@ def read_text(path: Path, limit: int = 16 * MEGABYTE) -> str:
 
 @contextmanager
 def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once it is whole. The umask applies to `mode`."""
+    """Opens a file that takes the place of `path` once it is whole. The umask applies to `mode`."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
     try:

@@ -30,7 +30,7 @@ def open_privately(workspace: Workspace) -> None:
 
 
 def secrets_by_source(workspace: Workspace, *, logins: bool = True) -> dict[str | None, list[str]]:
-    """Under None are the secrets of all sources together."""
+    """Returns each source's secrets by its name. Under None are the secrets of all sources together."""
     from browser_crawler.browser.logins import load_login, login_values
     from browser_crawler.sources.catalog import load_source, source_files
     from browser_crawler.sources.secrets import secrets_of_source
@@ -77,7 +77,7 @@ def _key(facts: object) -> str:
 
 
 def _shut_out_others(workspace: Workspace) -> None:
-    """data/ itself stays open, since a web server must pass through it to the site."""
+    """Keeps other users out of the data. data/ itself stays open, since a web server passes through it to the site."""
     private = []
     if not is_postgres(database_url(workspace)):
         database = sqlite_path(workspace)

@@ -17,7 +17,10 @@ class Interrupted(CrawlerError):
 
 
 def run_until_stopped(work: Coroutine[Any, Any, T]) -> T:
-    """The first signal cancels the work, whose clean-up then runs undisturbed. Raises Interrupted after it."""
+    """Runs the work until it ends or a signal cancels it.
+
+    After a signal, its clean-up runs and Interrupted is raised.
+    """
     received: list[int] = []
 
     async def main() -> T:
@@ -45,6 +48,6 @@ def run_until_stopped(work: Coroutine[Any, Any, T]) -> T:
 
 
 def _unless_driver_died(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
-    """Playwright leaves this error in a future of its own. The pool has already dealt with the loss."""
+    """Reports an event loop error, unless it is Playwright's about a dead driver. The pool has dealt with that."""
     if "Connection closed while reading from the driver" not in str(context.get("exception")):
         loop.default_exception_handler(context)

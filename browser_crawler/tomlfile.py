@@ -60,7 +60,7 @@ def load_toml(model: type[T], path: Path) -> T:
 
 
 def _explain(fault: ErrorDetails) -> str:
-    """Never quotes the value, which may be a secret."""
+    """Describes a validation error. It never quotes the value, which may be a secret."""
     place, reason = list(fault["loc"]), fault["msg"].removeprefix("Value error, ").replace("Input should", "should")
     match fault["type"]:
         case "unknown_key":

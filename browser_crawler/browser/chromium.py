@@ -1,4 +1,4 @@
-"""Chromium and its Playwright driver as one replaceable thing: launched when needed, replaced when worn or lost."""
+"""Launches Chromium and its Playwright driver when needed, and replaces both after much use or a crash."""
 
 import asyncio
 import json
@@ -50,7 +50,10 @@ _WITHOUT_IMAGES = (
 
 
 class BrowserLost(CrawlerError):
-    """The browser or its driver died. The work can be tried again, and neither site nor proxy is to blame."""
+    """Raised when the browser or its driver dies.
+
+    The work can be tried again, and neither site nor proxy is to blame.
+    """
 
     def __init__(self) -> None:
         super().__init__("the browser crashed")
@@ -65,7 +68,7 @@ class Launch:
 
 
 async def closing(step: Awaitable[object]) -> None:
-    """A clean-up step. What it closes may be dead or stuck, and that must not hide the first error."""
+    """Runs a clean-up step. What it closes may be dead or stuck, and that must not hide the first error."""
     with suppress(Exception):
         async with asyncio.timeout(_CLOSING_SECONDS):
             await step
@@ -88,7 +91,10 @@ class Instance:
 
     @asynccontextmanager
     async def watched(self) -> AsyncIterator[None]:
-        """Raises BrowserLost as soon as the browser dies: a call to a dead driver would never return."""
+        """Runs a block, and raises BrowserLost as soon as the browser dies.
+
+        A call to a dead driver would never return.
+        """
         if self.lost:
             raise BrowserLost
         try:
@@ -106,7 +112,7 @@ class Instance:
 
     @asynccontextmanager
     async def answering(self) -> AsyncIterator[None]:
-        """For work that involves no site. A browser that doesn't get it done has hung, and counts as lost."""
+        """Sets a time limit on work that involves no site. A browser that misses it has hung, and counts as lost."""
         try:
             async with self.watched(), asyncio.timeout(_ANSWER_SECONDS):
                 yield
@@ -126,7 +132,7 @@ class Instance:
             self._watched.pop().reschedule(0)
 
     def memory(self) -> int:
-        """Bytes held by the whole process tree. Shared pages, where the OS tells them, are left out."""
+        """Returns the bytes held by the whole process tree. Shared pages, where the OS tells them, are left out."""
         total = 0
         for process in self._tree():
             with suppress(psutil.Error):
@@ -169,7 +175,7 @@ class Chromium:
         await self.close()
 
     async def hold(self) -> Instance:
-        """The current instance, kept open until `release`. Holders add to its `loads` as they use it."""
+        """Returns the current instance, which stays open until `release`. Holders add to its `loads` as they use it."""
         while self._current is None or self.worn(self._current):
             if self._starting is None or self._starting.done():
                 self._starting = asyncio.create_task(self._start())
@@ -210,7 +216,7 @@ class Chromium:
         self._keepers[instance] = asyncio.create_task(self._keep(instance))
 
     async def _keep(self, instance: Instance) -> None:
-        """Watches an instance's health and weight, and closes it when it is retired and left."""
+        """Watches an instance's health and memory, and closes it once it is retired and nobody uses it."""
         weighed = time.monotonic()
         try:
             while not (instance.lost or (instance.retired and instance.holders <= 0)):

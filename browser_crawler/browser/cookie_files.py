@@ -43,7 +43,7 @@ _LINE = re.compile(
 
 
 def read_login_file(path: Path) -> State:
-    """All that the file holds, in Playwright's spelling."""
+    """Reads a login file into Playwright's storage state format."""
     text = read_text(path, 64 * MEGABYTE)
     entries, origins = _from_json(text, path) if re.match(r"\s*[\[{]", text) else (_from_lines(text, path), [])
     cookies = []
@@ -58,7 +58,7 @@ def read_login_file(path: Path) -> State:
 
 
 def of_sites(state: State, hosts: Collection[str]) -> State:
-    """The part of a state that belongs to these hosts."""
+    """Returns the part of a state that belongs to these hosts."""
     return {
         "cookies": [cookie for cookie in state["cookies"] if is_of_sites(cookie["domain"], hosts)],
         "origins": [origin for origin in state["origins"] if is_of_sites(origin["origin"], hosts)],
@@ -66,7 +66,10 @@ def of_sites(state: State, hosts: Collection[str]) -> State:
 
 
 def is_of_sites(address: str, hosts: Collection[str]) -> bool:
-    """Whether a domain or URL lies above or below one of the hosts. One beside it may be a stranger's: b.github.io."""
+    """Tells whether a domain or URL lies above or below one of the hosts.
+
+    One beside it may be a stranger's: b.github.io.
+    """
     try:
         domain = "." + (endpoint(address)[0] if "://" in address else normal_host(address.removeprefix(".")))
     except ValueError:

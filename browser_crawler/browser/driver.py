@@ -24,7 +24,10 @@ async def start_driver() -> Playwright:
 
 @contextmanager
 def _driver_environment() -> Iterator[None]:
-    """Playwright gives its driver this process's environment, and takes no other. Several may be starting at once."""
+    """Sets the environment while a driver starts.
+
+    Playwright gives its driver this process's environment, and takes no other. Several may be starting at once.
+    """
     global _starting
     if not _starting:
         ours = {"NODE_OPTIONS": f"{os.getenv('NODE_OPTIONS', '')} {_PRELOAD}", "BC_DRIVER_MAX_BODY": str(MAX_BODY)}

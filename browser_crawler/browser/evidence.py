@@ -30,7 +30,7 @@ _REFRESH = re.compile(r"""http-equiv(?=\s*=\s*["']?refresh)""", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class PageCapture:
-    """A tab as it looked. Either part may be missing, and neither waits for the other."""
+    """A tab's screenshot and HTML. Either may be missing, and neither waits for the other."""
 
     page: Reply | None = None
     screenshot: bytes | None = None
@@ -50,7 +50,7 @@ async def capture_page(tab: Tab, *, stuck: bool) -> PageCapture:
 
 
 async def screenshot(tab: Tab, tallest: int = SCREENSHOT_HEIGHT) -> bytes | None:
-    """Straight from DevTools: Playwright's own waits for fonts, which a failing page may never get."""
+    """Takes a screenshot through DevTools. Playwright's own waits for fonts, which a failing page may never get."""
     with suppress(Exception):
         async with asyncio.timeout(_STEP_SECONDS):
             size = (await tab.devtools.send("Page.getLayoutMetrics"))["cssContentSize"]
@@ -82,7 +82,9 @@ def save_evidence(
     redact: Callable[[str], str],
     censor: Callable[[str], str] = str,
 ) -> Path:
-    """`body` is a reply that is not the tab's document: an API's, or that of a call that the page made.
+    """Writes a failed page's evidence into a new folder.
+
+    `body` is a reply that is not the tab's document: an API's, or that of a call that the page made.
 
     `redact` is for all that is written, and `censor` for what the site sent.
     """

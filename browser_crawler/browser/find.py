@@ -13,7 +13,10 @@ _BROWSERS = ("chromium", "chromium-browser", "google-chrome-stable", "google-chr
 
 
 def find_chromium(setting: str | None, *, headed: bool) -> str | None:
-    """The setting or $BC_CHROMIUM, else a browser on PATH or in the usual places. None means Playwright's own."""
+    """Finds Chromium: the setting or $BC_CHROMIUM, else a browser on PATH or in the usual places.
+
+    None means Playwright's own.
+    """
     if named := setting or os.environ.get("BC_CHROMIUM"):
         if found := shutil.which(str(Path(named).expanduser())):  # Windows takes no Path before Python 3.12.
             return found
@@ -37,7 +40,10 @@ def _usual_places() -> Iterator[str]:
 
 
 def _is_snap(path: Path) -> bool:
-    """Ubuntu's Chromium is a snap, or a script that asks for one. It can't see the profile folder that we give it."""
+    """Tells whether this is Ubuntu's snap, or a script that asks for it.
+
+    A snap can't see the profile folder that we give it.
+    """
     with path.open("rb") as file:
         start = file.read(4096)
     return path.is_relative_to("/snap") or (start.startswith(b"#!") and b"/snap/bin/" in start)

@@ -1,4 +1,4 @@
-"""The browser as crawls launch it."""
+"""The options with which crawls launch the browser."""
 
 from browser_crawler.browser.chromium import Chromium, Launch
 from browser_crawler.config.settings import Settings

@@ -73,7 +73,7 @@ class Identity:
         await stealth.apply_stealth_async(context)
 
     async def set_client_hints(self, devtools: CDPSession) -> None:
-        """Playwright's `user_agent` leaves `HeadlessChrome` in the client hints."""
+        """Sets a tab's client hints. Playwright's `user_agent` leaves `HeadlessChrome` in the client hints."""
         hints = {
             "brands": [{**brand, "version": brand["version"].partition(".")[0]} for brand in self.brands],
             "fullVersionList": self.brands,

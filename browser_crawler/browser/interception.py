@@ -30,7 +30,7 @@ _DOCUMENTS = {"requestStage": "Response", "resourceType": "Document"}
 
 @dataclass(frozen=True)
 class ProxyBypass:
-    """Fetches without the channel's proxy, for addresses that its profile's rules send direct.
+    """Fetches without the source's proxy, for addresses that its profile's rules send direct.
 
     The gateway sees only the host of an HTTPS request, and a rule may name a path.
     """
@@ -41,7 +41,7 @@ class ProxyBypass:
     context: BrowserContext
 
     async def fetch(self, request: Request, seconds: float) -> tuple[APIResponse, bytes]:
-        """One hop, with the channel's cookies."""
+        """Sends one request with the source's cookies, and follows no redirect."""
         jar: Any = {"cookies": await self.context.cookies(request.url), "origins": []}
         client = await self.playwright.request.new_context(proxy=self.gateway.playwright_proxy, storage_state=jar)
         try:
@@ -60,7 +60,7 @@ class ProxyBypass:
 
 
 def _recoded(page: bytes, encoding: str | None) -> bytes:
-    """In UTF-8 with a byte order mark, which overrules whatever else the page says of itself."""
+    """Encodes the page in UTF-8 with a byte order mark, which overrules whatever else the page says of itself."""
     return html_to_unicode(f"text/html; charset={encoding}", page)[1].encode("utf-8-sig") if encoding else page
 
 
@@ -68,7 +68,7 @@ class Interceptor:
     def __init__(
         self, devtools: CDPSession, bypass: ProxyBypass | None, on_too_large: Callable[[], None] | None = None
     ) -> None:
-        """Documents are limited only if there is an `on_too_large` to tell."""
+        """Prepares to intercept a tab. Documents are limited only if there is an `on_too_large` to tell."""
         self._devtools, self._bypass, self._on_too_large = devtools, bypass, on_too_large
         self._request = Request("about:blank")
         self._first = False
@@ -77,7 +77,7 @@ class Interceptor:
         devtools.on("Fetch.requestPaused", self._on_paused)
 
     async def expect(self, request: Request) -> None:
-        """The next navigation takes this method and body, and requests to its origin take its headers."""
+        """Sets the method and body of the next navigation, and the headers of requests to its origin."""
         self._request, self._first = request, True
         needed = bool(self._bypass or request.headers or request.encoding or request.method != "GET")
         patterns = [_REQUESTS] * needed + [_DOCUMENTS] * bool(self._on_too_large)

@@ -24,7 +24,7 @@ _RESTORE = """(saved => { try {
 
 
 class UnreadableLogin(UsageError):
-    """The file is there, and is no saved login."""
+    """Raised when the file exists but is not a saved login."""
 
 
 def load_login(path: Path) -> State | None:
@@ -45,7 +45,7 @@ def save_login(path: Path, state: State) -> None:
 
 
 def login_values(state: State) -> list[tuple[str, str]]:
-    """Its cookies and web storage, by name. A long HttpOnly cookie is named as a session too."""
+    """Lists a login's cookies and web storage by name. A long HttpOnly cookie is named as a session too."""
     stores = [origin.get(kind, []) for origin in state["origins"] for kind in ("localStorage", "sessionStorage")]
     entries = [entry for store in (state["cookies"], *stores) for entry in store]
     values = [(entry["name"], entry["value"]) for entry in entries]
@@ -67,7 +67,7 @@ def for_playwright(state: State) -> State:
 
 
 async def put_cookies(context: BrowserContext, cookies: list[State]) -> None:
-    """Leaves out those that Chromium refuses. It refuses a whole batch for one, and doesn't say which."""
+    """Adds the cookies that Chromium accepts. It refuses a whole batch for one bad cookie, and doesn't say which."""
     try:
         if cookies:
             await context.add_cookies(cast(Any, cookies))
@@ -103,7 +103,7 @@ def with_session_storage(state: State, session_storage: SessionStorage) -> State
 
 
 def refreshed(saved: State, fresh: State) -> State:
-    """The fresh state laid over the saved one.
+    """Merges the fresh state over the saved one.
 
     A site that logs us out may still serve its list, so what it cleared is kept: a stale cookie is harmless, and a
     lost one is the user's login.
@@ -126,5 +126,5 @@ def refreshed(saved: State, fresh: State) -> State:
 
 
 def _is_cleared(entry: State) -> bool:
-    """A cookie or a storage key with no value, or an IndexedDB database with no records."""
+    """Tells whether a cookie or a storage key has no value, or an IndexedDB database has no records."""
     return not (entry.get("value") or any(store.get("records") for store in entry.get("stores", ())))

@@ -1,4 +1,4 @@
-"""The shared pool: one browser, and in it one context per channel, each behind its own gateway."""
+"""The shared pool: one browser, and in it one context per source, each behind its own gateway."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -39,7 +39,7 @@ class ContextWatcher(Protocol):
 
 
 class Pool:
-    """Launches nothing until a channel is used."""
+    """Opens source sessions in one shared browser. It launches nothing until a session is used."""
 
     def __init__(self, settings: Settings, chromium: Chromium, watcher: ContextWatcher) -> None:
         self.settings, self.chromium, self.watcher = settings, chromium, watcher
@@ -65,7 +65,7 @@ class Pool:
 
 
 class SourceSession:
-    """A source's way to the web. Its cookies and storage outlive the contexts and browsers that hold them."""
+    """A source's proxy, cookies and storage, which outlive the contexts and browsers that hold them."""
 
     def __init__(self, pool: Pool, name: str, profile: Profile, gateways: list[Gateway], login: State | None) -> None:
         self._chromium, self._settings, self._profile, self._gateways = pool.chromium, pool.settings, profile, gateways
@@ -91,7 +91,7 @@ class SourceSession:
         return None
 
     def set_proxy(self, proxy: Proxy) -> None:
-        """For a profile with a pool, whose proxy changes."""
+        """Switches to another proxy of the profile's pool."""
         if proxy != self._proxy:
             self._proxy = proxy
             self._gateways[0].upstream = lambda *_: proxy
@@ -99,7 +99,7 @@ class SourceSession:
 
     @asynccontextmanager
     async def session(self, *, alone: bool = False) -> AsyncIterator[PooledContext]:
-        """The channel's context, for one attempt. Raises BrowserLost if the browser dies meanwhile.
+        """Lends the source's context for one attempt. Raises BrowserLost if the browser dies meanwhile.
 
         A page that spins freezes the tabs beside it, and nothing tells which it was. Each of them is therefore tried
         again `alone`, where only the guilty one fails.
@@ -127,7 +127,7 @@ class SourceSession:
                 self._idle.set()
 
     async def note_login(self, session: PooledContext, tab: Tab | None) -> None:
-        """After a good page. A cookie that changes on each visit must not die with a crashed browser."""
+        """Remembers the login after a good page. A cookie that changes on each visit must survive a browser crash."""
         if self.logged_in:
             with suppress(Exception):
                 async with asyncio.timeout(_STATE_SECONDS):
@@ -136,12 +136,12 @@ class SourceSession:
 
     @property
     def noted_login(self) -> State | None:
-        """As it was after the latest good page."""
+        """The login as it was after the latest good page."""
         return self._state if self.logged_in else None
 
     @asynccontextmanager
     async def as_stranger(self) -> AsyncIterator[None]:
-        """With a context that has no cookies or storage, and that nobody watches. No page may be in flight."""
+        """Switches to a context that has no cookies, storage or watcher. No page may be in flight."""
         ours = self._session, self._state, self._session_storage, self._watcher
         self._session, self._state, self._session_storage = None, {"cookies": [], "origins": []}, {}
         self._watcher = None
@@ -154,7 +154,7 @@ class SourceSession:
                 self._session, self._state, self._session_storage, self._watcher = ours
 
     async def state(self) -> State:
-        """The cookies and storage now, or as they were last seen if the browser is gone."""
+        """Returns the cookies and storage now, or as they were last seen if the browser is gone."""
         if session := self._session:
             with suppress(Exception):
                 async with session.instance.watched(), asyncio.timeout(_STATE_SECONDS):

@@ -1,4 +1,4 @@
-"""One Playwright context of a channel, with its reusable tabs."""
+"""One Playwright context of a source, with its reusable tabs."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -39,7 +39,7 @@ class PooledContext:
 
     @asynccontextmanager
     async def tab(self) -> AsyncIterator[Tab]:
-        """A tab that is left by an exception may be stuck, so it is closed rather than used again."""
+        """Lends a tab. A tab that is left by an exception may be stuck, so it is closed rather than used again."""
         self._wear()
         self._idle = [tab for tab in self._idle if tab.reusable]
         tab = self._idle.pop() if self._idle else await self._new_tab()
@@ -54,7 +54,10 @@ class PooledContext:
                 await tab.close()
 
     async def fetch(self, request: Request, seconds: float) -> Reply:
-        """One hop without a tab. Redirects are the caller's, since Playwright would carry our headers along."""
+        """Sends one request without a tab.
+
+        The caller follows redirects, since Playwright would carry our headers along.
+        """
         self._wear()
         request = replace(request, headers={"user-agent": HONEST_AGENT, **request.headers})
         if self.bypass and self.bypass.takes(request.url):
@@ -75,7 +78,7 @@ class PooledContext:
         return Reply(request.url, body, response.status, response.headers)
 
     async def cookie_values(self) -> list[str]:
-        """Those that may be secrets, to keep them out of evidence."""
+        """Returns the cookie values that may be secrets, to keep them out of evidence."""
         with suppress(Exception):
             async with asyncio.timeout(5):
                 state = {"cookies": await self.context.cookies(), "origins": []}

@@ -88,7 +88,7 @@ class Tab:
 
     @property
     def status(self) -> int:
-        """Of the document; 0 until one has come."""
+        """The document's HTTP status, or 0 until it has come."""
         return self.document.status if self.document else 0
 
     @property
@@ -99,7 +99,10 @@ class Tab:
         await closing(self.page.close())
 
     async def load(self, request: Request, wait: Wait, seconds: float) -> list[Reply]:
-        """The caller enforces the deadline; `seconds` lets a page with no list be read just before it."""
+        """Loads a page and waits until it is ready.
+
+        The caller enforces the deadline; `seconds` lets a page with no list be read just before it.
+        """
         last_call = time.monotonic() + seconds - min(1.0, seconds / 4)
         if self.loads and "#" in request.url:
             await self.page.goto("about:blank")  # A move to another fragment would keep the last page's list.
@@ -131,13 +134,16 @@ class Tab:
         return False
 
     async def snapshot(self) -> Reply:
-        """The document as it is now. It needs no timer, so it works on a page whose scripts were stopped."""
+        """Returns the document as it is now. It needs no timer, so it works on a page whose scripts were stopped."""
         result = await self.devtools.send("Runtime.evaluate", {"expression": _SNAPSHOT, "returnByValue": True})
         return self._reply(result["result"]["value"])
 
     @asynccontextmanager
     async def _unless_cut_off(self) -> AsyncIterator[None]:
-        """A document whose connection breaks half-way stays "loading" for ever."""
+        """Waits, but fails if the document's connection breaks.
+
+        A document whose connection breaks half-way stays "loading" for ever.
+        """
         try:
             async with asyncio.timeout(None) as self._alarm:
                 yield
@@ -290,7 +296,10 @@ class Tab:
 
 
 async def read_call(call: Response) -> Reply:
-    """Chromium has decoded a text answer and hands it over as UTF-8, whatever its headers say."""
+    """Reads the answer to a request that the page made.
+
+    Chromium has decoded a text answer and hands it over as UTF-8, whatever its headers say.
+    """
     return Reply.of_text(call.url, (await call.body()).decode("utf-8-sig", "replace"), call.status, call.headers)
 
 

@@ -9,7 +9,7 @@ from browser_crawler.redaction import PASSWORD_IN_ADDRESS
 
 
 def expand_address(address: str, env: Mapping[str, str]) -> str:
-    """A variable that stands for a password is percent-encoded. ValueError names a variable that is not set."""
+    """Expands each `${NAME}` in an address. A password is percent-encoded. Raises ValueError for an unset variable."""
 
     def encoded(found: re.Match[str]) -> str:
         if not REFERENCE.fullmatch(found[1]):

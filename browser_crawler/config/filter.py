@@ -15,13 +15,13 @@ class FilterRules(Table):
     min_score: int | None = None
 
     def rejects(self, item: Item) -> str | None:
-        """The reason to leave an item out, or None to keep it."""
+        """Returns the reason to leave an item out, or None to keep it."""
         if self.min_score is not None and item.score is not None and item.score < self.min_score:
             return f"score {item.score} is below {self.min_score}"
         return self.blocks(item.title, item.summary, item.url)
 
     def blocks(self, title: str, summary: str | None, url: str) -> str | None:
-        """The blocked domain or word that an item has, if any."""
+        """Returns the blocked domain or word that an item has, if any."""
         for domain in domains_of(url) if self.blocked_domains else ():
             if domain in self._domains:
                 return f"blocked domain {domain}"

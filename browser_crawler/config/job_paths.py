@@ -10,5 +10,5 @@ def archive_path(workspace: Workspace) -> Path:
 
 
 def page_path(workspace: Workspace) -> Path:
-    """Outside data/site, which is published: what a person is looking for is private."""
+    """Returns the path of the jobs page. It is private, so it lies outside data/site, which is published."""
     return workspace.data / "jobs.html"

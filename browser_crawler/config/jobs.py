@@ -15,7 +15,10 @@ CALLS = ("company", "job", "com_exist", "job_exist", "get_conditions", "get_spid
 
 
 def parse_since(text: str, now: datetime, zone: tzinfo) -> datetime:
-    """`2024-07-03 19:31`, `2024-07-03` (that midnight) or `3` (midnight three days ago). ValueError otherwise."""
+    """Reads `2024-07-03 19:31`, `2024-07-03` (that midnight) or `3` (midnight three days ago).
+
+    Raises ValueError otherwise.
+    """
     spelled = text.strip()
     try:
         if re.fullmatch(r"[0-9]{1,4}", spelled):
@@ -28,7 +31,7 @@ def parse_since(text: str, now: datetime, zone: tzinfo) -> datetime:
 
 
 def checked_suffix(suffix: str) -> str:
-    """It becomes part of file names, and some file systems ignore case."""
+    """Checks a suffix. It becomes part of file names, and some file systems ignore case."""
     if not re.fullmatch(r"\w[\w-]{0,39}", suffix):
         raise ValueError("should be at most 40 letters, digits, - and _")
     return suffix.lower()
@@ -60,7 +63,10 @@ Address = Annotated[str, BeforeValidator(lambda value: "" if value is False else
 
 
 class BackendSettings(Table):
-    """Each call's address is whole, or a path under `url`, or empty for a call that the back end lacks."""
+    """The back end's settings.
+
+    Each endpoint is a whole address, a path under `url`, or empty if the back end lacks it.
+    """
 
     url: Address = Field(default="", repr=False)
     company: Address = "company"

@@ -8,7 +8,7 @@ from functools import cache
 
 
 def system_language() -> str:
-    """`zh` or `en`."""
+    """Returns the system's language: `zh` or `en`."""
     named = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG", "LANGUAGE"))), None)
     return "zh" if (named or _desktop_language()).lower().startswith(("zh", "chinese")) else "en"
 

@@ -1,4 +1,4 @@
-"""bc.toml. Every key has a working default; a feature with many keys keeps its table in its own package."""
+"""The settings in bc.toml. Every key has a working default, and each large table has its own module in this package."""
 
 import re
 from typing import Annotated, Any, Literal

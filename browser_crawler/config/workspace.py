@@ -22,7 +22,9 @@ class Workspace:
 
     @classmethod
     def find(cls, home: Path | None = None) -> "Workspace":
-        """`--home`, else $BC_HOME, else the current folder if it has the user's own bc.toml, else their data folder."""
+        """Finds the workspace: `--home`, else $BC_HOME, else the current folder if it has the user's own bc.toml, else
+        their data folder.
+        """
         named = home or os.environ.get("BC_HOME")
         folder = Path(named).expanduser() if named else Path.cwd() if _owned(Path("bc.toml")) else _data_folder()
         if folder.exists() and not folder.is_dir():
@@ -88,7 +90,7 @@ class Workspace:
 
 
 def _owned(path: Path) -> bool:
-    """A workspace can run Python, so somebody else's bc.toml in a shared folder must not be picked up."""
+    """Tells whether the user owns the file. A workspace can run Python, so somebody else's bc.toml must not be used."""
     return path.is_file() and (sys.platform == "win32" or path.stat().st_uid == os.geteuid())
 
 

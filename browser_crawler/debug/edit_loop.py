@@ -35,7 +35,10 @@ class EditLoop:
         return self._edited and not (self._was_sound or self._error or self._unapplied) and self._stage.verdict.sound
 
     async def run(self, patience: float | None) -> bool:
-        """False if nobody did anything for `patience` seconds."""
+        """Reads the page again at each save, until the user goes on.
+
+        Returns False if nobody did anything for `patience` seconds.
+        """
         forget_typing()
         await self._refresh()
         self._report()

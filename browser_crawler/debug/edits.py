@@ -12,14 +12,17 @@ _OF_THE_LOAD = (*RequestSpec.model_fields, "via", "token", "scroll", "click")
 
 
 class SourceWatcher:
-    """Compares contents, by name: editors replace a file as often as they write to it."""
+    """Notices changes to a source's file. It compares contents, because editors often replace the file."""
 
     def __init__(self, workspace: Workspace, name: str) -> None:
         self._workspace, self._name = workspace, name
         self._taken = self._last = self._contents()
 
     def saved(self) -> bool:
-        """True once for each change, when it has stood from one call to the next: a file may be half written."""
+        """Returns True once for each change.
+
+        The change must last from one call to the next, since a file may be half written.
+        """
         before, self._last = self._last, self._contents()
         if self._last != before or self._last == self._taken:
             return False
@@ -27,7 +30,7 @@ class SourceWatcher:
         return True
 
     def load(self) -> Source:
-        """Raises UsageError."""
+        """Loads the source as it was last saved. Raises UsageError."""
         return load_source(Workspace(self._workspace.home), self._name)
 
     def _contents(self) -> dict[Path, bytes]:
@@ -44,7 +47,7 @@ def route_number(source: Source, reader: PageSpec) -> int | None:
 
 
 def counterpart(source: Source, reader: PageSpec, edited: Source) -> PageSpec:
-    """The route with the same address, since routes may have moved; else the one in the same place."""
+    """Finds the route with the same address, since routes may have moved; else the one in the same place."""
     number = route_number(source, reader)
     if number is None:
         raise UsageError("This page belongs to no route, so an edit shows only in the next crawl.")
@@ -59,6 +62,6 @@ def counterpart(source: Source, reader: PageSpec, edited: Source) -> PageSpec:
 
 
 def unapplied(source: Source, reader: PageSpec, edited: Source, new: PageSpec) -> list[str]:
-    """The changed keys that say how to load the page, which is not loaded again."""
+    """Returns the changed keys that say how to load the page, which is not loaded again."""
     keys = [key.rstrip("_") for key in _OF_THE_LOAD if getattr(reader, key, None) != getattr(new, key, None)]
     return keys + [key for key in ("vars", "proxy") if getattr(source, key) != getattr(edited, key)]

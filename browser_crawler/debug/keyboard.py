@@ -1,4 +1,4 @@
-"""The Enter key, looked for without blocking."""
+"""Checks for the Enter key without blocking."""
 
 import os
 import sys
@@ -9,7 +9,7 @@ if sys.platform == "win32":
     from ctypes import wintypes
 
     def at_terminal() -> bool:
-        """`isatty` is true of NUL too."""
+        """Tells whether input comes from a terminal. `isatty` is not enough, because it is true of NUL too."""
         if not sys.stdin:
             return False
         handle = wintypes.HANDLE(msvcrt.get_osfhandle(sys.stdin.fileno()))
@@ -28,7 +28,10 @@ else:
         return os.isatty(0)
 
     def enter_pressed() -> bool:
-        """A line from a pipe counts. Its end does not: nobody has seen the window yet."""
+        """Tells whether Enter was pressed.
+
+        A line from a pipe counts, but the pipe's end does not: nobody has seen the window yet.
+        """
         for _ in range(4096):
             if not (sys.stdin and select.select([0], [], [], 0)[0]) or not (byte := os.read(0, 1)):
                 break
@@ -38,6 +41,6 @@ else:
 
 
 def forget_typing() -> None:
-    """An Enter pressed while the page loaded must not close it."""
+    """Discards what has been typed so far. An Enter pressed while the page loaded must not close it."""
     while at_terminal() and enter_pressed():
         pass

@@ -42,7 +42,7 @@ def json_node(container: object, key: str | int | None = None) -> str:
 def find_matches(
     document: Document, roots: list[Any], reader: PageSpec, source: Source, zone: tzinfo
 ) -> list[MatchedRow]:
-    """The rows in order, and after them the way to the next page as a row with no node."""
+    """Returns the rows in order, and after them the way to the next page as a row with no node."""
     is_list = isinstance(reader, Route)
     fields = sorted(fields_of(reader).items(), key=lambda named: any(rule.template for rule in named[1]))
     base = document.base if reader.format == "html" else document.reply.url
@@ -69,7 +69,7 @@ def find_matches(
 
 
 def _nodes_of_field(row: Any, name: str, rules: tuple[Rule, ...], known: Mapping[str, Any]) -> list[str]:
-    """Those of the alternative that gave the value. If none did, those of the first that found anything."""
+    """Returns the nodes of the alternative that gave a field's value, or else of the first that found anything."""
     for rule in rules:
         if read_row(row, [(name, (rule,))], known)[name] is not None:
             return _nodes(row, rule)
@@ -87,7 +87,10 @@ def _nodes(row: Any, rule: Rule) -> list[str]:
 
 
 def _members(row: Any, path: str) -> list[str]:
-    """Only a plain path such as `author.name` leads to one place. What a function or a filter gives has none."""
+    """Finds the JSON members that a path selects.
+
+    Only a plain path such as `author.name` leads to one place. What a function or a filter gives has none.
+    """
     tree: Any = jmespath.compile(path).parsed
     node = None
     for step in tree["children"] if tree["type"] == "subexpression" else [tree]:

@@ -26,12 +26,15 @@ class Overlay:
         await self._evaluate(f"void (globalThis.overlay ??= ({_asset('overlay.js')})({joined}))")
 
     async def call(self, method: str, *arguments: object) -> Any:
-        """None if the tab has gone on to another document. Raises PlaywrightError or TimeoutError."""
+        """Calls a function of the overlay.
+
+        Returns None if the tab has left the document. Raises PlaywrightError or TimeoutError.
+        """
         # Through JSON.parse, since an object literal would take a key named __proto__ for its prototype.
         return await self._evaluate(f"globalThis.overlay?.{method}(...JSON.parse({json.dumps(json.dumps(arguments))}))")
 
     async def poll(self) -> str | None:
-        """`waiting`, `used` or `continue`; None if the overlay is gone."""
+        """Returns the overlay's state: `waiting`, `used` or `continue`. Returns None if the overlay is gone."""
         bounds = (await self._send("Browser.getWindowForTarget"))["bounds"]
         state: str | None = await self.call("poll", bounds["width"], bounds["height"])
         return state

@@ -1,4 +1,4 @@
-"""What a reader makes of a page, worded for the panel and the terminal."""
+"""Summarises what was extracted from a page, for the panel and the terminal."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -60,7 +60,7 @@ class PageSummary:
         return counts
 
     def panel(self, places: Sequence[int], redact: Callable[[str], str]) -> dict[str, Any]:
-        """`places` gives each record's row."""
+        """Returns the panel's content. `places` gives each record's row."""
         items = []
         for at, record in enumerate(self.reading.records[:_ITEMS_IN_PANEL]):
             values = {name: redact(str(value))[:_LONGEST_VALUE] for name, value in record.items()}

@@ -94,7 +94,7 @@ class PageView:
         return await self._shown.poll() if self._shown else None
 
     async def clear(self) -> None:
-        """The tab is used again, and photographed if its next page fails."""
+        """Removes the overlay. The tab is used again, and photographed if its next page fails."""
         if self._in_page:
             await closing(self._in_page.call("hide"))
         if self._viewer:

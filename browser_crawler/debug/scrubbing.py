@@ -45,7 +45,10 @@ def scrub_trace(parts: Sequence[Path], path: Path, secrets: Iterable[str], token
 
 
 def _files(parts: Sequence[Path]) -> Iterator[tuple[str, str]]:
-    """The viewer reads each set of events that has a prefix of its own. Bodies are named by their hash, and shared."""
+    """Yields the files of the joined trace.
+
+    The viewer reads each set of events that has a prefix of its own. Bodies are named by their hash, and shared.
+    """
     met = set()
     for number, part in enumerate(parts):
         with ZipFile(part) as archive:

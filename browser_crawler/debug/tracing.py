@@ -40,7 +40,10 @@ class Tracer(Observer):
         await context.request.tracing.start(title=channel, snapshots=True)  # Requests without a tab are traced apart.
 
     async def page(self, seen: PageEvent) -> None:
-        """A trace pictures the page only at Playwright's own actions, and the last was the start of the load."""
+        """Adds a picture of the loaded page to the trace.
+
+        A trace pictures the page only at Playwright's own actions, and the last was the start of the load.
+        """
         if seen.tab and seen.replies:
             await closing(seen.tab.page.evaluate("'the page as it was read'"))
 

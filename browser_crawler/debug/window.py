@@ -25,7 +25,7 @@ FIRST_LOOK, LATER_LOOK, UNATTENDED, _REMARK = 2.5, 0.7, 30.0, 1.0
 
 
 class DebugWindow(Observer):
-    """For sources that load one page at a time."""
+    """Shows each page of a crawl in a window. The source must load one page at a time."""
 
     def __init__(
         self, workspace: Workspace, sources: Sequence[Source], say: Callable[[str], None], *, pause: bool
@@ -88,7 +88,10 @@ class DebugWindow(Observer):
             await asyncio.sleep(seconds)
 
     async def _remark(self, source: str, page: Page) -> None:
-        """The wait for a list is as long as without a window, or debugging would mislead. So say what it is for."""
+        """Tells the user what the crawl is waiting for.
+
+        The wait is as long as without a window, or debugging would mislead.
+        """
         route = self._awaited
         if not (route and route.in_tab and route.format == "html" and not route.xhr):
             return

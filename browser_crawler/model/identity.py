@@ -19,7 +19,7 @@ _MOST_COMPARED = 50
 
 
 def has_own_id(item: Item) -> bool:
-    """False where the id is only the link, or a stand-in made from it."""
+    """Tells whether the site gave the item an id. A link, or an id made from one, does not count."""
     if item.id == item.url or ("?" in item.id and item.url.endswith(item.id)):
         return False
     link = canonical(item.url)
@@ -27,14 +27,14 @@ def has_own_id(item: Item) -> bool:
 
 
 class Identifier:
-    """For one crawl of one source, page by page."""
+    """Gives ids to the rows of one crawl of one source, page by page."""
 
     def __init__(self) -> None:
         self._tokens = LinkTokens()
         self._listed: set[str] = set()
 
     def identify(self, rows: Sequence[Item], stored: Sequence[Item]) -> list[Item]:
-        """The rows under the ids to store them by. A row that the list repeats gets the same id again.
+        """Returns the rows under the ids to store them by. A row that the list repeats gets the same id again.
 
         `stored` are the source's items that share an id, a link or a title with a row, newest first.
         """
@@ -87,7 +87,10 @@ class _Page:
         return [self._ids[number] for number in self._firsts]
 
     def _match(self, key: Callable[[Item], Hashable], fits: Callable[[Item, Item], bool], again: bool = False) -> None:
-        """`again` also offers the items of earlier pages, for a row that is pinned or was pushed onto this page."""
+        """Pairs rows with stored items.
+
+        `again` also offers the items of earlier pages, for a row that is pinned or was pushed onto this page.
+        """
         free: dict[Hashable, list[Item]] = defaultdict(list)
         for each in self._stored if self._waiting else ():
             if each.id not in self._taken and (again or each.id not in self._listed):
@@ -104,7 +107,10 @@ class _Page:
         return self._link[item.url], item.title
 
     def _first_showings(self, rows: Sequence[Item]) -> Iterator[int]:
-        """For each row, the number of the first that shows the same entry. A pinned copy may show less of it."""
+        """Returns, for each row, the number of the first row that shows the same entry.
+
+        A pinned copy may show less of it.
+        """
         first: dict[Hashable, int] = {}
         for number, row in enumerate(rows):
             key = (row.id if row.id in self._own else None, self._entry(row))
@@ -115,15 +121,15 @@ class _Page:
             yield found
 
     def _is_unique(self, row: Item) -> bool:
-        """Whether the site gave this row an id of its own."""
+        """Tells whether the site gave this row an id of its own."""
         return row.id in self._own and self._with_id[row.id] == 1
 
     def _is_free(self, row: Item) -> bool:
-        """Whether the row's id says nothing: there is none, or the list's ids have stood for other entries."""
+        """Tells whether the row's id says nothing: there is none, or the list's ids have stood for other entries."""
         return not self._is_unique(row) or row.id in self._reused or (bool(self._reused) and _is_row_number(row.id))
 
     def _was_overwritten(self, row: Item, old: Item) -> bool:
-        """Whether an earlier release announced this row, and then stored over it another with the same id."""
+        """Tells whether an earlier release announced this row, and then stored over it another with the same id."""
         if self._with_id[row.id] < 2 or self._entry(row) == self._entry(old) or self._entry(old) not in self._dates:
             return False
         if canonical(row.url) != canonical(old.url):
@@ -134,7 +140,7 @@ class _Page:
         return self._is_unique(row) or self._with_entry[self._entry(row)] == 1 or _version(row) == _version(old)
 
     def _is_renumbered(self, row: Item, old: Item) -> bool:
-        """Whether a row with a stored link and title is that item, rather than the next of a series."""
+        """Tells whether a row with a stored link and title is that item, rather than the next of a series."""
         if self._with_entry[self._entry(row)] > 1:
             return _version(row) == _version(old) and (not self._is_unique(row) or old.id not in self._own)
         if not self._is_unique(row):
@@ -164,7 +170,7 @@ class _Page:
         return bool(_SERIAL_NUMBER.fullmatch(row.id) or (row.discussion and row.discussion == old.discussion))
 
     def _is_moved(self, row: Item, old: Item) -> bool:
-        """Whether a row whose id says nothing is a stored item with its link corrected."""
+        """Tells whether a row whose id says nothing is a stored item with its link corrected."""
         if not self._is_free(row) or self._with_title[row.title] > 1 or dates_differ(row, old):
             return False
         if canonical(row.url) == canonical(old.url):
@@ -177,7 +183,7 @@ class _Page:
 
 
 def _version(item: Item) -> Hashable:
-    """What tells apart entries with one title and one link."""
+    """Returns what tells apart entries with one title and one link."""
     return item.published.replace(second=0, microsecond=0) if item.published else item.summary
 
 
@@ -190,7 +196,7 @@ def _numbers(text: str) -> list[str]:
 
 
 def _alike(title: str, other: str) -> bool:
-    """Whether one title reads as an edit of the other. "Episode 4" is no edit of "Episode 3"."""
+    """Tells whether one title reads as an edit of the other. "Episode 4" is no edit of "Episode 3"."""
     shorter, longer = sorted((title[:200].casefold(), other[:200].casefold()), key=len)
     return _numbers(title) == _numbers(other) and (
         shorter in longer or SequenceMatcher(None, shorter, longer).ratio() > 0.85

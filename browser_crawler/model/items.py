@@ -1,4 +1,4 @@
-"""The one shape that every source's news takes."""
+"""A news item, in the same form for every source."""
 
 import re
 from dataclasses import dataclass, field, fields
@@ -14,7 +14,7 @@ _DRIFT = timedelta(hours=12)  # Of a date that was read from "3 hours ago".
 
 
 def clean_text(text: str) -> str:
-    """One line, safe to store, print and put in a feed."""
+    """Returns the text as one line that is safe to store, print and put in a feed."""
     return " ".join(_UNSAFE.sub("", text).split())
 
 
@@ -37,7 +37,7 @@ class Item:
     story: str | None = None
 
     def to_json(self) -> dict[str, Any]:
-        """What is known of the item; unknown fields are left out."""
+        """Returns the item as JSON data. Unknown fields are left out."""
         values = ((name, getattr(self, name)) for name in FIELDS)
         return {name: iso(v) if isinstance(v, datetime) else v for name, v in values if v is not None and v != {}}
 
@@ -46,5 +46,5 @@ FIELDS = tuple(each.name for each in fields(Item))
 
 
 def dates_differ(item: Item, other: Item) -> bool:
-    """Whether both have a date, and they cannot be the same one."""
+    """Tells whether both have a date, and they cannot be the same one."""
     return bool(item.published and other.published and abs(item.published - other.published) > _DRIFT)

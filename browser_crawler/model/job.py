@@ -1,4 +1,4 @@
-"""The one shape that every board's jobs take."""
+"""A job, in the same form for every board."""
 
 import re
 import unicodedata
@@ -86,7 +86,10 @@ class Job:
         return {"name": self.company, **known, "masked": self.masked}
 
     def over(self, earlier: Mapping[str, Any]) -> "Job":
-        """With what only an earlier reading told. The parts of one salary, place or company's name go together."""
+        """Returns the job with its missing fields taken from `earlier`.
+
+        The parts of a salary, place or company name stay together.
+        """
         groups = (SALARY_FIELDS, ("company", "masked"))
         dropped = {name for group in groups if group[0] in self.fields for name in group}
         dropped |= {"district"} if self.city not in (None, earlier.get("city")) else set()
@@ -111,7 +114,7 @@ class Board(Protocol):
 
 
 def job_of(source: Board, record: Mapping[str, Any]) -> Job:
-    """Nothing about a recruiter gets past here."""
+    """Makes a job from a board's record. Everything about a recruiter is removed."""
     given = without_people(record)
     values: dict[str, Any] = {
         name: text
@@ -139,7 +142,7 @@ def job_of(source: Board, record: Mapping[str, Any]) -> Job:
 
 
 def file_name(board: str, kind: str, key: str) -> str:
-    """A record's stable id. Safe on every file system, even one that ignores case."""
+    """Returns a record's stable id. It is safe on every file system, even one that ignores case."""
     plain = key if re.fullmatch(r"[a-z0-9]{1,32}|h-[0-9a-f]{24}", key) else f"h-{sha256(key.encode()).hexdigest()[:24]}"
     return f"{board}_{kind}_{plain}"
 
@@ -149,7 +152,7 @@ def places_of(fields: Mapping[str, Any]) -> list[str]:
 
 
 def facts_of(fields: Mapping[str, Any]) -> list[str]:
-    """The company, the places and the pay, as far as they are known, to show under a job's title."""
+    """Returns the company, the places and the pay, as far as they are known, to show under a job's title."""
     return list(filter(None, [fields.get("company"), ", ".join(places_of(fields)), fields.get("salary")]))
 
 
@@ -158,7 +161,7 @@ def plain_city(city: str) -> str:
 
 
 def plain_name(name: str) -> str:
-    """One spelling, whatever the case, the spaces and the width of the brackets."""
+    """Normalises a name's case, spaces and bracket width."""
     return "".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 

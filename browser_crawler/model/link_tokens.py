@@ -17,7 +17,7 @@ _MOST_COMPARED = 10
 
 
 class LinkTokens:
-    """For one crawl of one list. Call `learn` with each page, then compare that page's links by `key`.
+    """Learns which parts of one list's links are tokens. Call `learn` with each page, then compare its links by `key`.
 
     A part is a token when rows come again with the same title and only that part changed, and the rest of each link
     still tells the rows apart. The second condition is what keeps `?s=1` and `?s=2` apart where they are ids.
@@ -28,7 +28,10 @@ class LinkTokens:
         self._on_page: set[Token] = set()
 
     def learn(self, rows: Sequence[Item], stored: Sequence[Item], listed: Collection[str] = ()) -> None:
-        """`stored` are earlier rows of the source, newest first. `listed` are the ids that this crawl has met."""
+        """Learns the tokens from one page.
+
+        `stored` are the source's earlier rows, newest first. `listed` are the ids seen in this crawl.
+        """
         links = {entry_link(each.url) for each in stored}
         unchanged = [row for row in rows if entry_link(row.url) in links]
         changed: dict[frozenset[Token], list[Item]] = defaultdict(list)
@@ -53,7 +56,7 @@ class LinkTokens:
         return not self._on_page.isdisjoint(_parts(url))
 
     def key(self, url: str) -> str:
-        """What links to one entry share, whatever their tokens."""
+        """Returns what links to one entry share, whatever their tokens."""
         return _without(url, self._on_page) if self._on_page else entry_link(url)
 
 
@@ -75,13 +78,13 @@ def _without(url: str, tokens: Collection[Token]) -> str:
 
 
 def _difference(url: str, other: str) -> frozenset[Token]:
-    """Empty for links to two hosts."""
+    """Returns the parts in which two links differ. Links to two hosts give none."""
     parts = frozenset(token for token, _ in _parts(url).items() ^ _parts(other).items())
     return parts if all(name for _, name in parts) else frozenset()
 
 
 def _pairs(rows: Sequence[Item], stored: Sequence[Item]) -> Iterator[tuple[Item, Item]]:
-    """Each row with the stored rows that may be the same. An item's own page may have lengthened its title."""
+    """Pairs each row with the stored rows that may be the same. An item's own page may have lengthened its title."""
     titled: dict[str, list[Item]] = defaultdict(list)
     placed: dict[str, list[Item]] = defaultdict(list)
     for each in stored if rows else ():
@@ -109,7 +112,7 @@ def _agree(row: Item, other: Item) -> bool:
 
 
 def _is_convincing(parts: frozenset[Token], moved: list[Item], unchanged: list[Item], rows: Sequence[Item]) -> bool:
-    """Whether the change is the list's habit, rather than one entry that recurs under a new id."""
+    """Tells whether the change is the list's habit, rather than one entry that recurs under a new id."""
     rests = {_without(row.url, parts) for row in moved}
     if len(rests) > max(1, len(_having(unchanged, parts))):
         return True
@@ -129,7 +132,10 @@ def _having(rows: Iterable[Item], parts: Collection[Token]) -> set[str]:
 
 
 def _tell_apart(rows: Sequence[Item], tokens: Collection[Token]) -> bool:
-    """Whether the links still differ without these parts. A pinned row may come twice, each time with its own token."""
+    """Tells whether the links still differ without these parts.
+
+    A pinned row may come twice, each time with its own token.
+    """
     first: dict[str, Item] = {}
     clashes = []
     for row in rows:

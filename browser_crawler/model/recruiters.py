@@ -88,7 +88,10 @@ def _cut_out(text: str, names: list[str]) -> str:
 
 
 def reply_without_people(text: str, records: Iterable[Mapping[str, Any]]) -> str:
-    """A board's reply as evidence, given what could be read from it. It keeps its structure, to mend selectors by."""
+    """Returns a board's reply without its recruiters, for use as evidence.
+
+    It keeps its structure, so that selectors can be repaired.
+    """
     names = list(dict.fromkeys(name for record in records for name in _names_in(record)))
     try:
         return json.dumps(_blanked(json.loads(text), names, is_personal=False), ensure_ascii=False)

@@ -34,7 +34,10 @@ class Reply:
 
     @classmethod
     def of_text(cls, url: str, text: str, status: int, headers: Mapping[str, str]) -> "Reply":
-        """Text that the browser has decoded. The mark keeps a stale `<meta charset>` from decoding it again."""
+        """Makes a reply from text that the browser has decoded.
+
+        The byte order mark overrules a stale `<meta charset>`.
+        """
         return cls(url, text.encode("utf-8-sig", errors="replace"), status, headers)
 
     @property
@@ -47,7 +50,7 @@ class Reply:
 
 
 def origin_of(url: str) -> str:
-    """Scheme, host and port: how far a route's headers may travel."""
+    """Returns the scheme, host and port. A route's headers are sent only there."""
     parts = urlsplit(url)
     host = parts.netloc.rpartition("@")[2].lower()
     return f"{parts.scheme}://{host.removesuffix(':443' if parts.scheme == 'https' else ':80')}"

@@ -83,7 +83,9 @@ _UNIT = r"^ ?元? ?(?:/ ?[\u4e00-\u9fff]{1,2}?)? ?[及或]?"  # What may stand b
 
 
 def parse_salary(text: str, usual_currency: str | None = None) -> dict[str, Any]:
-    """`salary`, and those of `salary_min`, `_max`, `_period`, `_months` and `_currency` that the text tells."""
+    """Reads a salary into `salary`, and those of `salary_min`, `_max`, `_period`, `_months` and `_currency` that it
+    gives.
+    """
     # Some boards print digits in a private font. What they stand for is unknown, and the text is unreadable.
     if not text or re.search("[\ue000-\uf8ff]", text):
         return {}
@@ -119,7 +121,7 @@ def parse_salary(text: str, usual_currency: str | None = None) -> dict[str, Any]
 
 
 def monthly_range(job: Mapping[str, Any]) -> tuple[float, float] | None:
-    """What a job pays in an ordinary month, at least and at most. Bonus months are left out."""
+    """Returns what a job pays in an ordinary month, at least and at most. Bonus months are left out."""
     ends = [job[name] for name in ("salary_min", "salary_max") if name in job]
     factor = _PER_MONTH.get(job.get("salary_period", ""))
     return (ends[0] * factor, ends[-1] * factor) if ends and factor else None
@@ -130,7 +132,7 @@ def _around(found: re.Match[str]) -> tuple[str, str]:
 
 
 def _is_pay(found: re.Match[str], *, has_code: bool) -> bool:
-    """Whether a number is the pay itself, and not a count, a year, a pension plan or something paid on top."""
+    """Tells whether a number is the pay itself, and not a count, a year, a pension plan or something paid on top."""
     before, after = _around(found)
     sign = re.search(rf"(?:{_MONEY}) ?$", before) or re.match(rf" ?(?:{_MONEY})", after) or _currency(found[0])
     is_money = bool(sign) or (has_code and not re.search(r"\d", before))
@@ -174,7 +176,10 @@ def _tidy(amount: float) -> float:
 
 
 def _named_period(found: re.Match[str]) -> str | None:
-    """The period that qualifies this amount. One elsewhere in the text is about a bonus, a raise or days off."""
+    """Returns the period that qualifies this amount.
+
+    One elsewhere in the text is about a bonus, a raise or days off.
+    """
     before, after = _around(found)
     for patterns, text in ((_PERIOD_AFTER, after), (_PERIOD_BEFORE, before)):
         if period := next((period for period, pattern in patterns.items() if pattern.search(text)), None):
@@ -186,7 +191,10 @@ def _named_period(found: re.Match[str]) -> str | None:
 
 
 def _usual_period(found: re.Match[str], currency: str | None, *, has_months: bool) -> str | None:
-    """Chinese boards quote a month, unless the amount is too large for one. Elsewhere a large sum is a year's."""
+    """Guesses the period of an amount that names none.
+
+    Chinese boards quote a month, unless the amount is too large for one. Elsewhere a large sum is a year's.
+    """
     low, high = _amounts(found)
     size = _SIZES.get(found["high_size"] or found["low_size"])
     if currency == "CNY" or (currency is None and size):

@@ -1,4 +1,4 @@
-"""An item's category, from weighted words and hosts. The rules are data: rules/*.toml, then the user's rules.toml."""
+"""Chooses an item's category from weighted words and hosts. The rules are in rules/*.toml and the user's rules.toml."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -105,7 +105,7 @@ class Classification:
 
 class Classifier:
     def __init__(self, *layers: Iterable[RuleFile]) -> None:
-        """What a later layer says of a word or a host replaces all that the earlier ones said of it."""
+        """Merges layers of rules. A later layer's rules for a word or a host replace all the earlier ones for it."""
         terms: dict[Tokens, tuple[str, dict[str, float]]] = {}
         self._hosts: dict[str, dict[str, float]] = {}
         for layer in layers:
@@ -125,7 +125,7 @@ class Classifier:
         self._words = Words(self._weights)
 
     def classify(self, title: str, summary: str | None = None, url: str | None = None) -> Classification:
-        """The category with the most weight. In a tie, the one that was mentioned first."""
+        """Returns the category with the most weight. In a tie, the one that was mentioned first."""
         # A title that is only a product's name may still tell by its parts: `PhotoEditorAI`.
         named = self._words.longest_in(title) or self._words.longest_in(_HUMPS.sub(" ", title))
         places = dict.fromkeys(named, "title")
@@ -146,7 +146,7 @@ class Classifier:
 
 
 def load_classifier(user_rules: Path) -> Classifier:
-    """The built-in rules, under those of the user's file if there is one."""
+    """Loads the built-in rules, and over them the user's file if there is one."""
     return Classifier(_built_in(), [load_toml(RuleFile, user_rules)] if user_rules.exists() else [])
 
 

@@ -30,7 +30,7 @@ _NOT_A_COUNT = re.compile(
 
 
 def parse_count(value: object) -> int | None:
-    """The one whole number that a value gives; None if it gives none, several, or one beyond 64 bits."""
+    """Reads the one whole number in a value. Returns None if it has none, several, or one beyond 64 bits."""
     count = None
     if isinstance(value, str) and len(spelled := " ".join(_GROUP_SPACE.sub(",", value).split())) <= _LONGEST:
         count = _read(unicodedata.normalize("NFKC", spelled).lower().replace("\u2212", "-").replace("\u2013", "-"))

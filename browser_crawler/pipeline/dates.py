@@ -85,7 +85,7 @@ _NO_YEAR = re.compile(r"(\d\d)-(\d\d)")
 def parse_date(
     value: object, now: datetime, zone: tzinfo, day_first: bool | None = None, formats: Sequence[str] = ()
 ) -> datetime | None:
-    """The moment in UTC, or None if it is unreadable or ambiguous.
+    """Reads a date as a moment in UTC. Returns None if it is unreadable or ambiguous.
 
     `zone` is for times that name none, and `day_first` for dates such as 01/02/2024. `formats`, as for `strptime`,
     are tried first.
@@ -106,12 +106,12 @@ def parse_date(
 
 
 def is_far_ahead(moment: datetime, now: datetime) -> bool:
-    """Whether it is too far in the future to be when something was published."""
+    """Tells whether it is too far in the future to be when something was published."""
     return moment - now > _FAR_AHEAD
 
 
 def checked_format(form: str) -> str:
-    """Raises ValueError unless `strptime` can read a day with it."""
+    """Checks a date format. Raises ValueError unless `strptime` can read a day with it."""
     sample = datetime(2024, 11, 25, tzinfo=UTC)
     with suppress(ValueError, re.error):
         if (moment := _by_format(sample.strftime(form), [form], sample)) and moment.date() == sample.date():
@@ -232,6 +232,6 @@ def _day_of(text: str, today: date, day_first: bool | None) -> date | None:
 
 
 def _latest(month: int, day: int, today: date) -> date:
-    """The latest such day, allowing that the site's zone may be a day ahead."""
+    """Returns the latest such day, allowing that the site's zone may be a day ahead."""
     tomorrow = today + timedelta(days=1)
     return date(tomorrow.year - ((month, day) > (tomorrow.month, tomorrow.day)), month, day)

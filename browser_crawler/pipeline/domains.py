@@ -8,7 +8,10 @@ from browser_crawler.pipeline.links import host_of
 
 
 def site_of(url: str) -> str:
-    """The registrable domain, such as `example.com.cn`. An IP address, or a host that has none, is its own site."""
+    """Returns the registrable domain, such as `example.com.cn`.
+
+    An IP address, or a host that has none, is its own site.
+    """
     host = host_of(url)
     if ":" in host or re.fullmatch(r"[\d.]*", host):
         return host

@@ -15,7 +15,7 @@ _FRONT_PAGE = re.compile(
 
 
 def is_employers_link(link: str, employer: Iterable[Any]) -> bool:
-    """Whether a link is a site's home page or careers page, or one of the employer's own addresses."""
+    """Tells whether a link is a site's home page or careers page, or one of the employer's own addresses."""
     parts = urlsplit(canonical(link))
     if _FRONT_PAGE.fullmatch(parts.path) and not (parts.query or parts.fragment):
         return True

@@ -119,7 +119,7 @@ _ENTRY_NAME = re.compile(
 
 
 def is_noise(host: str, pair: str) -> bool:
-    """Whether a `name=value` of a link to this host leaves the page the same."""
+    """Tells whether a `name=value` of a link to this host leaves the page the same."""
     pair = pair.lower()
     name = pair.partition("=")[0]
     if name in _site_noise(host):
@@ -128,12 +128,12 @@ def is_noise(host: str, pair: str) -> bool:
 
 
 def marks_a_place(fragment: str) -> bool:
-    """Whether a fragment is one that any page may have, such as `#reply3` or `#top`."""
+    """Tells whether a fragment is one that any page may have, such as `#reply3` or `#top`."""
     return bool(_PLACE.fullmatch(fragment.lower()))
 
 
 def names_a_page(page: str, fragment: str) -> bool:
-    """Whether a fragment picks an app's route or one entry of many, rather than a place. `page` has no scheme."""
+    """Tells whether a fragment picks an app's route or one entry of many, rather than a place. `page` has no scheme."""
     page, fragment = page.lower(), fragment.lower()
     if _ONE_THING.match(page):
         return False

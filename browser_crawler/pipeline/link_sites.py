@@ -52,7 +52,7 @@ Rewrite = str | Callable[[re.Match[str]], str]
 
 
 def _repository(found: re.Match[str]) -> str:
-    """Owners and repositories have no case; the files in them do."""
+    """Puts the owner and the repository in lower case. The files in it keep their case."""
     return f"{found['repo'].lower()}{found['rest'] or ''}"
 
 
@@ -141,7 +141,7 @@ _AMP_CACHE = re.compile(r"(?:google\.com/amp|[\w-]+\.cdn\.ampproject\.org/[cv])/
 
 @lru_cache(maxsize=4096)
 def main_host(host: str) -> str:
-    """The host of which this one is a mobile, regional or former name."""
+    """Returns the host of which this one is a mobile, regional or former name."""
     bare = _DEVICE.sub("", _WIKI_MOBILE.sub("", host))
     if not _SHARED_DOMAIN.fullmatch(bare):
         host = bare
@@ -151,7 +151,7 @@ def main_host(host: str) -> str:
 
 
 def known_page(page: str) -> str:
-    """The one address for a `host/path?query` whose site is known to have several."""
+    """Returns the one address for a `host/path?query` whose site is known to have several."""
     for pattern, rewrite in _rules_for(page.partition("/")[0].partition("?")[0]):
         if found := pattern.fullmatch(page):
             return found.expand(rewrite) if isinstance(rewrite, str) else rewrite(found)
@@ -159,7 +159,7 @@ def known_page(page: str) -> str:
 
 
 def wrapped_link(page: str) -> str | None:
-    """The link that a "you are leaving this site" page or an AMP cache carries in its own address."""
+    """Returns the link that a "you are leaving this site" page or an AMP cache carries in its own address."""
     if found := _REDIRECT.match(page):
         return unquote(found[1])
     return f"https://{found[1]}" if (found := _AMP_CACHE.match(page)) else None

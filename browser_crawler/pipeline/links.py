@@ -28,7 +28,10 @@ _LONGEST = 8000  # Longer than servers accept. Such a link is its own key.
 
 
 def web_link(text: str, base: str = "") -> str | None:
-    """The absolute http(s) link that a browser would follow from `base`, or None. An absolute one stays as found."""
+    """Returns the absolute http(s) link that a browser would follow from `base`, or None.
+
+    An absolute one stays as found.
+    """
     link = text.strip(_EDGES).replace("\t", "").replace("\n", "").replace("\r", "")
     if not link:
         return None
@@ -52,7 +55,7 @@ def web_link(text: str, base: str = "") -> str | None:
 
 
 def host_of(url: str) -> str:
-    """Lower case, without `www.`, and in its ASCII spelling. Empty if the link has no host."""
+    """Returns the link's host in lower case and ASCII, without `www.`. It is empty if the link has no host."""
     try:
         return _plain_host(urlsplit(url.strip(_EDGES)).hostname or "")
     except ValueError:
@@ -60,7 +63,10 @@ def host_of(url: str) -> str:
 
 
 def domain_of(text: str) -> str:
-    """The domain that a user means by `Example.com`, `*.example.com` or a pasted link. ValueError if there is none."""
+    """Returns the domain that a user means by `Example.com`, `*.example.com` or a pasted link.
+
+    ValueError if there is none.
+    """
     spelled = text.strip().removeprefix("*").removeprefix(".")
     if link := web_link(spelled if "://" in spelled else f"https://{spelled}"):
         return host_of(link)
@@ -68,7 +74,7 @@ def domain_of(text: str) -> str:
 
 
 def domains_of(url: str) -> Iterator[str]:
-    """The link's host and each domain above it, the longest first."""
+    """Yields the link's host and each domain above it, the longest first."""
     host = host_of(url)[-253:]
     while host:
         yield host
@@ -77,7 +83,7 @@ def domains_of(url: str) -> Iterator[str]:
 
 @lru_cache(maxsize=4096)
 def canonical(url: str) -> str:
-    """The key that links to one page share. It looks like a link, but need not be one that works."""
+    """Returns the key that links to one page share. It looks like a link, but need not be one that works."""
     link = web_link(url)
     # Most links settle at once. One that a site's rule rewrites, or that wraps another, goes round again.
     for _ in range(_MOST_ROUNDS):
@@ -94,7 +100,7 @@ def canonical(url: str) -> str:
 
 
 def entry_link(url: str) -> str:
-    """The canonical link with its heading, since one list may have a row for each heading of a page."""
+    """Returns the canonical link with its heading, since one list may have a row for each heading of a page."""
     link, heading = canonical(url), unquote(url.partition("#")[2].partition(":~:")[0]).rstrip("/")
     return link if not heading or "#" in link or marks_a_place(heading) else f"{link}#{heading}"
 
@@ -131,7 +137,10 @@ def _plain_host(host: str) -> str:
 
 
 def _plain_escapes(text: str) -> str:
-    """One spelling for `~` and `%7e`, or `中` and `%E4%B8%AD`. `%2F` stays apart from `/`, and `%26` from `&`."""
+    """Chooses one spelling for `~` and `%7e`, or `中` and `%E4%B8%AD`.
+
+    `%2F` stays apart from `/`, and `%26` from `&`.
+    """
     return _ESCAPES.sub(_plain_escape, text)
 
 

@@ -30,14 +30,14 @@ Tokens = tuple[str, ...]
 
 
 def tokens_of(text: str) -> Tokens:
-    """Two terms with the same tokens are the same term."""
+    """Splits text into tokens. Two terms with the same tokens are the same term."""
     if not text.isascii():
         text = _LOOKALIKES.sub(lambda mark: _PLAIN.get(mark[0], ""), unicodedata.normalize("NFKC", text))
     return tuple(_TOKEN.findall(text.casefold()))
 
 
 def checked_term(term: str) -> str:
-    """A term that a user wrote. ValueError if it could never match what they meant."""
+    """Checks a term that a user wrote. Raises ValueError if it could never match what they meant."""
     if not term.strip(" \t\n\u3000-_./"):
         raise ValueError("is empty. Write a word or remove it")
     if re.search(r"\w\s*[,;，；、]\s*[^\W\d]", term):
@@ -55,11 +55,11 @@ class Words:
         self._openings = {tokens[:size] for tokens in exact for size in range(1, len(tokens))}
 
     def found_in(self, text: str) -> list[str]:
-        """The terms in the text, spelled as they were given, each once, in order of appearance."""
+        """Returns the terms in the text, spelled as they were given, each once, in order of appearance."""
         return list(dict.fromkeys(term for _, _, term in self._matches(text)))
 
     def longest_in(self, text: str) -> list[str]:
-        """The same, without those that are only part of a longer one: `React Native`, but not its `React`."""
+        """Returns the terms in the text that are not part of a longer one: `React Native`, but not its `React`."""
         longest = {start: (end, term) for start, end, term in self._matches(text)}
         found, reached = {}, 0
         for end, term in longest.values():
@@ -79,7 +79,10 @@ class Words:
 
 
 def _plural(word: str) -> str | None:
-    """None for very short words, whose plural is usually another word: `IO`, `iOS`; `CS`, `CSS`."""
+    """Returns a word's plural.
+
+    Very short words get None, because theirs is usually another word: `IO`, `iOS`; `CS`, `CSS`.
+    """
     if len(word) < 3 or not (word.isascii() and word.isalpha()):
         return None
     if word.endswith("y") and word[-2] not in "aeiou":

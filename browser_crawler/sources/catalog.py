@@ -22,14 +22,17 @@ def source_files(workspace: Workspace) -> dict[str, Path]:
 
 
 def enabled_names(workspace: Workspace) -> list[str]:
-    """Even those whose file is gone: an unattended run must go on with the others, and report that one."""
+    """Returns the enabled sources' names.
+
+    Those whose file is gone are included, so that a scheduled run can report them.
+    """
     named = workspace.settings.sources
     names = (*ON_BY_DEFAULT, *_files_in(workspace.sources)) if named is None else named
     return list(dict.fromkeys(name.lower() for name in names))
 
 
 def checked_source_files(workspace: Workspace) -> dict[str, Path]:
-    """Raises UsageError if bc.toml names a source that has no file."""
+    """Finds the sources' files. Raises UsageError if bc.toml names a source that has no file."""
     settings, files = workspace.settings, source_files(workspace)
     for key, names in (("sources", settings.sources or ()), ("source", settings.source)):
         for name in names:
@@ -39,13 +42,13 @@ def checked_source_files(workspace: Workspace) -> dict[str, Path]:
 
 
 def news_names(workspace: Workspace) -> list[str]:
-    """The enabled sources that are no job boards. One whose file can't be read counts as news."""
+    """Returns the enabled sources that are no job boards. One whose file can't be read counts as news."""
     files = source_files(workspace)
     return [name for name in enabled_names(workspace) if name not in files or not _is_board(files[name])]
 
 
 def load_boards(workspace: Workspace, names: Sequence[str] = ()) -> list[Source]:
-    """The job boards named, or else the enabled ones."""
+    """Loads the job boards named, or else the enabled ones."""
     files = checked_source_files(workspace)
     wanted = names or [name for name in enabled_names(workspace) if _is_board(files[name], strict=True)]
     if not wanted:
@@ -60,7 +63,7 @@ def load_boards(workspace: Workspace, names: Sequence[str] = ()) -> list[Source]
 
 
 def load_sources(workspace: Workspace, names: Sequence[str] = ()) -> list[Source]:
-    """Those named, or else the enabled ones."""
+    """Loads the sources named, or else the enabled ones."""
     files = checked_source_files(workspace)
     wanted = dict.fromkeys(name.lower() for name in names) or enabled_names(workspace)
     return [load_source(workspace, name, files) for name in wanted]
@@ -76,7 +79,10 @@ def load_source(workspace: Workspace, name: str, files: dict[str, Path] | None =
 
 
 def parse_source(text: str, path: Path, laid_over: dict[str, Any] | None = None) -> Source:
-    """`laid_over` is the source's table in bc.toml, where a variable may be set as if it were a key."""
+    """Reads and checks a source's file.
+
+    `laid_over` is the source's table in bc.toml, where a variable may be set as if it were a key.
+    """
     name = path.stem.lower()
     if not NAME.fullmatch(name):
         raise UsageError(f"{path}: a source's name may have only letters, digits, - and _. Rename the file.")

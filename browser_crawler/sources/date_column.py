@@ -25,7 +25,7 @@ class DateColumn:
         return id(record) in self._open
 
     def lacks_date(self, record: Record) -> bool:
-        """Whether the record has no date because it could be read in two ways."""
+        """Tells whether the record has no date because it could be read in two ways."""
         return self.in_doubt(record) and "published" not in record
 
     def add(self, record: Record, value: object, now: datetime, zone: tzinfo, formats: Sequence[str] = ()) -> None:

@@ -23,7 +23,7 @@ _JSONP = re.compile(r"""[\w\s$.*/&=!'"\[\]]{1,300}\(\s*([\[{].*[\]}])\s*\)[\s;]*
 
 class Document:
     def __init__(self, reply: Reply, source: Source | None = None) -> None:
-        """`source` may know the reply's encoding and time zone better than the reply does."""
+        """Wraps a reply. `source` may know the reply's encoding and time zone better than the reply does."""
         if source and source.encoding:
             kind = reply.headers.get("content-type", "").partition(";")[0]
             reply = replace(reply, headers={**reply.headers, "content-type": f"{kind}; charset={source.encoding}"})
@@ -50,7 +50,7 @@ class Document:
 
     @cached_property
     def json(self) -> Any:
-        """None if it is neither JSON nor JSONP."""
+        """The reply as JSON, or None if it is neither JSON nor JSONP."""
         # JSON that names no encoding is UTF-8, even if one of its texts quotes a <meta charset>.
         stated = self.reply.headers.get("content-type", "")
         text = html_to_unicode(f"{stated}; charset=utf-8", self.reply.body)[1]
@@ -58,13 +58,13 @@ class Document:
         return parse_json(call[1] if call else text)
 
     def embedded_json(self, css: str) -> list[Any]:
-        """The JSON in each matching element, such as a page's `<script type="application/json">`."""
+        """Returns the JSON in each matching element, such as a page's `<script type="application/json">`."""
         found = (parse_json(element.get_text()) for element in compiled_css(css).select(self.soup))
         return [data for data in found if data is not None]
 
     @cached_property
     def entries(self) -> list[dict[str, Any]] | None:
-        """None if it is not a feed."""
+        """The feed's entries, or None if the reply is not a feed."""
         zone = self._source.timezone if self._source else None
         return read_xml_feed(self.reply, zone) if self.is_markup else read_json_feed(self.json, self.reply)
 

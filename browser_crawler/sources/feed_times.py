@@ -33,7 +33,10 @@ _INDIA = timezone(timedelta(hours=5.5))
 
 
 def feed_time(text: str, now: datetime, cst: tzinfo) -> str | None:
-    """ISO 8601 if the time names its zone, or else text to be read in the source's zone. None if it is no date."""
+    """Returns a feed's time as ISO 8601 if it names its zone, or else as text to be read in the source's zone.
+
+    Returns None if it is no date.
+    """
     text = " ".join(text.split())[:200]
     text = _DAY_NAME.sub("", text)
     if found := _DAY_MONTH_YEAR.search(text):

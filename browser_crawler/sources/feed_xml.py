@@ -21,7 +21,7 @@ _DEEPEST, _LONGEST_TITLE = 100, 2000
 
 
 def repaired(text: str) -> str | None:
-    """The feed with stray `&` and `<` escaped, and with nested elements renamed. None if there is no feed."""
+    """Returns the feed with stray `&` and `<` escaped, and with nested elements renamed. None if there is no feed."""
     if not (root := _ROOT.search(text)):
         return None
     entities = dict(re.findall(r'<!ENTITY\s+(\w+)\s+"([^"<]{0,200})"', text[: root.start()]))
@@ -53,7 +53,7 @@ def repaired(text: str) -> str | None:
 
 
 def is_whole(text: str) -> bool:
-    """Whether the text is a feed from start to end, rather than part of one or a page that quotes one."""
+    """Tells whether the text is a feed from start to end, rather than part of one or a page that quotes one."""
     root = _ROOT.search(text)
     if not root or re.search("<(?:html|body|script|!doctype html)", text[: root.start()], re.IGNORECASE):
         return False
@@ -61,7 +61,7 @@ def is_whole(text: str) -> bool:
 
 
 def _is_words_of_title(tag: re.Match[str], inside: list[tuple[str, str]]) -> bool:
-    """Whether a tag, such as the one in `Vec<T>`, stands in a title and is not closed there."""
+    """Tells whether a tag, such as the one in `Vec<T>`, stands in a title and is not closed there."""
     if tag["closes"] or tag["rest"].endswith("/") or len(inside) != 2 or _local(inside[1][0]) != "title":
         return False
     rest, end, _ = tag.string[tag.end() : tag.end() + _LONGEST_TITLE].partition(f"</{inside[1][0]}")
@@ -69,7 +69,10 @@ def _is_words_of_title(tag: re.Match[str], inside: list[tuple[str, str]]) -> boo
 
 
 def _characters(references: str) -> str:
-    """Some programs write an emoji as two references, one for each half of its UTF-16."""
+    """Decodes numeric character references.
+
+    Some programs write an emoji as two references, one for each half of its UTF-16.
+    """
     numbers = [int(n[1:], 16) if n[0] in "xX" else int(n) for n in references[2:-1].split(";&#")]
     text = "".join(chr(n) if 0xD800 <= n <= 0xDFFF else html.unescape(f"&#{n};") for n in numbers)
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
@@ -98,7 +101,7 @@ def _open(name: str, rest: str, inside: list[tuple[str, str]]) -> str:
 
 
 def _close(name: str, inside: list[tuple[str, str]]) -> str:
-    """Also closes what was left open within the element."""
+    """Closes an element, and whatever was left open within it."""
     depth = next((n for n in reversed(range(len(inside))) if inside[n][0].lower() == name.lower()), None)
     if depth is None:
         return "" if inside else f"</{name}>"

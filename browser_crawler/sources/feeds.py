@@ -31,7 +31,7 @@ _FORMATTING = re.compile("[abipsu]|big|cite|code|del|em|font|ins|mark|small|span
 
 
 def read_xml_feed(reply: Reply, zone: str | None) -> list[Entry] | None:
-    """None if it is not a feed. `zone` is the one that the source's file names."""
+    """Reads an RSS or Atom feed. Returns None if it is not one. `zone` is the one that the source's file names."""
     text = repaired(written := _decode(reply))
     feed = _parse(text.encode(errors="replace"), "application/xml; charset=utf-8") if text else None
     if not text or not feed or not (feed.entries or (feed.get("version") and is_whole(written))):
@@ -51,7 +51,7 @@ def read_xml_feed(reply: Reply, zone: str | None) -> list[Entry] | None:
 
 
 def read_json_feed(feed: Any, reply: Reply) -> list[Entry] | None:
-    """None if it is not a JSON Feed."""
+    """Reads a JSON Feed. Returns None if it is not one."""
     if not (isinstance(feed, dict) and "jsonfeed.org" in str(feed.get("version")).lower()):
         return None
     if not isinstance(items := feed.get("items") or [], list):
@@ -84,7 +84,10 @@ def _parse(body: bytes, content_type: str) -> Any:
 
 
 def _keep_stored_ids(entries: list[Entry], reply: Reply) -> None:
-    """In malformed XML feedparser leaves an id's `&amp;` as it is, and items are stored under that spelling."""
+    """Restores the spelling of ids that the repair changed.
+
+    In malformed XML feedparser leaves an id's `&amp;` as it is, and items are stored under that spelling.
+    """
     if any(re.search("[&'\"<>]", entry.get("id", "")) for entry in entries):
         feed = _parse(reply.body, reply.headers.get("content-type", "application/xml"))
         if feed and len(feed.entries) == len(entries):
@@ -115,7 +118,7 @@ def _xml_entry(entry: Any, is_atom: bool, base: str) -> Entry:
 
 
 def _xml_links(entry: Any) -> list[str | None]:
-    """What may serve as the entry's link, the best first."""
+    """Returns what may serve as the entry's link, the best first."""
 
     def links(*relations: str) -> list[Any]:
         return [link for link in entry.get("links", []) if link.get("rel", "").lower() in relations]
@@ -132,7 +135,7 @@ def _xml_links(entry: Any) -> list[str | None]:
 
 
 def _title_text(title: str, *, is_html: bool) -> str:
-    """A title's text. Tags that format it are dropped, and tags that it speaks of are kept.
+    """Returns a title's text. Tags that format it are dropped, and tags that it speaks of are kept.
 
     RSS does not say whether a title is HTML, and a title that Atom calls HTML is often plain text.
     """

@@ -85,7 +85,7 @@ Rules = Annotated[
 
 
 class Sign(Table):
-    """Shows when every key that it has matches. A bare string is its `css`."""
+    """A test for a kind of page, which passes when all its keys match. A bare string is its `css`."""
 
     css: Css | None = None
     text: str | None = None
@@ -161,7 +161,10 @@ class PageSpec(RequestSpec):
 
     @property
     def in_tab(self) -> bool:
-        """A tab would re-encode a feed and wrap JSON in a page, so these are read as bytes wherever they can be."""
+        """Whether the page is loaded in a tab.
+
+        A tab would re-encode a feed and wrap JSON in a page, so these are read as bytes wherever they can be.
+        """
         return self.via == "page" and (self.format in ("html", "jobposting") or bool(self.xhr or self.embedded))
 
     def selectors(self) -> dict[str, Rules]:
@@ -268,7 +271,7 @@ class Source(Table):
 
     @property
     def channel_number(self) -> int:
-        """A board that names none gets one that follows from its name."""
+        """The board's number at the back end. If its file gives none, it is derived from its name."""
         return self.channel if self.channel is not None else 50_000 + zlib.crc32(self.name.encode()) % 50_000
 
     def details_of(self, route: Route) -> tuple[Detail, ...]:

@@ -51,7 +51,7 @@ def parse_html(html: str) -> BeautifulSoup:
 
 
 def text_of(element: Tag) -> str:
-    """As a browser lays it out: `Py<b>thon</b>` is one word, and two paragraphs don't run together."""
+    """Returns the text as a browser lays it out: `Py<b>thon</b>` is one word, and two paragraphs don't run together."""
     if element.name in _UNSEEN:
         return element.get_text()
     parts: list[str] = []

@@ -1,4 +1,4 @@
-"""Whether a page shows a list of articles, whatever its selectors. A wall has links too, but of other kinds."""
+"""Tells whether a page shows a list of articles, whatever its selectors. A block page has other kinds of links."""
 
 import re
 from collections import defaultdict
@@ -19,7 +19,9 @@ _FEWEST_ROWS, _FEWEST_SHORT_ROWS, _HEADLINE_BYTES, _ANCESTORS = 3, 5, 20, 3
 
 
 def has_link_list(page: BeautifulSoup) -> bool:
-    """Several links that are built alike, and that read like headlines or lead to numbered or neighbouring pages."""
+    """Looks for several links that are built alike, and that read like headlines or lead to numbered or neighbouring
+    pages.
+    """
     groups: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
     for link in page.find_all("a", href=True):
         address, text = str(link["href"]), text_of(link).strip()

@@ -14,7 +14,7 @@ _PLACE = re.compile(REFERENCE.pattern + r"|\{(?P<name>[^\W\d]\w*)(?::(?P<days>\d
 
 
 class Unset(Exception):
-    """A placeholder has no value."""
+    """Raised when a placeholder has no value."""
 
     def __init__(self, name: str, *, secret: bool) -> None:
         super().__init__(name)
@@ -34,13 +34,13 @@ def names_in(value: Any) -> set[str]:
 
 
 def secrets_in(value: Any) -> dict[str, bool]:
-    """The names of the environment variables used, and whether each is optional."""
+    """Returns the names of the environment variables used, and whether each is optional."""
     places = (found for text in strings_in(value) for found in _PLACE.finditer(text))
     return {found["variable"]: bool(found["optional"]) for found in places if found["variable"]}
 
 
 def fill_text(text: str, values: Mapping[str, Any], env: Mapping[str, str] | None = None, *, url: bool = False) -> str:
-    """Filled in one pass, so a crawled value that looks like a placeholder stays text.
+    """Fills the placeholders in a text. It makes one pass, so a crawled value that looks like a placeholder stays text.
 
     Without `env`, as in a field's template, `${...}` is not read. In a `url`, values are percent-encoded, except one
     that starts it.
@@ -69,7 +69,10 @@ def fill_text(text: str, values: Mapping[str, Any], env: Mapping[str, str] | Non
 
 
 def fill_json(value: Any, values: Mapping[str, Any], env: Mapping[str, str]) -> Any:
-    """A string that is only `{page}` becomes the number, and one that is only an empty `{cursor}` becomes null."""
+    """Fills the placeholders in JSON data.
+
+    A string that is only `{page}` becomes the number, and one that is only an empty `{cursor}` becomes null.
+    """
     if isinstance(value, Mapping):
         return {key: fill_json(part, values, env) for key, part in value.items()}
     if isinstance(value, list):

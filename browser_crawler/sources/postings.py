@@ -29,7 +29,10 @@ _STRING = re.compile(
 
 
 def read_postings(document: Document, links: str | None) -> dict[str, Any]:
-    """The page's `postings` and its `next` link. If it has none of its own, they are the links that `links` selects."""
+    """Returns the page's `postings` and its `next` link.
+
+    If it has none of its own, they are the links that `links` selects.
+    """
     nodes = list(_nodes(_data_in(document), 0))
     by_id = {node["@id"]: node for node in nodes if isinstance(node.get("@id"), str) and len(node) > 1}
     postings = [_posting(node, by_id, document) for node in nodes if "JobPosting" in str(node.get("@type"))]
@@ -45,7 +48,9 @@ def read_postings(document: Document, links: str | None) -> dict[str, Any]:
 
 
 def parse_loose_json(text: str) -> Any:
-    """Templates write JSON-LD by hand: with bare quotes and backslashes in strings, last commas, and wrappers."""
+    """Parses hand-written JSON-LD, which may have bare quotes and backslashes in strings, trailing commas, and
+    wrappers.
+    """
 
     def mended(found: re.Match[str]) -> str:
         if found[1] is None:
@@ -142,7 +147,10 @@ def _posting(node: dict[str, Any], by_id: dict[str, Any], document: Document) ->
 
 
 def _own_link(given: Any, page: str | None, employer: list[Any], base: str) -> str | None:
-    """Many sites put their home page or careers page in `url`, and every job there would become the same one."""
+    """Chooses the posting's link.
+
+    Many sites put their home page or careers page in `url`, and every job there would become the same one.
+    """
     link = web_link(given, base) if isinstance(given, str) and given else None
     if not link or not page:
         return link or page
@@ -156,7 +164,10 @@ def _experience(wanted: dict[str, Any]) -> str | None:
 
 
 def _identify(postings: list[dict[str, Any]]) -> None:
-    """A posting is known by its link: `identifier` is unique only within one employer, and often names that."""
+    """Gives each posting an id made from its link.
+
+    `identifier` is unique only within one employer, and often names that.
+    """
     sharing = Counter(posting["url"] for posting in postings)
     for posting in postings:
         posting["id"] = posting["url"] and canonical(posting["url"])
@@ -166,7 +177,7 @@ def _identify(postings: list[dict[str, Any]]) -> None:
 
 
 def _salary(amount: dict[str, Any], currency: str | None) -> str | None:
-    """Spelled out, to be read as any board's salary is."""
+    """Writes the salary as text, to be read as any board's salary is."""
     value = amount | inner if isinstance(inner := _first(amount.get("value")), dict) else amount
     low, high, exact = (_amount(value, name) for name in ("minValue", "maxValue", "value"))
     low, high = (None if end in ("0", "0.0", "0.00") else end for end in (low, high))
@@ -179,7 +190,10 @@ def _salary(amount: dict[str, Any], currency: str | None) -> str | None:
 
 
 def _amount(node: dict[str, Any], name: str) -> str | None:
-    """To the cent, or further decimals would be read as thousands. Only the text `50.000` may mean just that."""
+    """Returns an amount rounded to the cent, since further decimals would be read as thousands.
+
+    Only the text `50.000` may mean just that.
+    """
     text = _words(node, name)
     is_number = isinstance(_first(node.get(name)), float)
     if text and re.fullmatch(r"\d+\.\d{3,}", text) and (is_number or not re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text)):
@@ -188,7 +202,10 @@ def _amount(node: dict[str, Any], name: str) -> str | None:
 
 
 def _has_expired(until: str | None, now: datetime) -> bool:
-    """Without a zone, only once that time has passed everywhere; a bare date lasts to its end."""
+    """Tells whether the deadline has passed.
+
+    One without a zone must have passed everywhere, and a bare date lasts to its end.
+    """
     moment = parse_date(until, now, UTC)
     if until is None or moment is None:
         return False

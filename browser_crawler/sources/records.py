@@ -22,7 +22,10 @@ _LONGEST_ID, _LONGEST_TITLE, _LONGEST_SUMMARY, _DEEPEST = 400, 1000, 2000, 20
 
 
 def tidy(values: Mapping[str, Any], base: str, now: datetime, zone: tzinfo) -> Record:
-    """Leaves out what is empty or unreadable, and names that start with `_`, which only serve templates."""
+    """Cleans a row's fields and gives them their types.
+
+    Leaves out what is empty or unreadable, and names that start with `_`, which only serve templates.
+    """
     record = {}
     for name, raw in values.items():
         if raw is None or name.startswith("_"):
@@ -46,12 +49,12 @@ def tidy(values: Mapping[str, Any], base: str, now: datetime, zone: tzinfo) -> R
 
 
 def is_garbled(item: Item) -> bool:
-    """Whether its text holds the character that stands for bytes which could not be decoded."""
+    """Tells whether its text holds the character that stands for bytes which could not be decoded."""
     return "\ufffd" in f"{item.title}{item.summary}{item.author}{item.extra}"
 
 
 def identity(record: Record) -> str:
-    """The site's own id, or else the canonical link. A database can index only so much of it."""
+    """Returns the site's own id, or else the canonical link. A database can index only so much of it."""
     key: str = record.get("id") or canonical(record["url"])
     return key if len(key) <= _LONGEST_ID else f"{key[:200]}~{sha256(key.encode()).hexdigest()}"
 

@@ -1,4 +1,4 @@
-"""From a route and the values of its placeholders to the request that is sent."""
+"""Builds the request that is sent, from a route and the values of its placeholders."""
 
 import json
 import re
@@ -15,7 +15,10 @@ from browser_crawler.sources.placeholders import Unset, fill_json, fill_text, se
 
 
 def build_request(call: RequestSpec, values: Mapping[str, Any], env: Mapping[str, str]) -> Request:
-    """Raises Unset. A header is left out when an optional secret in it is not set."""
+    """Builds a request by filling its placeholders.
+
+    Raises Unset. A header is left out when an optional secret in it is not set.
+    """
 
     def filled(text: str) -> str:
         return fill_text(text, values, env)
@@ -42,7 +45,7 @@ def build_request(call: RequestSpec, values: Mapping[str, Any], env: Mapping[str
 
 
 def first_address(source: Source, call: RequestSpec, values: Mapping[str, Any]) -> str:
-    """The address without its secrets: to show, and to resolve a saved page's links against."""
+    """Returns the address without its secrets: to show, and to resolve a saved page's links against."""
     blanks = dict.fromkeys(secrets_in(call.url), "")
     known = {"page": getattr(call, "first_page", 1), "cursor": "", "token": "", **source.vars, **values}
     try:
@@ -60,7 +63,7 @@ def secrets_given(source: Source, env: Mapping[str, str]) -> list[str]:
 
 
 def written_endpoints(source: Source, env: Mapping[str, str]) -> frozenset[tuple[str, int]]:
-    """The hosts and ports written in a source's file: the only private ones that it may reach."""
+    """Returns the hosts and ports written in a source's file: the only private ones that it may reach."""
     texts = [*strings_in(source.model_dump())]
     texts += [host if "://" in host else f"{scheme}://{host}" for host in source.hosts for scheme in ("http", "https")]
     found = set()

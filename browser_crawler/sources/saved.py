@@ -18,7 +18,7 @@ from browser_crawler.sources.requests import first_address
 
 
 def read_saved(source: Source, path: Path, url: str | None, now: datetime, zone: tzinfo) -> list[Record]:
-    """The records of the route that finds most, or of a job's own page.
+    """Returns the records of the route that finds most, or of a job's own page.
 
     Raises the failure of the route that came nearest.
     """
@@ -51,7 +51,10 @@ def read_saved(source: Source, path: Path, url: str | None, now: datetime, zone:
 
 
 def _as_job_page(source: Source, reply: Reply, zone: tzinfo, *, has_rival: bool) -> list[Record]:
-    """A job's page lists other jobs, and a list has a heading, so both readers may fit. Then most fields must."""
+    """Reads the reply as a job's own page.
+
+    A job's page lists other jobs, and a list has a heading, so both readers may fit. Then most fields must.
+    """
     for detail in [*filter(None, (route.detail for route in source.routes)), *source.detail]:
         with suppress(Unreadable):
             records = read_replies([reply], detail, source, zone, logged_in=False).records
@@ -63,7 +66,7 @@ def _as_job_page(source: Source, reply: Reply, zone: tzinfo, *, has_rival: bool)
 
 
 def _as_reported(path: Path) -> tuple[str | None, int]:
-    """A page in a failure's folder has its address and status in the report beside it."""
+    """Restores a saved page's address and status from the failure report beside it."""
     if path.name in ("page.html", "body.txt"):
         with suppress(UsageError, ValueError, KeyError, TypeError):
             report = json.loads(read_text(path.with_name("report.json")))

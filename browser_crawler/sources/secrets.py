@@ -8,7 +8,7 @@ from browser_crawler.sources.placeholders import fill_text, names_in, secrets_in
 
 
 def secrets_of_source(source: Source, env: Mapping[str, str], *, doubtful: bool = False) -> list[str]:
-    """The environment's secrets, and those in the source's requests.
+    """Returns the environment's secrets, and those in the source's requests.
 
     A variable with a harmless name is still a secret where it is sent as one, as in `?token=${MINE}`.
     """

@@ -17,14 +17,17 @@ _ATTRIBUTE = re.compile(r"(.*?)\s*(?<!\\)@([^\s\"'\]\)=@]+)\s*", re.DOTALL)
 
 
 def split_attribute(selector: str) -> tuple[str, str | None]:
-    """`a.title@href` is ("a.title", "href"). No CSS, or `.`, means the row itself."""
+    """Splits a selector into its CSS and its attribute.
+
+    `a.title@href` is ("a.title", "href"). No CSS, or `.`, means the row itself.
+    """
     found = _ATTRIBUTE.fullmatch(selector)
     css, attribute = (found[1].strip(), found[2].lower()) if found else (selector.strip(), None)
     return "" if css == "." else f":scope {css}" if css.startswith(">") else css, attribute
 
 
 class PlainCss:
-    """`tag.class`, which most selectors are. soupsieve takes ten times as long to match one."""
+    """Matches `tag.class`, which most selectors are. soupsieve takes ten times as long to match one."""
 
     def __init__(self, name: str | None, classes: str) -> None:
         self._name, self._classes = name, frozenset(classes.split(".")[1:])
@@ -50,7 +53,7 @@ def compiled_css(css: str) -> "PlainCss | SoupSieve":
 
 
 def search_json(path: str, data: Any) -> Any:
-    """None also when the data has a type that the path's functions can't take."""
+    """Returns what a JMESPath selects. Returns None if the data has a type that the path's functions can't take."""
     if path.isidentifier():  # Most fields are one key, and this is asked for each of every row's.
         return data.get(path) if isinstance(data, dict) else None
     try:

@@ -76,7 +76,7 @@ class AdvisoryLocks:
         return bool(_around.get()) and time.monotonic() - self._answered > _TRUSTED_SECONDS
 
     def restore(self) -> None:
-        """If the connection has been lost, takes the locks again on a new one. Raises DatabaseAway."""
+        """Takes the locks again on a new connection, if the old one was lost. Raises DatabaseAway."""
         if self._connection is not None and not self._answers():
             self._connect()
 
@@ -144,7 +144,10 @@ class AdvisoryLocks:
             self._new_ones_from = self._answered + _HEAD_START_SECONDS - (0 if old else max(0, age))
 
     def _others_had_time(self, server_age: float) -> bool:
-        """To take a lock, do its work and free it again. They had none while the server itself was seen to be down."""
+        """Tells whether another process had time to take a lock, do its work and free it.
+
+        Time when the server was seen to be down does not count.
+        """
         now = time.monotonic()
         restarted = server_age < now - self._answered
         return now - (max(self._answered, self._refused) if restarted else self._answered) > _TRUSTED_SECONDS

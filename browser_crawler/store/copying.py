@@ -33,7 +33,10 @@ _READ_AS: dict[str, Callable[[Any], Any]] = {
 
 
 def copy_to_postgres(workspace: Workspace, url: str | None, file: Path | None, say: Callable[[str], None]) -> str:
-    """`url` and `file` default to the workspace's. Returns a sentence on what was done."""
+    """Copies the SQLite database into PostgreSQL.
+
+    `url` and `file` default to the workspace's. Returns a sentence on what was done.
+    """
     configured = database_url(workspace)
     url = (url or configured).strip()
     if not is_postgres(url):
@@ -58,7 +61,7 @@ def copy_to_postgres(workspace: Workspace, url: str | None, file: Path | None, s
 
 
 def _snapshot(file: Path, path: Path) -> Path:
-    """Of one moment, and with today's schema, to which the file itself is not migrated."""
+    """Makes a consistent copy of the file, with today's schema. The file itself is not migrated."""
     with closing(sqlite3.connect(f"{file.as_uri()}?mode=ro", uri=True)) as old, closing(sqlite3.connect(path)) as new:
         old.backup(new)
     open_sqlite(path)

@@ -102,7 +102,9 @@ def open_postgres(url: str) -> None:
 
 
 def check_database(*, quick: bool = False) -> None:
-    """Raises DatabaseAway if the open database takes no writes, or if any part of SQLite's file is damaged.
+    """Checks the open database.
+
+    Raises DatabaseAway if the open database takes no writes, or if any part of SQLite's file is damaged.
 
     A quick check does not compare the indexes with their tables.
     """
@@ -126,7 +128,7 @@ def on_postgres() -> bool:
 
 
 def writing() -> AbstractContextManager[Any]:
-    """A transaction that reads and then writes. They run one at a time, among all that share the database.
+    """Opens a transaction that reads and then writes. These run one at a time, among all that share the database.
 
     SQLite's lock is taken at once, because a later upgrade would not wait.
     """
@@ -134,7 +136,7 @@ def writing() -> AbstractContextManager[Any]:
 
 
 def execute_many(statement: str, rows: Iterable[Sequence[Any]]) -> None:
-    """`?` marks the values."""
+    """Runs one statement for each row. `?` marks the values."""
     if on_postgres():
         db.execute_many(statement.replace("?", db.param), rows)
     else:

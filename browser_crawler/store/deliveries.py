@@ -35,7 +35,10 @@ class _Delivery(Row):
         only_save_dirty = True
 
     def count_failure(self, now: datetime) -> None:
-        """The next tick tries again. A lasting failure slows down: servers ban a login that fails every minute."""
+        """Records a failed delivery.
+
+        The next tick tries again. A lasting failure slows down: servers ban a login that fails every minute.
+        """
         self.failures += 1
         pause = linear(self.failures, _PAUSE_STEP, _LONGEST_PAUSE, free=_PROMPT_TRIES)
         self.retry_at = now + pause if pause else None
@@ -131,13 +134,15 @@ def latest_finished_edition() -> str | None:
 
 
 def editions_made_after(moment: datetime, limit: int) -> dict[date, datetime]:
-    """The newest `limit` that are finished, and when each was made."""
+    """Returns the newest `limit` finished editions, and when each was made."""
     made = StoredEdition.select().where(StoredEdition.finished, StoredEdition.made > moment)
     return {date.fromisoformat(each.day): each.made for each in made.order_by(StoredEdition.made.desc()).limit(limit)}
 
 
 def destination_states() -> dict[str, Any]:
-    """In one query, each with the number of messages `waiting`, any `new_edition`, and the `newest_item`."""
+    """Reads the destinations' states in one query, each with the number of messages `waiting`, any `new_edition`, and
+    the `newest_item`.
+    """
     waiting = Outgoing.select(fn.COUNT(Outgoing.id)).where(Outgoing.destination == DestinationState.name)
     editions = StoredEdition.select().where(StoredEdition.finished, StoredEdition.made > DestinationState.covered)
     states = DestinationState.select(
@@ -160,7 +165,9 @@ def items_seen_after(moment: datetime) -> list[StoredItem]:
 
 
 def troubled_sources(errors: int) -> list[tuple[SourceState, dict[str, datetime]]]:
-    """Those that failed or drifted so often, or have an open alert, with when each destination was last told."""
+    """Returns the sources that failed or drifted often enough, or have an open alert, with when each destination was
+    last told.
+    """
     rows: Any = (
         SourceState.select(SourceState, Alerted.destination, Alerted.told)
         .join(Alerted, JOIN.LEFT_OUTER, on=Alerted.source == SourceState.name)
@@ -175,14 +182,14 @@ def troubled_sources(errors: int) -> list[tuple[SourceState, dict[str, datetime]
 
 
 def record_alert(destination: str, source: str, told: datetime | None) -> None:
-    """None closes the alert."""
+    """Records when a destination was told of a failing source. None closes the alert."""
     Alerted.delete().where(Alerted.source == source, Alerted.destination == destination).execute()
     if told:
         Alerted.create(source=source, destination=destination, told=told)
 
 
 def story_key(story: str) -> str:
-    """The key under which a story is recorded as pushed."""
+    """Returns the key under which a story is recorded as pushed."""
     return f"story:{story}"
 
 
@@ -227,7 +234,7 @@ def discard(rows: Iterable[Outgoing]) -> None:
 
 
 def replace_outgoing(rows: Sequence[Outgoing], parts: Sequence[dict[str, Any]]) -> None:
-    """`parts` take the place in line of the first of `rows`."""
+    """Replaces waiting messages with `parts`, which take the queue position of the first of `rows`."""
     first = rows[0]
     with writing():
         # Added before the rows go, so that SQLite doesn't give a part the id that they all point to.

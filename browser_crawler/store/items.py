@@ -124,7 +124,7 @@ def _has_moved(item: Item, link: str, known: _Known) -> bool:
 
 
 def items_like(rows: Sequence[Item]) -> list[Item]:
-    """The stored items of the rows' one source that share an id, a link or a title with a row, newest first."""
+    """Returns the stored items of the rows' one source that share an id, a link or a title with a row, newest first."""
     if not rows:
         return []
     source, links = rows[0].source, {story_id(row.url) for row in rows}
@@ -138,7 +138,7 @@ def items_like(rows: Sequence[Item]) -> list[Item]:
 
 
 def _where(column: str, among: Collection[str], source: str | None = None) -> list[Item]:
-    """Newest first, with only the fields that tell items apart."""
+    """Returns the matching items, newest first, with only the fields that tell items apart."""
     query, before = (f"{_BRIEF} source = ? AND {column} IN", [source]) if source else (f"{_BRIEF} {column} IN", [])
     rows = []
     for batch in chunked(among, _BATCH):
@@ -167,7 +167,7 @@ def _select_all(statement: str, *values: str) -> list[Any]:
 def all_items(
     sources: Collection[str] = (), category: str | None = None, since: datetime | None = None
 ) -> Iterator[Item]:
-    """Oldest first, a batch at a time."""
+    """Yields every item, oldest first. They are read a batch at a time."""
     query = _narrowed(sources, category).order_by(StoredItem.id).limit(_BATCH)
     if since:
         query = query.where(StoredItem.first_seen >= since)
@@ -180,7 +180,10 @@ def all_items(
 def search_items(
     words: Iterable[str], limit: int, sources: Collection[str] = (), category: str | None = None
 ) -> list[Item]:
-    """The newest items that hold every word. LIKE, because SQLite's full-text index misses two-character words."""
+    """Finds the newest items that hold every word.
+
+    It uses LIKE, because SQLite's full-text index misses two-character words.
+    """
     query = _narrowed(sources, category)
     for word in words:
         query = query.where(StoredItem.title.contains(word) | StoredItem.summary.contains(word))
@@ -214,7 +217,7 @@ def _item(row: Any) -> Item:
 
 
 def recent_records(source: str, limit: int = 300) -> list[dict[str, Any]]:
-    """The items seen last, each as the fields that were read."""
+    """Returns the items seen last, each as the fields that were read."""
     rows = StoredItem.select().where(StoredItem.source == source)
     return [
         {**(row.extra or {}), "id": row.native_id}

@@ -24,7 +24,7 @@ _BATCH = 500
 
 
 def mark_seen(job: Job, keyword: str, now: datetime) -> StoredJob | None:
-    """The stored job that a list shows again, if there is one."""
+    """Records that a list shows a stored job again, and returns that job. Returns None for a new job."""
     with writing():
         if held := _find(job.file_name) or _stored_under_employers_link(job):
             held.last_seen, held.keywords = now, _with(held.keywords, keyword)
@@ -39,7 +39,10 @@ def mark_seen(job: Job, keyword: str, now: datetime) -> StoredJob | None:
 
 
 def links_like(source: str, titles: Collection[str]) -> list[Item]:
-    """The id, listed title and link of the board's jobs with those titles, and of those seen last. Newest first."""
+    """Returns the id, listed title and link of the board's jobs with those titles, and of those seen last.
+
+    Newest first.
+    """
     board = StoredJob.select().where(StoredJob.source == source).order_by(StoredJob.last_seen.desc(), StoredJob.id)
     titled = (row for batch in chunked(titles, _BATCH) for row in board.where(StoredJob.title.in_(batch)).limit(_BATCH))
     rows = sorted({*board.limit(_BATCH), *titled}, key=lambda row: (row.last_seen, row.id), reverse=True)
@@ -49,7 +52,7 @@ def links_like(source: str, titles: Collection[str]) -> list[Item]:
 
 
 def may_be_ours(job: Job) -> bool:
-    """Whether a back end that knows this company, title and city may have them from this job or a like one."""
+    """Tells whether a back end that knows this company, title and city may have them from this job or a like one."""
     same = StoredJob.likeness == job.likeness, StoredJob.source == job.source, StoredJob.file_name != job.file_name
     return bool(outbox.find(job.file_name) or StoredJob.select().where(*same).exists())
 
@@ -57,7 +60,7 @@ def may_be_ours(job: Job) -> bool:
 def save_job(
     job: Job, channel: int, keyword: str, now: datetime, *, whole: bool, company_known: bool, listed: Job | None = None
 ) -> bool:
-    """Whether it is new. A job that was closed before we ever saw it is kept, and not sent.
+    """Stores a job, and returns whether it is new. A job that was closed before we ever saw it is kept, and not sent.
 
     `listed` is the job as its list alone shows it.
     """
@@ -95,7 +98,7 @@ def open_jobs_after(source: str, last_id: int) -> list[StoredJob]:
 
 
 def job_at(source: str, url: str) -> StoredJob | None:
-    """None too if several jobs share the address."""
+    """Finds the job at an address. Returns None if there is none, or if several share it."""
     found = list(StoredJob.select().where(StoredJob.source == source, StoredJob.link == story_id(url)).limit(2))
     return found[0] if len(found) == 1 else None
 
@@ -118,7 +121,7 @@ def close_job(source: str, channel: int, job: StoredJob | None, remote_id: str |
 
 @dataclass(frozen=True)
 class JobQuery:
-    """A job must fit every part that is given, and one member of each collection."""
+    """A search for jobs. A job must fit every part that is given, and one member of each collection."""
 
     sources: Collection[str] = ()
     keywords: Collection[str] = ()
@@ -130,7 +133,7 @@ class JobQuery:
 
 
 def find_jobs(wanted: JobQuery) -> Iterator[dict[str, Any]]:
-    """The newest first."""
+    """Yields the matching jobs, newest first."""
     query = _narrowed(wanted).order_by(StoredJob.id.desc()).limit(_BATCH)
     batch = list(query)
     while batch:
@@ -164,7 +167,7 @@ def _as_json(row: Any) -> dict[str, Any]:
 
 
 def _save_company(job: Job) -> Company | None:
-    """One route may give a company's id and another only its name, so either finds it."""
+    """Stores a job's company. One route may give a company's id and another only its name, so either finds it."""
     if not job.company:
         return None
     native_id, key = (None, None) if job.masked else (job.fields.get("company_id"), name_key(job.company))
@@ -201,7 +204,10 @@ def _queue_company(company: Company, channel: int, now: datetime, *, known: bool
 
 
 def _queue_job(row: StoredJob, channel: int, now: datetime, *, reopened: bool, upgraded: bool) -> bool:
-    """Whether there is something new to send. `upgraded` says that an earlier release read the job last."""
+    """Puts a job in the outbox, and returns whether there is something new to send.
+
+    `upgraded` says that an earlier release read the job last.
+    """
     content = {"source": row.source, **row.fields, "company_file_name": row.company}
     record = outbox.find(row.file_name)
     if record is None:

@@ -13,7 +13,7 @@ RUN_LOCK = "run"
 
 
 def try_lock(name: str) -> AbstractContextManager[bool]:
-    """Yields whether the caller now holds the lock, among all that share the database. It waits for no holder.
+    """Tries to take a lock among all that share the database, and yields whether it did. It does not wait.
 
     It raises DatabaseAway rather than wait for a server, since it is called on event loops: see `await_database`.
     """
@@ -22,7 +22,7 @@ def try_lock(name: str) -> AbstractContextManager[bool]:
 
 @contextmanager
 def try_local_lock(folder: Path, name: str) -> Iterator[bool]:
-    """The same for work on a folder's files, which is no business of another machine."""
+    """Tries to take a lock on this machine only, for work on a folder's files."""
     (folder / "locks").mkdir(parents=True, exist_ok=True)
     path = folder / "locks" / f"{sha256(name.encode()).hexdigest()[:20]}.lock"
     lock = FileLock(path, blocking=False, thread_local=False)

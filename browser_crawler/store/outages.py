@@ -16,15 +16,15 @@ R = TypeVar("R")
 
 
 class DatabaseAway(CrawlerError):
-    """The work was left undone, so it is still due."""
+    """Raised when the database cannot be used. The work was left undone, so it is still due."""
 
 
 class TransactionLost(DatabaseAway):
-    """It may be run again at once."""
+    """Raised when a transaction is cut off. It may be run again at once."""
 
 
 class LockLost(DatabaseAway):
-    """Somebody else may be doing the work by now, so its holder must stop."""
+    """Raised when a lock is lost. Somebody else may be doing the work by now, so its holder must stop."""
 
 
 def retry_transaction(work: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
@@ -43,5 +43,5 @@ def retry_transaction(work: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs
 
 
 def is_a_repeat() -> bool:
-    """Whether `persistently` is running the caller again."""
+    """Tells whether `retry_transaction` is running the caller again."""
     return _again.get()

@@ -16,7 +16,7 @@ _LONGEST_WAIT = timedelta(hours=1)
 
 
 class Kind(StrEnum):
-    """In the order in which they are sent."""
+    """The kinds of record, in the order in which they are sent."""
 
     COMPANY = "com"
     JOB = "job"
@@ -71,12 +71,12 @@ def any_due(now: datetime) -> bool:
 
 
 def offer(now: datetime) -> None:
-    """Starts the days after which a record is given up. They don't run while there is no back end."""
+    """Starts counting the days after which a record is given up. They are not counted while there is no back end."""
     JobRecord.update(offered=now).where(_pending(), JobRecord.offered.is_null()).execute()
 
 
 def to_send(kind: Kind, now: datetime, tried_before: datetime | None) -> list[str]:
-    """The least tried first, so that records which always fail hold up no others.
+    """Returns the records to send, the least tried first, so that those which always fail hold up no others.
 
     With `tried_before`, all that were not tried since then; without, those whose time has come.
     """
@@ -88,13 +88,16 @@ def to_send(kind: Kind, now: datetime, tried_before: datetime | None) -> list[st
 def settle(
     record: JobRecord, state: State, now: datetime, reason: str | None, reply: str | None, remote_id: str | None = None
 ) -> None:
-    """Does nothing if the content changed while it was under way: the new content is still to be sent."""
+    """Records how a delivery ended.
+
+    It does nothing if the content changed meanwhile, because the new content is still to be sent.
+    """
     ending = {"state": state.value, "settled": now, "reason": reason, "reply": reply}
     _unchanged(record, ending | {"tried": now, "tries": record.tries, "remote_id": remote_id or record.remote_id})
 
 
 def postpone(record: JobRecord, now: datetime, reason: str, reply: str | None) -> None:
-    """Until it has waited as long again, between a minute and an hour."""
+    """Delays a record's next try by as long as it has already waited, between a minute and an hour."""
     wait = by_age(now - (record.offered or now), timedelta(minutes=1), _LONGEST_WAIT)
     _unchanged(record, {"tries": record.tries, "tried": now, "next_try": now + wait, "reason": reason, "reply": reply})
 
@@ -119,13 +122,13 @@ def counts(sources: Collection[str] = ()) -> dict[tuple[str, Kind, State], int]:
 
 
 def troubles(source: str, limit: int) -> list[JobRecord]:
-    """The records that have a reason not to have arrived, the latest first."""
+    """Returns the records that have a reason for not arriving, the latest first."""
     query = JobRecord.select().where(JobRecord.source == source, JobRecord.reason.is_null(False))
     return list(query.order_by(JobRecord.tried.desc(nulls="last"), JobRecord.file_name).limit(limit))
 
 
 def standings(source: str) -> list[Any]:
-    """Every company's and job's record without its content, in the order in which they were settled."""
+    """Returns every company's and job's record without its content, in the order in which they were settled."""
     columns = ("file_name", "kind", "after", "stamp", "state", "settled", "reason", "reply")
     query = JobRecord.select(*(getattr(JobRecord, name) for name in columns))
     query = query.where(JobRecord.source == source, JobRecord.kind != Kind.EXPIRY.value)
@@ -145,7 +148,10 @@ def _unchanged(record: JobRecord, changes: dict[str, Any]) -> None:
 
 
 def _stamp(now: datetime) -> int:
-    """Even, because some file systems keep no finer dates. Just past, so that any later edit of a file shows."""
+    """Returns a modification time for a record's file.
+
+    It is an even second, because some file systems keep no finer dates, and just past, so that any later edit shows.
+    """
     return int(now.timestamp()) // 2 * 2 - 2
 
 

@@ -31,7 +31,9 @@ log = logging.getLogger(__name__)
 
 
 class Postgres(PostgresqlDatabase):  # type: ignore[misc]
-    """A statement waits for a server that is away. Inside a transaction it raises TransactionLost instead.
+    """A PostgreSQL database whose statements wait for a server that is down.
+
+    In a transaction they raise TransactionLost.
 
     peewee was imported without psycopg, so whatever it would ask of the driver is answered here.
     """
@@ -62,7 +64,10 @@ class Postgres(PostgresqlDatabase):  # type: ignore[misc]
         self._run(lambda cursor: cursor.executemany(sql, values))
 
     def execute_named(self, sql: str, params: dict[str, Any] | None = None) -> list[dict[str, Any]]:
-        """Without `params` it may be several statements, and `%` stands for itself."""
+        """Runs SQL with named parameters, and returns its rows.
+
+        Without `params` it may be several statements, and `%` stands for itself.
+        """
         cursor = self._run(lambda cursor: cursor.execute(sql, params))
         names = [column.name for column in cursor.description or ()]
         return [dict(zip(names, row, strict=True)) for row in cursor] if names else []
@@ -109,7 +114,10 @@ class Postgres(PostgresqlDatabase):  # type: ignore[misc]
         return cursor
 
     def _connect(self) -> Connection:
-        """The first try of a process doesn't wait: the address is more likely wrong than the server restarting."""
+        """Connects, waiting for a server that is down.
+
+        A process's first try doesn't wait, since the address is more likely wrong.
+        """
         while True:
             try:
                 self.locks.restore()  # First, so that whoever has lost a lock knows it before going on.
@@ -136,5 +144,5 @@ class Postgres(PostgresqlDatabase):  # type: ignore[misc]
 
 
 def storable(values: Sequence[Any]) -> list[Any]:
-    """PostgreSQL's text can't hold NUL."""
+    """Removes NUL from strings, because PostgreSQL's text can't hold it."""
     return [value.replace("\0", "") if isinstance(value, str) else value for value in values]

@@ -11,7 +11,7 @@ from browser_crawler.store.database import Row, run_in_db_thread
 
 
 class ProxyHold(Row):
-    """The proxy that a channel has now, and how many pages it has carried."""
+    """The proxy that a source has now, and how many pages it has carried."""
 
     pool = TextField()
     channel = TextField()
@@ -24,7 +24,7 @@ class ProxyHold(Row):
 
 
 class ProxyRest(Row):
-    """Why a channel last gave up a proxy, and when it may have it again."""
+    """Why a source last gave up a proxy, and when it may have it again."""
 
     pool = TextField()
     channel = TextField()

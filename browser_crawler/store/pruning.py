@@ -16,7 +16,7 @@ def prune_scores(before: datetime) -> int:
 
 
 def prune_runs(before: datetime) -> int:
-    """Each source's latest stays: `bc status` reads it."""
+    """Deletes old runs. Each source's latest stays, because `bc status` reads it."""
     same = Run.alias()
     latest = same.select(fn.MAX(same.id)).where(same.source == Run.source)
     return _delete(Run, (Run.started < before) & (Run.id < latest))

@@ -35,7 +35,7 @@ class PostgresServer:
         self.label = f"{place or 'localhost'}/{self._given.get('dbname', '')}"
 
     def connect(self) -> Connection:
-        """One try. Raises DatabaseAway."""
+        """Tries once to connect. Raises DatabaseAway."""
         options: dict[str, Any] = {**_OUR_END, **self._given, "client_encoding": "utf8"}
         try:
             connection = psycopg.connect(**options, autocommit=True)

@@ -31,7 +31,7 @@ def _away(path: str, cause: str, fault: tuple[str, str]) -> DatabaseAway:
 
 
 def _explained(error: sqlite3.Error, path: str) -> Exception:
-    """The error itself, if it is the statement's fault rather than the file's."""
+    """Turns an error of the file or the disk into DatabaseAway. An error of the statement is returned as it is."""
     if str(error).startswith("Could not decode to UTF-8"):
         return damaged(path, "it holds text that cannot be read")
     fault = _FAULTS.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)  # The higher bits only add detail.

@@ -65,13 +65,16 @@ class StoryItem(NamedTuple):
 
 
 def entries_first_seen(since: datetime, until: datetime, limit: int | None = None) -> list[StoryItem]:
-    """Of the stories first seen after `since` and up to `until`; of the newest `limit` of them, if given."""
+    """Returns the items of the stories first seen after `since` and up to `until`.
+
+    `limit` keeps only the newest stories.
+    """
     stories = Story.select(Story.id).where(Story.first_seen > since, Story.first_seen <= until)
     return _entries(stories.order_by(Story.first_seen.desc()).limit(limit), until)
 
 
 def entries_listed(since: datetime, until: datetime, at: datetime) -> list[StoryItem]:
-    """Of the stories that some source began to list in that time, even if another had them earlier."""
+    """Returns the items of the stories that a source began to list in that time, even if another had them earlier."""
     fresh = StoredItem.alias()
     listed = fresh.select(fresh.story).where(fresh.first_seen > since, fresh.first_seen <= until, ~fresh.old)
     return _entries(listed, at)
@@ -119,13 +122,13 @@ def find_edition(day: date) -> Edition | None:
 
 
 def written_editions(limit: int | None = None) -> list[Edition]:
-    """Newest first."""
+    """Returns the written editions, newest first."""
     query = StoredEdition.select().where(StoredEdition.stories.is_null(False))
     return _editions(query.order_by(StoredEdition.day.desc()).limit(limit))
 
 
 def unfinished_editions() -> list[Edition]:
-    """Oldest first."""
+    """Returns the unfinished editions, oldest first."""
     return _editions(StoredEdition.select().where(~StoredEdition.finished).order_by(StoredEdition.day))
 
 
@@ -153,6 +156,6 @@ def record_written(day: date, stories: int, headline: str | None) -> None:
 
 
 def finish_edition(day: date) -> bool:
-    """True for exactly one caller."""
+    """Marks an edition as finished. Returns True for exactly one caller."""
     unfinished = (StoredEdition.day == day.isoformat()) & ~StoredEdition.finished
     return bool(StoredEdition.update(finished=True).where(unfinished).execute())

@@ -17,10 +17,16 @@ _RESUBMITTED_WITHIN = timedelta(days=7)
 
 
 class StoryChooser:
-    """Items that link to one page share a story, unless one source lists them as different entries."""
+    """Chooses each new item's story.
+
+    Items that link to one page share it, unless one source lists them as different entries.
+    """
 
     def __init__(self, stored: Iterable[Item], former: Iterable[Item], now: datetime) -> None:
-        """`stored` are the items at the links in question, oldest first; `former`, those whose story began there."""
+        """Starts from the stored items.
+
+        `stored` are the items at the links in question, oldest first; `former`, those whose story began there.
+        """
         self._now = now
         self._latest: dict[Hashable, Item] = {}
         self._listed: set[tuple[str, str | None]] = {(item.source, item.story) for item in former}
@@ -28,7 +34,7 @@ class StoryChooser:
             self._add(item)
 
     def story_for(self, item: Item, link: str) -> str:
-        """For an item that is not stored yet. `link` is the hash of its canonical link."""
+        """Chooses the story of an item that is not stored yet. `link` is the hash of its canonical link."""
         story = self._shared_story(item)
         if story is None:
             # A source may move an entry to its lasting link, and give the first link to the next.

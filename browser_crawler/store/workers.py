@@ -1,4 +1,4 @@
-"""Which workers there are and which tasks they have before them. Reading these needs no import of the queue."""
+"""Reads and records the workers and their tasks, without importing the queue."""
 
 from collections.abc import Collection
 from datetime import datetime, timedelta
@@ -22,7 +22,7 @@ _LOCKS = """
 
 
 class Worker(Row):
-    """What a worker last said of itself. One that stops in order takes its row away."""
+    """A worker's latest report. A worker that stops normally deletes its row."""
 
     name = TextField(primary_key=True)  # MACHINE:PID
     queues = JsonField()
@@ -48,7 +48,7 @@ class Task(NamedTuple):
 
 
 def task_lock(number: int) -> str:
-    """The worker that has a task in hand holds this."""
+    """Names the lock that a worker holds while it runs a task."""
     return f"task:{number}"
 
 
@@ -66,14 +66,14 @@ def recent_workers(now: datetime) -> list[Worker]:
 
 
 def open_tasks(*, only_running: bool = False) -> list[Task]:
-    """Oldest first."""
+    """Returns the tasks that are waiting or running, oldest first."""
     if not (on_postgres() and db.execute_sql("SELECT to_regclass('procrastinate_jobs')").fetchone()[0]):
         return []
     return [Task(*row) for row in db.execute_sql(_TASKS, [only_running])]
 
 
 def unattended_tasks() -> set[Task]:
-    """Those that have been taken, and whose lock nobody holds."""
+    """Returns the tasks that a worker has taken, but whose lock nobody holds."""
     from browser_crawler.store.advisory import key_of
 
     running = open_tasks(only_running=True)
