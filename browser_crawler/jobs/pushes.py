@@ -1,10 +1,11 @@
-"""Pushing new jobs that match [jobs.push]."""
+"""Pushes the new jobs that match [jobs.push]."""
 
 from datetime import datetime, timedelta
 
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.model.job import OPEN, facts_of
-from browser_crawler.notify.outbox import Entry, queue, send_waiting
+from browser_crawler.notify.delivery import send_waiting
+from browser_crawler.notify.outbox import Entry, queue
 from browser_crawler.pipeline.words import Words
 from browser_crawler.store.jobs import JobQuery, find_jobs
 
@@ -13,7 +14,7 @@ _NEW_FOR = timedelta(days=2)
 
 
 def push_new_jobs(workspace: Workspace, now: datetime) -> list[str]:
-    """Returns the failures. What was not sent waits for the next try."""
+    """Queues and sends the new jobs, and returns the failures. What was not sent waits for the next try."""
     settings = workspace.settings.jobs.push
     if not settings.to:
         return []

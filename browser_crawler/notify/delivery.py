@@ -1,18 +1,26 @@
-"""One destination's round: queue what is new and send what waits. Also its test message and its backlog."""
+"""Delivers pushes: queues what is new for a destination and sends what waits. Also tests a destination."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.digest.stories import DAY
 from browser_crawler.errors import CrawlerError, UsageError
+from browser_crawler.notify.due import has_news
 from browser_crawler.notify.messages import Entry, Message, split
 from browser_crawler.notify.news import queue_editions, queue_watched
 from browser_crawler.notify.notices import queue_alerts
+from browser_crawler.notify.outbox import destination_names
 from browser_crawler.notify.sender import Sender, Timer
-from browser_crawler.notify.tasks import has_news
 from browser_crawler.redaction import Redactor
-from browser_crawler.store.deliveries import DestinationState, destination_states, discard, outgoing
+from browser_crawler.store.deliveries import (
+    DestinationState,
+    clear_failures,
+    destination_state,
+    destination_states,
+    discard,
+    outgoing,
+)
 from browser_crawler.store.locks import try_lock
 from browser_crawler.store.outages import DatabaseAway
 
@@ -25,7 +33,10 @@ def deliver(
     patient: bool = False,
     sleep: Callable[[float], None] | None = None,
 ) -> list[str]:
-    """Returns the failures. If another process is at it, that one sends. `patient` sits out a failure's pause."""
+    """Queues what is new for one destination, sends what waits, and returns the failures.
+
+    It does nothing while another process sends there. With `patient`, it sends nothing during a failure's back-off.
+    """
     with try_lock(_lock(name)) as held:
         if not held:
             return []
@@ -37,12 +48,12 @@ def deliver(
         state = _state(name, now)
         if not outgoing(name) or (patient and not state.may_retry(now)):
             return []
-        from browser_crawler.notify.destinations import channels_of
+        from browser_crawler.notify.destinations import open_recipients
 
         redact = Redactor()
         try:
-            channels = channels_of(workspace, workspace.settings.push[name], redact)
-            faults = Sender(workspace.home, state, channels, Timer(now, sleep)).send_all()
+            with open_recipients(workspace, workspace.settings.push[name], redact) as recipients:
+                faults = Sender(workspace.home, state, recipients, Timer(now, sleep)).send_all()
         except DatabaseAway:  # No fault of the destination's.
             raise
         except CrawlerError as error:
@@ -57,27 +68,32 @@ def deliver(
         return failures
 
 
+def send_waiting(workspace: Workspace, now: datetime, names: Sequence[str] = ()) -> list[str]:
+    """Sends what waits for the named destinations, or for all. Returns the failures, free of secrets."""
+    return [failure for name in destination_names(workspace, names) for failure in deliver(workspace, name, now)]
+
+
 def send_test(workspace: Workspace, name: str, now: datetime) -> str:
-    """Returns the service's name. Nothing is queued or recorded as pushed."""
-    from browser_crawler.notify.destinations import channels_of
+    """Sends a test message and returns the service's name. Nothing is queued or recorded as pushed."""
+    from browser_crawler.notify.destinations import open_recipients
 
     words, site, redact = workspace.settings.translator(), workspace.settings.digest.url, Redactor()
     more = Entry("", words("push.test_link"), site) if site else None
     message = Message(words.titled(words("push.test")), (words("push.test_text", name=name),), more=more)
     try:
-        channels = channels_of(workspace, workspace.settings.push[name], redact)
-        sender = Sender(workspace.home, _state(name, now), channels, Timer(now))
-        for channel in channels:
-            if not sender.send(channel, split(message.cleaned(), channel.fits)[0]):
-                raise CrawlerError("the service has asked us to wait. `bc notify pending` says until when.")
+        with open_recipients(workspace, workspace.settings.push[name], redact) as recipients:
+            sender = Sender(workspace.home, _state(name, now), recipients, Timer(now))
+            for recipient in recipients:
+                if not sender.send(recipient, split(message.cleaned(), recipient.fits)[0]):
+                    raise CrawlerError("the service has asked us to wait. `bc notify pending` says until when.")
     except CrawlerError as error:
         kind = UsageError if isinstance(error, UsageError) else CrawlerError
         raise kind(f"Push to {name} failed: {redact(str(error))}") from None
-    return channels[0].service
+    return recipients[0].service
 
 
 def backlog(workspace: Workspace, name: str, now: datetime) -> str:
-    """A few lines on what waits for a destination, and why."""
+    """Describes what waits for a destination, and why."""
     state, rows, zone = destination_states().get(name), outgoing(name), workspace.settings.zone
     last = f"last sent {state.last_sent.astimezone(zone):%Y-%m-%d %H:%M}" if state and state.last_sent else "never sent"
     lines = [f"{name}: {len(rows) or 'nothing'} waiting, {last}"]
@@ -94,19 +110,18 @@ def backlog(workspace: Workspace, name: str, now: datetime) -> str:
 
 
 def drop_waiting(name: str) -> int:
-    """Their entries count as pushed. Returns how many messages there were."""
+    """Drops the waiting messages and returns how many there were. Their entries count as pushed."""
     with try_lock(_lock(name)) as held:
         if not held:
             raise CrawlerError(f"Another run is sending to {name}. Try again when it has finished.")
         discard(rows := outgoing(name))
-        DestinationState.update(error=None, failures=0, retry_at=None).where(DestinationState.name == name).execute()
+        clear_failures(name)
     return len(rows)
 
 
 def _state(name: str, now: datetime) -> DestinationState:
-    """A new destination starts with the last day's edition, not the whole history."""
-    DestinationState.insert(name=name, covered=now - DAY, covered_before=now - DAY).on_conflict_ignore().execute()
-    return DestinationState.get_by_id(name)
+    """Returns the destination's state. A new one starts with the last day's edition, not the whole history."""
+    return destination_state(name, now - DAY)
 
 
 def _lock(name: str) -> str:

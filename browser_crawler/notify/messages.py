@@ -1,4 +1,4 @@
-"""A message before it takes any service's form, and how it is cut to a service's size."""
+"""Defines a message before it takes any service's form, and splits one to a service's size."""
 
 import re
 from bisect import bisect_left
@@ -60,7 +60,7 @@ class Message:
         return Message(text(self.title), paragraphs, entries, self.more and entry(self.more), self.picture)
 
     def cleaned(self) -> "Message":
-        """Each text is one line of bounded length, and each link is an http(s) address in ASCII."""
+        """Returns a copy in which each text is one line of bounded length, and each link is http(s) in ASCII."""
         return self.reworded(lambda text: _cut(clean_text(text), _LONGEST_TEXT) or "…", _safe_link)
 
     def without_mentions(self) -> "Message":
@@ -70,7 +70,7 @@ class Message:
         )
 
     def plain_body(self) -> str:
-        """Everything but the title."""
+        """Returns everything but the title as plain text."""
         blocks = ["\n".join(self.paragraphs)]
         blocks += ["\n".join(filter(None, (f"• {each.title}", each.note, each.link))) for each in self.entries]
         if self.more:
@@ -82,10 +82,10 @@ class Message:
 
 
 def split(message: Message, fits: Callable[[Message], bool]) -> list[Message]:
-    """Between entries, into numbered parts that each fit. An entry too long for a part of its own is shortened."""
+    """Splits a message between entries into numbered parts that each fit. An entry that fits no part is shortened."""
     entries = message.entries
     if len(entries) <= 1:
-        return [_squeezed(message, fits)]
+        return [_shortened_to_fit(message, fits)]
     if len(entries) <= _MOST_ENTRIES and fits(message):
         return [message]
     # Every part is measured with the widest number and the closing link, so whichever comes last has room for it.
@@ -93,22 +93,22 @@ def split(message: Message, fits: Callable[[Message], bool]) -> list[Message]:
     groups, start = [], 0
     while start < len(entries):
         ahead = entries[start : start + _MOST_ENTRIES]
-        groups.append(ahead[: _room(frame, ahead, fits)])
+        groups.append(ahead[: _count_fitting(frame, ahead, fits)])
         start += len(groups[-1])
     parts = [
         replace(message, title=f"{message.title} ({number}/{len(groups)})", entries=group, more=None)
         for number, group in enumerate(groups, 1)
     ]
     parts[-1] = replace(parts[-1], more=message.more)
-    return [_squeezed(part, fits) for part in parts]
+    return [_shortened_to_fit(part, fits) for part in parts]
 
 
-def _room(frame: Message, entries: tuple[Entry, ...], fits: Callable[[Message], bool]) -> int:
+def _count_fitting(frame: Message, entries: tuple[Entry, ...], fits: Callable[[Message], bool]) -> int:
     counts = range(1, len(entries) + 1)
     return max(1, bisect_left(counts, True, key=lambda count: not fits(replace(frame, entries=entries[:count]))))
 
 
-def _squeezed(message: Message, fits: Callable[[Message], bool]) -> Message:
+def _shortened_to_fit(message: Message, fits: Callable[[Message], bool]) -> Message:
     if fits(message):
         return message
     for keep_links in (True, False):

@@ -1,4 +1,4 @@
-"""Emptying one destination's outbox at the pace that its service allows."""
+"""Sends one destination's waiting messages at the pace that its service allows."""
 
 import logging
 import time
@@ -9,11 +9,12 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from browser_crawler.errors import CrawlerError
-from browser_crawler.notify.channel import Channel, Refused, SlowDown
 from browser_crawler.notify.messages import Message, split
+from browser_crawler.notify.recipient import Recipient, Refused, SlowDown
 from browser_crawler.store.deliveries import (
     DestinationState,
     Outgoing,
+    count_refusal,
     discard,
     outgoing,
     record_reached,
@@ -31,7 +32,7 @@ log = logging.getLogger(__name__)
 
 
 class Timer:
-    """Runs on from the moment that it is given."""
+    """Tells the time, counted from `now`, and sleeps as long as one round of sending may."""
 
     def __init__(self, now: datetime, sleep: Callable[[float], None] | None = None) -> None:
         self._start, self._sleep = now, sleep or time.sleep
@@ -41,7 +42,7 @@ class Timer:
         return self._woken + timedelta(seconds=time.monotonic() - self._began)
 
     def wait_until(self, moment: datetime) -> bool:
-        """False, at once, if that is too long to wait."""
+        """Sleeps until the moment. Returns False at once if that is too long to wait."""
         wait = moment - self.now()
         if wait > timedelta(0):
             if wait > LONGEST_SLEEP or moment - self._start > PATIENCE:
@@ -52,31 +53,31 @@ class Timer:
 
 
 class Sender:
-    def __init__(self, home: Path, state: DestinationState, channels: Sequence[Channel], timer: Timer) -> None:
-        self._home, self._state, self._channels, self._timer = home, state, channels, timer
-        self._everyone = [channel.recipient for channel in channels]
+    def __init__(self, home: Path, state: DestinationState, recipients: Sequence[Recipient], timer: Timer) -> None:
+        self._home, self._state, self._recipients, self._timer = home, state, recipients, timer
+        self._everyone = [recipient.name for recipient in recipients]
 
     def send_all(self) -> list[str]:
-        """Returns what went wrong. A recipient that fails holds up nobody else."""
-        self._cut_to_size()
+        """Sends all that waits, and returns what went wrong. A recipient that fails holds up nobody else."""
+        self._fit_messages()
         faults: list[str] = []
-        for channel in self._channels:
+        for recipient in self._recipients:
             try:
-                self._send_to(channel, faults)
+                self._send_to(recipient, faults)
             except DatabaseAway:
                 raise
             except CrawlerError as error:
-                faults.append(f"{channel.service} {channel.recipient}".strip() + f": {error}")
+                faults.append(f"{recipient.service} {recipient.name}".strip() + f": {error}")
         return faults
 
-    def send(self, channel: Channel, message: Message, picture: Path | None = None) -> bool:
-        """False if it is not yet our turn."""
+    def send(self, recipient: Recipient, message: Message, picture: Path | None = None) -> bool:
+        """Sends one message. Returns False if the pace does not allow it soon enough."""
         state, asked = self._state, None
         for _ in range(_TRIES_WHEN_TOO_FAST):
-            if not self._timer.wait_until(self._next_turn(channel)):
+            if not self._timer.wait_until(self._next_turn(recipient)):
                 break
             try:
-                channel.send(message, picture)
+                recipient.send(message, picture)
             except SlowDown as error:
                 asked, state.limited_until = error, self._timer.now() + timedelta(seconds=error.seconds)
             else:
@@ -90,15 +91,15 @@ class Sender:
             raise asked
         return False
 
-    def _next_turn(self, channel: Channel) -> datetime:
+    def _next_turn(self, recipient: Recipient) -> datetime:
         now = self._timer.now()
         # A request that seems to lie ahead was made before the clock was set back.
         ages = [max(0, now.timestamp() - moment) for moment in self._state.recent]
-        waits = [seconds - ages[-count] for count, seconds in channel.pace if len(ages) >= count]
+        waits = [seconds - ages[-count] for count, seconds in recipient.pace if len(ages) >= count]
         return max(now + timedelta(seconds=max([0, *waits])), self._state.limited_until or now)
 
-    def _send_to(self, channel: Channel, faults: list[str]) -> None:
-        rows = [row for row in outgoing(self._state.name) if channel.recipient not in row.reached]
+    def _send_to(self, recipient: Recipient, faults: list[str]) -> None:
+        rows = [row for row in outgoing(self._state.name) if recipient.name not in row.reached]
         works = False
         for row in sorted(rows, key=lambda row: row.refusals // REFUSALS):
             message = Message.from_json(row.message)
@@ -106,22 +107,24 @@ class Sender:
             try:
                 # A screenshot may have been pruned meanwhile, or lie on another machine.
                 if picture or not message.only_picture:
-                    if not self.send(channel, message, picture):
+                    if not self.send(recipient, message, picture):
                         return
                     works = True
             except Refused as error:
                 if not (works and row.refusals >= REFUSALS):
-                    row.refusals += 1
-                    row.save(only=[Outgoing.refusals])
+                    count_refusal(row)
                     raise
                 faults.append(f"gave up on {message.title!r}, since other messages arrive and it does not: {error}")
-            retry_transaction(record_reached, row, channel.recipient, self._everyone)  # Or it would be sent again.
+            retry_transaction(record_reached, row, recipient.name, self._everyone)  # Or it would be sent again.
 
     def _picture(self, message: Message) -> Path | None:
         return self._home / message.picture if message.picture and (self._home / message.picture).is_file() else None
 
-    def _cut_to_size(self) -> None:
-        """Parts are stored as messages of their own, so that one that fails is all that is sent again."""
+    def _fit_messages(self) -> None:
+        """Joins and splits the waiting messages to the service's size.
+
+        Parts are stored as messages of their own, so that one that fails is all that is sent again.
+        """
         groups: dict[object, list[Outgoing]] = defaultdict(list)
         for row in outgoing(self._state.name):
             if set(self._everyone) <= set(row.reached):  # The recipient that it waited for has been removed.
@@ -136,10 +139,10 @@ class Sender:
                 replace_outgoing(rows, [part.to_json() for part in parts])
 
     def _parts(self, message: Message) -> list[Message]:
-        channel = self._channels[0]  # They are all of one service.
-        if channel.pictures == "along":
-            return [] if message.only_picture else split(message, channel.fits)
-        texts = [] if message.only_picture else split(replace(message, picture=None), channel.fits)
-        if message.picture and channel.pictures == "apart":
+        recipient = self._recipients[0]  # They are all of one service.
+        if recipient.pictures == "along":
+            return [] if message.only_picture else split(message, recipient.fits)
+        texts = [] if message.only_picture else split(replace(message, picture=None), recipient.fits)
+        if message.picture and recipient.pictures == "apart":
             return [*texts, Message(message.title, picture=message.picture)]
         return texts

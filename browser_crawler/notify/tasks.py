@@ -1,44 +1,18 @@
-"""Pushing, as the scheduler sees it. Every tick asks `due`, so what sends is imported late."""
+"""Gives the scheduler its task of pushing. Every tick asks `due`, so what sends is imported late."""
 
 from datetime import datetime
-from typing import Any
 
-from browser_crawler.config.push import Destination
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.notify.alerts import alert_changes
-from browser_crawler.store.deliveries import destination_states
+from browser_crawler.notify.due import due_names
 
 
 def due(workspace: Workspace, now: datetime) -> bool:
-    return bool(_due_names(workspace, now))
+    return bool(due_names(workspace, now))
 
 
 def run(workspace: Workspace, now: datetime) -> list[str]:
-    """Queue what is new and send what waits. Returns the failures, free of secrets."""
+    """Queues what is new and sends what waits. Returns the failures, free of secrets."""
     from browser_crawler.notify.delivery import deliver
 
-    names = _due_names(workspace, now)
+    names = due_names(workspace, now)
     return [failure for name in names for failure in deliver(workspace, name, now, patient=True)]
-
-
-def _due_names(workspace: Workspace, now: datetime) -> list[str]:
-    destinations = workspace.settings.push
-    if not destinations:
-        return []
-    states = destination_states()
-    alerted = {change.destination for change in alert_changes(workspace, now)}
-    return [
-        name
-        for name, destination in destinations.items()
-        if name not in states or name in alerted or has_news(destination, states[name]) or _may_send(states[name], now)
-    ]
-
-
-def has_news(destination: Destination, state: Any) -> bool:
-    """`state` is from `destination_states`."""
-    new_items = destination.watch and state.newest_item != state.watched_item
-    return bool(new_items or (state.new_edition and "editions" in destination.send))
-
-
-def _may_send(state: Any, now: datetime) -> bool:
-    return bool(state.waiting and state.may_retry(now) and (state.limited_until or now) <= now)

@@ -1,4 +1,4 @@
-"""Publishing to a git branch: one commit on top of whatever is there, made in a bare repository of our own."""
+"""Publishes to a git branch, as one commit on top of what is there, made in a bare repository of our own."""
 
 import os
 import re
@@ -21,7 +21,7 @@ _NOT_OURS = re.compile(
 
 
 def split_login(address: str) -> tuple[str, str | None]:
-    """The address, and its `user:password` in Base64 if it had one."""
+    """Returns the address without its login, and that `user:password` in Base64 if it had one."""
     found = re.fullmatch(r"(https?://)([^/]*)@(.*)", address, re.IGNORECASE)
     if not found or (":" not in found[2] and len(found[2]) < _TOKEN_LENGTH):
         return address, None
@@ -89,7 +89,7 @@ class Branch:
         return len(changed)
 
     def _fetch(self) -> str | None:
-        """The branch's latest commit, or None if there is no such branch yet."""
+        """Fetches the branch and returns its latest commit, or None if there is no such branch yet."""
         if self._ref not in self._git("ls-remote", "--", self._address, self._ref).split():
             return None
         self._git("fetch", "--quiet", "--no-tags", "--", self._address, f"+{self._ref}:refs/published")

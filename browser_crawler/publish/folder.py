@@ -1,4 +1,4 @@
-"""Publishing to a folder of this machine."""
+"""Publishes to a folder of this machine."""
 
 import os
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Running git, rsync and ssh with nobody there to answer them."""
+"""Runs git, rsync and ssh so that they never wait for an answer."""
 
 import os
 import subprocess
@@ -23,7 +23,7 @@ _ADVICE = {
 
 
 class ProgramFailed(CrawlerError):
-    """It ran, and said no."""
+    """Raised when a program ran and reported a failure."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Program:
     deadline: float  # By time.monotonic(), for all its runs together.
 
     def __call__(self, *arguments: str, feed: str = "") -> str:
-        """Its output."""
+        """Runs the program and returns its output."""
         # Files rather than pipes, which an ssh master left in the background would keep open.
         with TemporaryFile() as given, TemporaryFile() as output, TemporaryFile() as errors:
             given.write(feed.encode(errors="surrogateescape"))
@@ -81,12 +81,12 @@ def _end(process: subprocess.Popen[bytes]) -> None:
 
 
 def local_path(home: Path, written: str) -> Path:
-    """A path in bc.toml starts at the workspace, wherever the scheduler starts us."""
+    """Resolves a path in bc.toml from the workspace, wherever the scheduler starts us."""
     return home / os.path.expanduser(written)  # noqa: PTH111 (Path's own raises for ~ and an unknown name)
 
 
 def ssh_options(home: Path, target: Target) -> list[str]:
-    """Host key checking is left as the user has it; in batch mode an unknown host is refused."""
+    """Returns ssh's options. Host key checking stays as the user has it; batch mode refuses an unknown host."""
     options = ["-oBatchMode=yes", "-oConnectTimeout=20", "-oServerAliveInterval=15"]
     if target.port:
         options.append(f"-oPort={target.port}")

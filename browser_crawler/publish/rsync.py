@@ -1,4 +1,4 @@
-"""Publishing to a server, by rsync over SSH."""
+"""Publishes to a server, by rsync over SSH."""
 
 import os
 import re

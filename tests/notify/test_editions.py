@@ -4,7 +4,8 @@ import pytest
 
 from browser_crawler.errors import UsageError
 from browser_crawler.notify import tasks as chore
-from browser_crawler.notify.outbox import Entry, queue, send_waiting
+from browser_crawler.notify.delivery import send_waiting
+from browser_crawler.notify.outbox import Entry, queue
 from browser_crawler.store.database import close_database
 from browser_crawler.store.locks import try_lock
 from tests.command import bc

@@ -1,13 +1,13 @@
-"""A Telegram bot's messages to one chat."""
+"""Sends a Telegram bot's messages to one chat."""
 
 import re
 from html import escape
 from pathlib import Path
 from typing import Any
 
-from browser_crawler.notify.channel import Channel
-from browser_crawler.notify.http import Web, json_of, refusal
+from browser_crawler.notify.http import PushClient, json_of, refusal
 from browser_crawler.notify.messages import ZERO_WIDTH_SPACE, Entry, Message
+from browser_crawler.notify.recipient import Recipient
 
 _LINKS = 90  # Past 100 entities in a message, Telegram drops the formatting.
 _ADVICE = {
@@ -18,15 +18,15 @@ _ADVICE = {
 }
 
 
-class Telegram(Channel):
+class Telegram(Recipient):
     service = "Telegram"
     pace = ((1, 1), (20, 61))
     pictures = "apart"
 
-    def __init__(self, web: Web, token: str, chat: int | str, topic: int | None, silent: bool) -> None:
-        self._web, self._api = web, f"https://api.telegram.org/bot{token}"
+    def __init__(self, client: PushClient, token: str, chat: int | str, topic: int | None, silent: bool) -> None:
+        self._client, self._api = client, f"https://api.telegram.org/bot{token}"
         self._chat: dict[str, Any] = {"chat_id": chat, "disable_notification": silent}
-        self.recipient = f"{chat}:{topic}" if topic else str(chat)
+        self.name = f"{chat}:{topic}" if topic else str(chat)
         if topic:
             self._chat["message_thread_id"] = topic
 
@@ -36,14 +36,13 @@ class Telegram(Channel):
 
     def send(self, message: Message, picture: Path | None) -> None:
         if picture:
-            photo = {"photo": (picture.name, picture.read_bytes(), "image/png")}
             fields = self._chat | {"caption": _unmentioned(message.title), "disable_notification": "true"}
-            reply = self._web.post(f"{self._api}/sendPhoto", data=fields, files=photo)
+            reply = self._client.post_png(f"{self._api}/sendPhoto", fields, "photo", picture.name, picture.read_bytes())
         else:
             text = {"text": _html(message), "parse_mode": "HTML", "link_preview_options": {"is_disabled": True}}
-            reply = self._web.post_json(f"{self._api}/sendMessage", self._chat | text)
+            reply = self._client.post_json(f"{self._api}/sendMessage", self._chat | text)
         if (said := json_of(reply)).get("ok") is not True:
-            raise refusal(reply, None, said.get("description"), _ADVICE.get(reply.status_code))
+            raise refusal(reply, None, said.get("description"), _ADVICE.get(reply.status))
 
 
 def _html(message: Message) -> str:
@@ -61,5 +60,5 @@ def _text(text: str) -> str:
 
 
 def _unmentioned(text: str) -> str:
-    """Any @name would notify the member of that name."""
+    """Breaks each @name, which would notify the member of that name."""
     return re.sub(r"(?<![A-Za-z0-9])@(?=[A-Za-z])", f"@{ZERO_WIDTH_SPACE}", text)

@@ -1,4 +1,4 @@
-"""The group robots of Feishu, DingTalk and WeCom. Each puts its refusals inside an HTTP 200.
+"""Sends to the group bots of Feishu, DingTalk and WeCom. Each puts its refusals inside an HTTP 200.
 
 Their Markdown has no dependable escapes, so titles go as plain text or as Feishu's rich text, which parse nothing.
 """
@@ -12,25 +12,25 @@ from pathlib import Path
 from typing import Any, ClassVar
 from urllib.parse import urlencode
 
-from browser_crawler.notify.channel import Channel, SlowDown
-from browser_crawler.notify.http import Web, json_bytes, json_of, refusal
+from browser_crawler.notify.http import PushClient, json_bytes, json_of, refusal
 from browser_crawler.notify.messages import Entry, Message
+from browser_crawler.notify.recipient import Recipient, SlowDown
 
 _SIGNATURE = "Set `secret` to the robot's signing secret, and check this machine's clock."
 _KEYWORD = "Give the robot a keyword that every message has, such as the digest's title, or use signing."
 _ALLOW_LIST = "Add this machine's address to the robot's allow list."
 
 
-class _Robot(Channel):
+class _ChatBot(Recipient):
     # The codes that mean too fast, with the seconds for which the robot is then shut; and advice for other codes.
     too_fast: ClassVar[dict[int, int]]
     advice: ClassVar[dict[int, str]] = {}
 
-    def __init__(self, web: Web, url: str, secret: str | None = None) -> None:
-        self._web, self._url, self._secret = web, url, secret
+    def __init__(self, client: PushClient, url: str, secret: str | None = None) -> None:
+        self._client, self._url, self._secret = client, url, secret
 
     def _post(self, url: str, payload: dict[str, Any]) -> None:
-        reply = self._web.post_json(url, payload)
+        reply = self._client.post_json(url, payload)
         said = json_of(reply)
         code = next((said[key] for key in ("errcode", "code", "StatusCode") if isinstance(said.get(key), int)), None)
         if code in self.too_fast:
@@ -39,7 +39,7 @@ class _Robot(Channel):
             raise refusal(reply, code, said.get("errmsg") or said.get("msg"), self.advice.get(code or 0))
 
 
-class Feishu(_Robot):
+class Feishu(_ChatBot):
     service = "Feishu"
     pace = ((5, 1), (100, 60))
     too_fast: ClassVar = {11232: 20}
@@ -71,7 +71,7 @@ class Feishu(_Robot):
         return {"text": entry.title} | ({"tag": "a", "href": entry.link} if entry.link else {"tag": "text"})
 
 
-class DingTalk(_Robot):
+class DingTalk(_ChatBot):
     service = "DingTalk"
     pace = ((20, 61),)
     too_fast: ClassVar = {130101: 600, 410100: 600}
@@ -88,7 +88,7 @@ class DingTalk(_Robot):
         self._post(url, _text_payload(message))
 
 
-class WeCom(_Robot):
+class WeCom(_ChatBot):
     service = "WeCom"
     pace = ((20, 61),)
     pictures = "apart"
@@ -115,6 +115,7 @@ def _signed(key: str, text: str) -> str:
 
 
 def _at_most(picture: Path, size: int) -> bytes:
+    """Returns the picture, cropped and compressed if it has more than `size` bytes."""
     if len(data := picture.read_bytes()) <= size:
         return data
     from PIL import Image

@@ -1,0 +1,1 @@
+"""Sends messages to the push services, with one module for each kind."""
