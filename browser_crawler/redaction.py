@@ -14,6 +14,8 @@ from html.entities import html5
 from typing import Any
 from urllib.parse import unquote
 
+from browser_crawler.i18n import Phrase
+
 HIDDEN = "***"
 # Anything shorter is no secret, and hiding it would shred the text around it.
 _SHORTEST = 4
@@ -158,6 +160,13 @@ class Redactor:
             self._secrets = dict(sorted((self._secrets | new).items(), key=lambda entry: -len(entry[0])))
 
     def __call__(self, text: str) -> str:
+        """Hides the secrets. A Phrase stays one, unless a secret reaches beyond one of its values."""
+        if isinstance(text, Phrase) and self:
+            text = text.map_text(self)
+        hidden = self._hide(text)
+        return text if hidden == text else hidden
+
+    def _hide(self, text: str) -> str:
         for secret, plain_part in self._secrets.items():
             if plain_part in text:
                 text = text.replace(secret, HIDDEN)

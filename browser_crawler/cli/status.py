@@ -32,34 +32,35 @@ def status(
     workspace, now = opened(context), utc_now()
     if not on_postgres():
         check_database(quick=True)  # Crawls that the file fails can't be recorded, so every source would look well.
+    words = workspace.settings.translator("terminal")
     queues, console = Queues(now), Console(highlight=False)
     if workers:
-        print_json(queues.to_json()) if as_json else show_queues(console, queues, now)
+        print_json(queues.to_json()) if as_json else show_queues(console, queues, now, words)
         return
     healths = health_of(workspace, names or (), now)
     if as_json:
         for health in healths:
             print_json(health.to_json() | {"task": queues.place_of(health.source)})
     else:
-        show_health(console, healths, queues, now)
+        show_health(console, healths, queues, now, words)
         if queues:
             console.print()
-            show_queues(console, queues, now)
+            show_queues(console, queues, now, words)
     if not show:
         if not as_json and any(health.evidence for health in healths):
-            say("\n`bc status --open` shows the evidence.")
+            say("\n" + words("terminal.see_evidence"))
         return
     from browser_crawler.browser.chromium import has_display
     from browser_crawler.status.page import write_status_page
 
     page = write_status_page(workspace, healths, now)
     if as_json:
-        say(f"Status page: {page}")
+        say(words("terminal.page", path=page))
     else:
         print(f"\n{page}", flush=True)
     # With no desktop, `webbrowser` would start a text browser in this terminal.
     if not (has_display() and webbrowser.open(page.as_uri())):
-        say("There is no desktop to open it on. To read it elsewhere, copy data/status, data/failures and data/good.")
+        say(words("terminal.no_desktop"))
 
 
 @commands.command()

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from browser_crawler.errors import Outcome
+from browser_crawler.i18n import Phrase
 
 
 class Step(StrEnum):
@@ -44,18 +45,21 @@ class Shape:
                 lost[name] = self.filled[name]
         if not lost:
             return None
-        left = max(lost.values())
-        return f"field {', '.join(lost)} went empty in {f'{self.rows - left} of' if left else 'all'} {self.rows} items"
+        if left := max(lost.values()):
+            return Phrase("warning.field_mostly_empty", fields=", ".join(lost), n=self.rows - left, total=self.rows)
+        return Phrase("warning.field_empty", fields=", ".join(lost), total=self.rows)
 
 
 def collapse(count: int, usual: int) -> str | None:
     if usual >= 8 and count * 4 <= usual:
-        return f"the count collapsed: {count} items where there are usually {usual}"
+        return Phrase("warning.collapsed", n=count, usual=usual)
     return None
 
 
 @dataclass
 class Result:
+    """The outcome, cause, route and next step of one crawl. Its texts are phrases, translated when they are shown."""
+
     source: str
     outcome: Outcome = Outcome.OK
     route: int | None = None  # From 1: the route that served, or the one whose failure is reported.
@@ -64,14 +68,16 @@ class Result:
     message: str = ""
     evidence: str | None = None
     warning: str | None = None
-    drift: str | None = None  # The end of `warning` and of `message` that `bc accept` takes away.
+    drift: str | None = None  # The part of `warning` and of `message` that `bc accept` takes away.
     step: Step | None = None
     failed_route: int | None = None  # The first that failed, also if a later one served.
     # Rows that were read and not stored. A reason is worded to follow its count: "3 filtered out".
     left_out: Counter[str] = field(default_factory=Counter)
 
     def left_out_notes(self) -> list[str]:
-        return [f"{count} {reason}" for reason, count in self.left_out.items() if count > 0]
+        return [
+            Phrase("warning.left_out", n=count, reason=reason) for reason, count in self.left_out.items() if count > 0
+        ]
 
     def to_json(self) -> dict[str, Any]:
         names = ("source", "outcome", "route", "found", "new", "message", "evidence", "warning")

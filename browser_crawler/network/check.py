@@ -161,7 +161,7 @@ async def _fetch(check: Check, proxy: Proxy, url: str) -> Check:
 
 
 def _failed(check: Check, proxy: Proxy, failure: DialFailure) -> Check:
-    check = replace(check, message=failure.message.removeprefix(f"the proxy {proxy} ").removeprefix("is down: "))
+    check = replace(check, message=failure.detail or failure.message)
     if failure.kind is DialFault.PROXY_AUTH:
         return replace(check, state="refused", password="refused" if proxy.has_login else "missing")
     return replace(check, state="down" if failure.kind is DialFault.PROXY_DOWN else "failed")

@@ -9,6 +9,7 @@ from concurrent.futures import Future
 from ipaddress import ip_address
 from itertools import zip_longest
 
+from browser_crawler.i18n import Phrase
 from browser_crawler.network.connection import Connection
 from browser_crawler.network.faults import DialError, DialFault
 from browser_crawler.network.guard import Address, AddressRule, authority, known_addresses
@@ -41,7 +42,7 @@ async def system_resolver(host: str) -> Sequence[Address]:
 
 
 def forbidden(host: str, port: int) -> DialError:
-    return DialError(DialFault.FORBIDDEN, f"{authority(host, port)} is a private address, and not one that is allowed")
+    return DialError(DialFault.FORBIDDEN, Phrase("network.private", place=authority(host, port)))
 
 
 async def dial(host: str, port: int, rule: AddressRule | None, resolve: Resolver, seconds: float) -> Connection:
@@ -56,7 +57,7 @@ async def dial(host: str, port: int, rule: AddressRule | None, resolve: Resolver
     except OSError:
         addresses = ()
     if not addresses:
-        raise DialError(DialFault.DNS, f"the name {host} could not be resolved")
+        raise DialError(DialFault.DNS, Phrase("network.dns", host=host))
     allowed = [address for address in dict.fromkeys(addresses) if rule is None or rule.allows(host, port, address)]
     if not allowed:
         raise forbidden(host, port)
@@ -64,12 +65,16 @@ async def dial(host: str, port: int, rule: AddressRule | None, resolve: Resolver
         async with asyncio.timeout_at(deadline):
             return await (_connect(allowed[0], port) if len(allowed) == 1 else _race(allowed, port))
     except TimeoutError:
-        raise DialError(DialFault.TIMEOUT, f"{authority(host, port)} did not answer within {seconds:g} s") from None
+        raise DialError(
+            DialFault.TIMEOUT, Phrase("network.timeout", place=authority(host, port), seconds=seconds)
+        ) from None
     except ConnectionError:
-        raise DialError(DialFault.REFUSED, f"{authority(host, port)} refused the connection") from None
+        raise DialError(DialFault.REFUSED, Phrase("network.refused", place=authority(host, port))) from None
     except OSError as error:
         code = errno.errorcode.get(error.errno or 0, "unknown error")
-        raise DialError(DialFault.NO_ROUTE, f"there is no route to {authority(host, port)} ({code})") from None
+        raise DialError(
+            DialFault.NO_ROUTE, Phrase("network.no_route", place=authority(host, port), code=code)
+        ) from None
 
 
 async def _connect(address: Address, port: int) -> Connection:

@@ -24,9 +24,10 @@ class DialFault(Enum):
 class DialFailure:
     kind: DialFault
     message: str
+    detail: str | None = None  # A proxy's fault without the proxy's name, for a table that shows it already.
 
 
 class DialError(Exception):
-    def __init__(self, kind: DialFault, message: str) -> None:
+    def __init__(self, kind: DialFault, message: str, detail: str | None = None) -> None:
         super().__init__(message)
-        self.failure = DialFailure(kind, message)
+        self.failure = DialFailure(kind, message, detail)

@@ -5,6 +5,7 @@ import re
 from hmac import compare_digest
 from typing import Protocol
 
+from browser_crawler.i18n import Phrase
 from browser_crawler.network import socks
 from browser_crawler.network.connection import Connection
 from browser_crawler.network.dial import Resolver, dial, forbidden
@@ -207,7 +208,7 @@ class Relay:
         return site
 
     def _too_large(self) -> None:
-        message = f"{authority(*self._target)} sent more than the limit of {self._gateway.max_bytes:,} bytes"
+        message = Phrase("network.too_large", place=authority(*self._target), n=self._gateway.max_bytes)
         self._record(DialFailure(DialFault.TOO_LARGE, message))
         self._client.cut()
 

@@ -6,6 +6,7 @@ The handshakes are our own because a pool's health depends on the step at which 
 import asyncio
 from dataclasses import dataclass
 
+from browser_crawler.i18n import Phrase
 from browser_crawler.network import socks
 from browser_crawler.network.connection import Connection
 from browser_crawler.network.dial import Resolver, dial
@@ -16,8 +17,17 @@ from browser_crawler.network.proxy import Proxy
 
 UNANSWERED = (TimeoutError, EOFError, ValueError)
 
-_SOCKS_REFUSALS = {2: "not allowed by its rules", 7: "it does not support CONNECT", 8: "unsupported kind of address"}
-_SOCKS_FAILURES = {3: "network unreachable", 4: "host unreachable", 5: "connection refused", 6: "timed out"}
+_SOCKS_REFUSALS = {
+    2: Phrase("network.socks_rules"),
+    7: Phrase("network.socks_connect"),
+    8: Phrase("network.socks_address"),
+}
+_SOCKS_FAILURES = {
+    3: Phrase("network.network_unreachable"),
+    4: Phrase("network.host_unreachable"),
+    5: Phrase("network.connection_refused"),
+    6: Phrase("network.timed_out"),
+}
 
 
 @dataclass(frozen=True)
@@ -32,7 +42,8 @@ class ProxyClient:
         try:
             return await dial(self.proxy.host, self.proxy.port, None, self.resolve, self.seconds)
         except DialError as error:
-            raise DialError(DialFault.PROXY_DOWN, f"the proxy {self.proxy} is down: {error}") from None
+            message = Phrase("network.proxy_down", proxy=str(self.proxy), cause=error.failure.message)
+            raise DialError(DialFault.PROXY_DOWN, message, error.failure.message) from None
 
     async def tunnel(self, host: str, port: int) -> Connection:
         connection = await self.connect()
@@ -74,11 +85,11 @@ class ProxyClient:
             await self.confirm_alive()
         except DialError as error:
             return error
-        return self._site_failed(host, port, "no answer")
+        return self._site_failed(host, port, Phrase("network.no_answer"))
 
     def refused_login(self) -> DialError:
-        problem = "refused the user name or password" if self.proxy.has_login else "wants a user name and password"
-        return DialError(DialFault.PROXY_AUTH, f"the proxy {self.proxy} {problem}")
+        problem = Phrase("network.login_refused") if self.proxy.has_login else Phrase("network.login_wanted")
+        return self._error(DialFault.PROXY_AUTH, problem)
 
     async def _socks_tunnel(self, connection: Connection, host: str, port: int) -> None:
         await self.socks_login(connection)
@@ -86,11 +97,11 @@ class ProxyClient:
             async with asyncio.timeout(self.seconds):
                 code = await socks.connect(connection, host, port)
         except UNANSWERED:
-            raise self._site_failed(host, port, "no answer") from None
+            raise self._site_failed(host, port, Phrase("network.no_answer")) from None
         if code in _SOCKS_REFUSALS:
             raise self._unwilling(host, port, _SOCKS_REFUSALS[code])
         if code:
-            raise self._site_failed(host, port, _SOCKS_FAILURES.get(code, "no reason given"))
+            raise self._site_failed(host, port, _SOCKS_FAILURES.get(code, Phrase("network.no_reason")))
 
     async def _http_tunnel(self, connection: Connection, host: str, port: int) -> None:
         place = authority(host, port)
@@ -113,14 +124,15 @@ class ProxyClient:
             return (await Head.read(connection)).status
 
     def _silent(self) -> DialError:
-        kind = "a SOCKS5" if self.proxy.scheme == "socks5" else "an HTTP"
-        return DialError(DialFault.PROXY_DOWN, f"the proxy {self.proxy} does not answer as {kind} proxy")
+        problem = Phrase("network.not_socks" if self.proxy.scheme == "socks5" else "network.not_http")
+        return self._error(DialFault.PROXY_DOWN, problem)
 
     def _unwilling(self, host: str, port: int, why: str) -> DialError:
-        return DialError(
-            DialFault.PROXY_DOWN, f"the proxy {self.proxy} will not connect to {authority(host, port)} ({why})"
-        )
+        return self._error(DialFault.PROXY_DOWN, Phrase("network.unwilling", place=authority(host, port), why=why))
 
     def _site_failed(self, host: str, port: int, why: str) -> DialError:
-        message = f"the proxy {self.proxy} could not reach {authority(host, port)} ({why})"
-        return DialError(DialFault.SITE_VIA_PROXY, message)
+        problem = Phrase("network.site_failed", place=authority(host, port), why=why)
+        return self._error(DialFault.SITE_VIA_PROXY, problem)
+
+    def _error(self, kind: DialFault, problem: str) -> DialError:
+        return DialError(kind, Phrase("network.proxy", proxy=str(self.proxy), problem=problem), problem)

@@ -42,7 +42,10 @@ def _recovery(workspace: Workspace, source: SourceState, now: datetime) -> Messa
 def _alert(workspace: Workspace, name: str, source: SourceState, turn: Turn, now: datetime) -> Message:
     words, (health,) = workspace.settings.translator(), health_of(workspace, [source.name], now)
     if source.outcome == Outcome.OK:
-        subject, lines = "drifting", [words("push.warnings", name=source.name, n=source.drifts), source.message]
+        subject, lines = (
+            "drifting",
+            [words("push.warnings", name=source.name, n=source.drifts), words.text(source.message)],
+        )
     else:
         subject, lines = turn, [words("push.count", name=source.name, n=source.errors)]
         if source.last_success:

@@ -8,6 +8,7 @@ from email.utils import parsedate_to_datetime
 from zoneinfo import ZoneInfo
 
 from browser_crawler.errors import Outcome
+from browser_crawler.i18n import Phrase
 from browser_crawler.model.replies import PageFailure, Reply
 from browser_crawler.sources.document import Document
 from browser_crawler.sources.extract import ExtractResult, extract, fields_of, spelled
@@ -43,9 +44,9 @@ _BARE_PAGE_LETTERS = 1000
 # Messages quote a sign only if the user can find it in the source's file.
 _OURS = [sign for _, signs in _COMMON + _ON_A_BARE_PAGE + _INSTEAD_OF_A_JOB for sign in signs]
 _SAID = {
-    Outcome.LIMITED: "the site says to slow down",
-    Outcome.BLOCKED: "the site shows a challenge or a ban",
-    Outcome.LOGIN: "the site asks for a login",
+    Outcome.LIMITED: Phrase("cause.limited"),
+    Outcome.BLOCKED: Phrase("cause.blocked"),
+    Outcome.LOGIN: Phrase("cause.login"),
 }
 
 
@@ -169,10 +170,11 @@ def _diagnose(
     if is_plain_refusal and _is_bare(document, reading) and _has_login_form(document):
         return _wall(_COMMON + _weak_signs(document), document, False)
     if by_status:
-        return by_status, f"{_SAID.get(by_status, 'the site answered with an error')} (HTTP {reply.status})"
+        said = _SAID.get(by_status, Phrase("cause.error_status"))
+        return by_status, Phrase("common.aside", text=said, aside=f"HTTP {reply.status}")
     checked = logged_in and source.login.check and reader.format == "html"
     if checked and not shows(Sign(css=source.login.check), document):
-        return Outcome.LOGIN, f"the saved login has expired (the page has no `{source.login.check}`)"
+        return Outcome.LOGIN, Phrase("cause.login_expired", selector=source.login.check)
     if has_items or (not reading.rows and any(shows(sign, document) for sign in signs.empty)):
         return None
     if isinstance(reader, Route) and reader.format == "feed" and document.entries == []:
@@ -203,29 +205,32 @@ def _wall(signs: Signs, document: Document, has_items: bool) -> tuple[Outcome, s
         for sign in getattr(signs, outcome):
             # A story's title may quote any wall's words.
             if not (has_items and sign.text) and shows(sign, document):
-                return outcome, said if sign in _OURS else f"{said} ({sign})"
+                return outcome, said if sign in _OURS else Phrase("common.aside", text=said, aside=str(sign))
     return None
 
 
 def _why_nothing(document: Document, reading: ExtractResult, reader: PageSpec) -> str:
     if document.reply.is_download:
-        return "not a page: the address gives a file to download"
+        return Phrase("cause.download")
     if reading.wrong_format:
         if reader.xhr and document.is_markup:
-            return f"the page made no call that matches xhr `{reader.xhr}`"
+            return Phrase("cause.no_xhr", pattern=reader.xhr)
         if reader.embedded:
-            return f"embedded selector `{reader.embedded}` matched no JSON"
-        return f"the reply is not {'a feed' if reader.format == 'feed' else reader.format.upper()}"
+            return Phrase("cause.no_embedded", selector=reader.embedded)
+        if reader.format == "feed":
+            return Phrase("cause.not_a_feed")
+        return Phrase("cause.wrong_format", format=reader.format.upper())
     if not reading.rows and reader.format == "jobposting":
-        return "the page has no JobPosting"
+        return Phrase("cause.no_posting")
     if not reading.rows:
-        return f"items selector `{reader.items}` matched nothing" if reader.items else "the reply has no entries"
+        return Phrase("cause.no_rows", selector=reader.items) if reader.items else Phrase("cause.no_entries")
     fields = fields_of(reader)
     for name in ("title", "url"):
         if name in fields and not reading.filled[name]:
-            return f"{name} selector `{spelled(fields[name])}` found nothing usable in {reading.rows} rows"
-    lacking = "both a title and a link" if isinstance(reader, Route) else f"any of {', '.join(fields)}"
-    return f"none of the {reading.rows} rows has {lacking}"
+            return Phrase("cause.empty_field", field=name, selector=spelled(fields[name]), n=reading.rows)
+    if isinstance(reader, Route):
+        return Phrase("cause.no_title_and_link", n=reading.rows)
+    return Phrase("cause.no_fields", n=reading.rows, fields=", ".join(fields))
 
 
 def _seconds_until(http_date: str, now: datetime) -> float:

@@ -9,6 +9,7 @@ from typing import Any
 
 from bs4 import Tag
 
+from browser_crawler.i18n import Phrase, joined
 from browser_crawler.model.replies import PageFailure
 from browser_crawler.model.results import Shape
 from browser_crawler.pipeline.links import web_link
@@ -96,7 +97,7 @@ def extract(document: Document, reader: PageSpec, source: Source, zone: tzinfo) 
     reading.matched.update(name for values in found for name, value in values.items() if value is not None)
     if source.script:
         found = run_script(source.script, document.reply, found, reader)
-        reading.left_out += Counter({"left out by the source's script": reading.rows - len(found)})
+        reading.left_out += Counter({Phrase("warning.by_script"): reading.rows - len(found)})
         reading.rows = max(reading.rows, len(found))
     base = document.base if reader.format == "html" else document.reply.url
     records = [tidy(values, base, document.reply.fetched, zone) for values in found]
@@ -105,10 +106,10 @@ def extract(document: Document, reader: PageSpec, source: Source, zone: tzinfo) 
     reading.dates.settle()
     for record in records:
         reading.filled.update(record.keys())
-        lacking = [word for name, word in (("title", "title"), ("url", "link")) if is_list and name not in record]
+        lacking = [Phrase(f"warning.{name}") for name in ("title", "url") if is_list and name not in record]
         (reading.records if record and not lacking else reading.unusable).append(record)
         if lacking:
-            reading.left_out[f"left out with no {' or '.join(lacking)}"] += 1
+            reading.left_out[Phrase("warning.lacking", fields=joined(lacking, "common.or"))] += 1
     if is_list and reader.format == "feed":
         separate_ids(reading.records)
     if isinstance(reader, Route) and roots:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from browser_crawler.errors import Outcome
+from browser_crawler.i18n import Phrase
 from browser_crawler.model.replies import PageFailure, Reply
 from browser_crawler.sources.format import PageSpec
 
@@ -19,8 +20,10 @@ def run_script(path: Path, reply: Reply, rows: list[dict[str, Any]], reader: Pag
         return [{str(name): value for name, value in row.items()} for row in read(reply, rows, reader)]
     except Exception as error:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
-        place = f"{path}, line {lines[-1]}" if lines else path
-        raise PageFailure(Outcome.BROKEN, f"{place}: {type(error).__name__}: {error}") from None
+        place = Phrase("cause.script_line", path=str(path), line=lines[-1]) if lines else str(path)
+        raise PageFailure(
+            Outcome.BROKEN, Phrase("cause.script", place=place, error=f"{type(error).__name__}: {error}")
+        ) from None
 
 
 @lru_cache(maxsize=256)

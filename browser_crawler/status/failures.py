@@ -1,6 +1,6 @@
 """Recent failures, each with the evidence that this machine has of it."""
 
-import re
+from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from browser_crawler.config.workspace import Workspace
+from browser_crawler.i18n import Phrase
 from browser_crawler.sources.document import parse_html, text_of
 from browser_crawler.status.evidence import EvidenceFolder, kept_in, read_report
 from browser_crawler.status.health import Health, commands_for, evidence_of, machine_with_evidence, word_for
@@ -86,10 +87,9 @@ def recent_failures(workspace: Workspace, healths: list[Health], now: datetime) 
             continue
         since = min(now - workspace.settings.evidence.keep, health.runs[-1].started)
         good = workspace.last_good_screenshot(health.source)
-        causes: dict[tuple[str, str], FailureGroup] = {}
+        causes: dict[tuple[str, Hashable], FailureGroup] = {}
         for run in troubled_runs(health.source, since, _RUNS_COMPARED):
-            # Times and counts differ from one crawl to the next.
-            cause = run.outcome, re.sub(r"\d+", "", run.warning or run.message)
+            cause = run.outcome, _kind_of(run.warning or run.message)
             if cause in causes:
                 causes[cause].times += 1
             elif len(causes) < _CAUSES_PER_SOURCE:
@@ -98,6 +98,15 @@ def recent_failures(workspace: Workspace, healths: list[Health], now: datetime) 
                 )
         failures += causes.values()
     return sorted(failures, key=lambda failure: (failure.current, failure.run.started), reverse=True)
+
+
+def _kind_of(cause: object) -> Hashable:
+    """Reduces a cause to what stays the same from one crawl to the next: its keys, and its values without numbers."""
+    if isinstance(cause, Phrase):
+        return cause.key, _kind_of(list(cause.values.values()))
+    if isinstance(cause, list):
+        return tuple(map(_kind_of, cause))
+    return "".join(letter for letter in str(cause) if not letter.isdigit())
 
 
 def _exhibits(workspace: Workspace, run: Run, folders: list[EvidenceFolder]) -> list[FailureEvidence]:

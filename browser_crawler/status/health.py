@@ -11,6 +11,7 @@ from browser_crawler.clock import iso
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.crawl.schedule import next_run
 from browser_crawler.errors import Outcome, UsageError
+from browser_crawler.i18n import Phrase, joined
 from browser_crawler.model.results import Step
 from browser_crawler.network.profiles import load_profile
 from browser_crawler.sources.catalog import enabled_names, load_source, source_files
@@ -46,8 +47,8 @@ class Health:
     @property
     def message(self) -> str:
         crawl = self.runs[-1].message or self.runs[-1].warning if self.runs else None
-        sweep = self.sweep_stopped and f"the last sweep stopped: {self.sweep_stopped}"
-        return self.file_error or "; ".join(filter(None, [crawl, sweep]))
+        sweep = self.sweep_stopped and Phrase("warning.sweep_stopped", reason=self.sweep_stopped)
+        return self.file_error or joined([crawl, sweep])
 
     @property
     def evidence_elsewhere(self) -> str | None:

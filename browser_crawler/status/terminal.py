@@ -1,4 +1,4 @@
-"""The status report on a terminal."""
+"""Prints the status report. Give it the translator of the area `terminal`."""
 
 from datetime import datetime, timedelta
 
@@ -7,6 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from browser_crawler.clock import format_duration
+from browser_crawler.i18n import Translator
 from browser_crawler.model.items import clean_text
 from browser_crawler.status.health import Health, tone_of, word_for
 from browser_crawler.status.queues import Queues
@@ -17,51 +18,64 @@ _UNWRAPPED = 1000
 _MINUTE = timedelta(minutes=1)
 
 
-def show_health(console: Console, healths: list[Health], queues: Queues, now: datetime) -> None:
-    """Messages, paths and commands stand under the table, unwrapped, so that they can be copied."""
-    table = Table("Source", "Health", "Last success", "Next run", "Trend", "Items", box=None, pad_edge=False)
+def show_health(console: Console, healths: list[Health], queues: Queues, now: datetime, words: Translator) -> None:
+    """Prints the sources' table. Messages, paths and commands follow it unwrapped, so that they can be copied."""
+    columns = "status.source", "status.health", "status.last_success", "status.next_run", "terminal.trend"
+    table = _table(words, *columns, "terminal.items")
     table.columns[-1].justify = "right"
     for health in healths:
-        last = f"{_span(health.last_success, now)} ago" if health.last_success else "never"
-        due = health.next_run
-        upcoming = "-" if due is None else f"in {_span(now, due)}" if due > now else "due now"
+        success, due, upcoming = health.last_success, health.next_run, "-"
+        last = words("terminal.ago", span=_span(success, now)) if success else words("status.never")
+        if due:
+            upcoming = words("terminal.in", span=_span(now, due)) if due > now else words("status.due")
         if place := queues.place_of(health.source):
-            upcoming = f"[red]{place}[/]" if place == "no worker" else place
+            upcoming = f"[red]{words('status.no worker')}[/]" if place == "no worker" else words(f"status.{place}")
         found = str(health.runs[-1].found) if health.runs else "-"
-        word = Text(health.word, _COLOURS[health.tone])
+        word = Text(words(health.word), _COLOURS[health.tone])
         table.add_row(Text(health.source), word, last, upcoming, _trend(health), found)
     console.width = _UNWRAPPED  # Or a long name would be cut short.
     console.print(table)
     for health in healths:
         if health.message and (health.word != "ok" or health.commands):
-            lines = [clean_text(line) for line in health.message.splitlines()]
-            lines += [f"evidence: {health.evidence}"] if health.evidence else []
+            lines = [clean_text(line) for line in words.text(health.message).splitlines()]
+            lines += [words("terminal.evidence", path=health.evidence)] if health.evidence else []
             if machine := health.evidence_elsewhere:
-                lines.append(clean_text(f"evidence: on {machine}, in {health.runs[-1].evidence}"))
+                lines.append(
+                    clean_text(words("terminal.evidence_elsewhere", machine=machine, path=health.runs[-1].evidence))
+                )
             elif queues and health.runs:
-                lines.append(clean_text(f"machine: {health.runs[-1].machine}"))
-            lines += [f"try: {command}" for command in health.commands]
+                lines.append(clean_text(words("terminal.machine", machine=health.runs[-1].machine)))
+            lines += [words("terminal.try", command=command) for command in health.commands]
             console.out(f"\n{health.source}: " + "\n  ".join(lines))
 
 
-def show_queues(console: Console, queues: Queues, now: datetime) -> None:
-    workers = Table("Worker", "State", "Queues", "Busy", box=None, pad_edge=False)
+def show_queues(console: Console, queues: Queues, now: datetime, words: Translator) -> None:
+    """Prints the workers, and each queue's backlog."""
+    workers = _table(words, "status.worker", "terminal.state", "terminal.queues", "terminal.busy")
     for worker in queues.workers:
         alive = worker.is_alive(now)
-        state = Text("alive", "green") if alive else Text(f"silent for {_span(worker.seen, now)}", "red")
-        busy = f"{len(worker.crawling)} of {worker.slots}" if alive else "-"
+        silent = words("terminal.silent", span=_span(worker.seen, now))
+        state = Text(words("terminal.alive"), "green") if alive else Text(silent, "red")
+        busy = words("terminal.slots", n=len(worker.crawling), slots=worker.slots) if alive else "-"
         workers.add_row(Text(worker.name), state, Text(", ".join(worker.queues)), busy)
-    backlogs = Table("Queue", "Workers", "Running", "Waiting", "Longest wait", box=None, pad_edge=False)
+    backlogs = _table(
+        words, "status.queue", "status.workers", "terminal.running", "status.waiting", "terminal.longest_wait"
+    )
     for each in queues.backlogs:
         longest = _span(each.oldest, now) if each.oldest else "-"
         backlogs.add_row(Text(each.queue), *map(str, (each.workers, each.running, each.waiting)), longest)
     console.width = _UNWRAPPED
-    console.print(workers if queues.workers else "No worker is running.")
+    console.print(workers if queues.workers else words("terminal.no_workers"))
     if backlogs.row_count:
         console.print("", backlogs)
     for each in queues.backlogs:
         if not each.workers:
-            console.out(f"\nNo worker takes the queue {each.queue}.\n  try: bc worker --queue {each.queue}")
+            console.out("\n" + words("terminal.queue_not_taken", queue=each.queue))
+            console.out("  " + words("terminal.try", command=f"bc worker --queue {each.queue}"))
+
+
+def _table(words: Translator, *headings: str) -> Table:
+    return Table(*map(words, headings), box=None, pad_edge=False)
 
 
 def _span(start: datetime, end: datetime) -> str:

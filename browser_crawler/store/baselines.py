@@ -9,10 +9,11 @@ from browser_crawler.model.results import Shape, Step
 from browser_crawler.store.database import writing
 from browser_crawler.store.deliveries import Alerted
 from browser_crawler.store.models import Baseline, Run, SourceState
+from browser_crawler.store.phrases import with_phrases
 from browser_crawler.store.runs import latest_runs
 
 _COMPARED_CRAWLS = 9
-_SOUND = {"odd": None, "reason": None, "step": None}
+_SOUND = {"odd": None, "reason": None, "step": None, "phrases": None}
 
 
 def usual_shape(source: str, route: int, part: str = "") -> Shape | None:
@@ -45,7 +46,7 @@ def note_sound(source: str, route: int, part: str, shape: Shape | None) -> None:
 
 
 def note_drift(source: str, route: int, part: str, shape: Shape, reason: str, step: Step) -> None:
-    odd = Baseline.update(odd=asdict(shape), reason=reason, step=step.value)
+    odd = Baseline.update(odd=asdict(shape), step=step.value, **with_phrases(reason=reason))
     odd.where(*_of(source, part), Baseline.route == route).execute()
 
 

@@ -4,6 +4,7 @@ from peewee import BigAutoField, BigIntegerField, BooleanField, CompositeKey, Do
 
 from browser_crawler.store.columns import JsonField, MomentField
 from browser_crawler.store.database import Row
+from browser_crawler.store.phrases import PhraseField
 
 
 class Company(Row):
@@ -87,7 +88,8 @@ class JobSweep(Row):
     remote = BooleanField()  # Whether the ids are the back end's.
     last_id = TextField()
     finished = BooleanField()
-    stopped = TextField(null=True)  # Why the last sweep had to stop.
+    stopped = PhraseField(null=True)  # Why the last sweep had to stop.
+    phrases = JsonField(null=True)
     updated = MomentField()
 
     class Meta:

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from browser_crawler.store.job_models import JobClosure, JobRecord, JobSearch, JobSweep, StoredJob
+from browser_crawler.store.phrases import with_phrases
 
 # A search is `done` while the crawl that it belongs to still has others to do, and `finished` after that.
 RUNNING, DONE, FINISHED = "running", "done", "finished"
@@ -53,7 +54,7 @@ def save_cursor(
     source: str, suffix: str, remote: bool, last_id: str, now: datetime, *, finished: bool, stopped: str | None = None
 ) -> None:
     key = {"source": source, "suffix": suffix, "remote": remote}
-    _upsert(JobSweep, key, {"last_id": last_id, "finished": finished, "stopped": stopped, "updated": now})
+    _upsert(JobSweep, key, {"last_id": last_id, "finished": finished, "updated": now, **with_phrases(stopped=stopped)})
 
 
 def save_closure(source: str, suffix: str, job: str, url: str, now: datetime) -> None:

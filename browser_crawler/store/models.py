@@ -13,6 +13,7 @@ from peewee import (
 
 from browser_crawler.store.columns import JsonField, MomentField
 from browser_crawler.store.database import Row
+from browser_crawler.store.phrases import PhraseField
 
 
 class Story(Row):
@@ -71,12 +72,13 @@ class SourceState(Row):
     name = TextField(primary_key=True)
     title = TextField()
     outcome = TextField()
-    message = TextField()
+    message = PhraseField()
     evidence = TextField(null=True)
     last_attempt = MomentField()
     last_success = MomentField(null=True)
     errors = IntegerField(default=0)  # Failed crawls in a row.
     drifts = IntegerField(null=True)  # Crawls that warned of drift since it was last sound.
+    phrases = JsonField(null=True)
 
 
 class Run(Row):
@@ -91,15 +93,16 @@ class Run(Row):
     route = IntegerField(null=True)
     found = IntegerField()
     new = IntegerField()
-    message = TextField()
+    message = PhraseField()
     evidence = TextField(null=True)
     # Why a crawl that gave items still looks wrong: its count collapsed, or a field went empty.
-    warning = TextField(null=True)
+    warning = PhraseField(null=True)
     shape = JsonField(null=True)  # Only in crawls from before there were baselines.
     # These three are as in `Result`.
-    drift = TextField(null=True)
+    drift = PhraseField(null=True)
     step = TextField(null=True)
     failed_route = IntegerField(null=True)
+    phrases = JsonField(null=True)
 
     class Meta:
         indexes = ((("source", "id"), False),)
@@ -114,8 +117,9 @@ class Baseline(Row):
     shapes = JsonField()  # Of the latest sound crawls.
     # While the part looks wrong: its shape, the reason, and what the user can do.
     odd = JsonField(null=True)
-    reason = TextField(null=True)
+    reason = PhraseField(null=True)
     step = TextField(null=True)
+    phrases = JsonField(null=True)
 
     class Meta:
         primary_key = CompositeKey("source", "part", "route")
@@ -126,7 +130,8 @@ class Rest(Row):
 
     key = TextField(primary_key=True)
     until = MomentField()
-    reason = TextField()
+    reason = PhraseField()
+    phrases = JsonField(null=True)
 
 
 class Turn(Row):

@@ -2,6 +2,7 @@
 
 import socket
 from datetime import datetime
+from typing import Any
 
 from peewee import fn
 
@@ -10,10 +11,11 @@ from browser_crawler.model.results import Result
 from browser_crawler.store.database import writing
 from browser_crawler.store.models import Run, SourceState
 from browser_crawler.store.outages import is_a_repeat
+from browser_crawler.store.phrases import with_phrases
 
 
 def record_run(result: Result, title: str, started: datetime, seconds: float) -> None:
-    ending = {"outcome": result.outcome.value, "message": result.message, "evidence": result.evidence}
+    ending = {"outcome": result.outcome.value, "evidence": result.evidence}
     with writing():
         if is_a_repeat() and Run.select().where(Run.started == started, Run.source == result.source).exists():
             return  # Only the answer to the commit was lost.
@@ -25,11 +27,10 @@ def record_run(result: Result, title: str, started: datetime, seconds: float) ->
             route=result.route,
             found=result.found,
             new=result.new,
-            warning=result.warning,
-            drift=result.drift,
             step=result.step and result.step.value,
             failed_route=result.failed_route,
             **ending,
+            **_messages(result),
         )
         before = SourceState.get_or_none(SourceState.name == result.source)
         drifts = (before and before.drifts) or 0
@@ -40,6 +41,7 @@ def record_run(result: Result, title: str, started: datetime, seconds: float) ->
             "errors": (before.errors if before else 0) + 1 if result.outcome.failed else 0,
             "drifts": drifts + 1 if result.drift else drifts if result.outcome.failed else 0,
             **ending,
+            **with_phrases(message=result.message),
         }
         SourceState.insert(name=result.source, **state).on_conflict(
             conflict_target=[SourceState.name], preserve=[getattr(SourceState, name) for name in state]
@@ -51,9 +53,13 @@ def amend_run(result: Result, since: datetime) -> None:
     with writing():
         its = Run.select().where(Run.source == result.source, Run.started >= since, Run.outcome == result.outcome.value)
         if run := its.order_by(Run.id).first():
-            Run.update(message=result.message, warning=result.warning).where(Run.id == run.id).execute()
+            Run.update(**_messages(result)).where(Run.id == run.id).execute()
             latest = SourceState.name == result.source, SourceState.last_attempt == run.started
-            SourceState.update(message=result.message).where(*latest).execute()
+            SourceState.update(**with_phrases(message=result.message)).where(*latest).execute()
+
+
+def _messages(result: Result) -> dict[str, Any]:
+    return with_phrases(message=result.message, warning=result.warning, drift=result.drift)
 
 
 def newest_run() -> int | None:

@@ -21,8 +21,8 @@ _TEXTS: dict[Any, tuple[str, ...]] = {
     JobRecord: ("content",),
     Outgoing: ("message",),
     StoredEdition: ("headline",),
-    Run: ("message", "warning"),
-    SourceState: ("message",),
+    Run: ("message", "warning", "drift", "phrases"),
+    SourceState: ("message", "phrases"),
 }
 
 

@@ -8,12 +8,13 @@ from peewee import EXCLUDED, SQL, Case, Value
 
 from browser_crawler.store.database import on_postgres
 from browser_crawler.store.models import CachedReply, Rest, Turn
+from browser_crawler.store.phrases import with_phrases
 
 
 def rest(key: str, until: datetime, reason: str) -> None:
     """Never shortens a rest that is already set."""
-    Rest.insert(key=key, until=until, reason=reason).on_conflict(
-        conflict_target=[Rest.key], preserve=[Rest.until, Rest.reason], where=EXCLUDED.until > Rest.until
+    Rest.insert(key=key, until=until, **with_phrases(reason=reason)).on_conflict(
+        conflict_target=[Rest.key], preserve=[Rest.until, Rest.reason, Rest.phrases], where=EXCLUDED.until > Rest.until
     ).execute()
 
 
