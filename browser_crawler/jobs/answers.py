@@ -1,4 +1,4 @@
-"""Reading the back end's replies. Their shape may vary, but a reply that is in doubt is never a yes."""
+"""Reads the back end's replies. Their shape may vary, but a reply that is in doubt is never a yes."""
 
 import re
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ _LISTS = ("list", "rows", "items", "records", "conditions", "links", "joblinks",
 
 
 class NoAnswer(CrawlerError):
-    """A call failed in a way that may pass. Its text never quotes an address, which may hold a key."""
+    """Raised when a call fails but may work later. Its text never quotes an address, which may hold a key."""
 
     def __init__(self, reason: str, reply: str | None = None, *, silent: bool = False) -> None:
         super().__init__(reason)
@@ -23,6 +23,8 @@ class NoAnswer(CrawlerError):
 
 @dataclass(frozen=True)
 class Condition:
+    """One search that the back end asks for."""
+
     keyword: str = ""
     city: str = ""
     city_code: str = ""
@@ -31,6 +33,8 @@ class Condition:
 
 @dataclass(frozen=True)
 class LinkPage:
+    """One page of the back end's list of jobs to check."""
+
     links: list[tuple[str, str | None]]  # The back end's id of each job, and its address if that is usable.
     last_id: str | None
     has_next: bool
@@ -56,11 +60,11 @@ def verdict_of(reply: Any, allowed: tuple[int, ...]) -> int:
 
 def conditions_of(reply: Any) -> list[Condition]:
     found = []
-    for entry in _entries(_payload(reply)):
-        entry = entry if isinstance(entry, dict) else {"url" if web_link(_text(entry)) else "keyword": entry}
-        keywords = _texts(_pick(entry, "keyword", "keywords", "key", "query", "jobname", "jobtitle"))
-        cities = _texts(_pick(entry, "city", "cities", "cityname"))
-        code, link = _text(_pick(entry, "citycode", "dq")), _text(_pick(entry, "url", "spiderurl", "link"))
+    for row in _rows(_payload(reply)):
+        row = row if isinstance(row, dict) else {"url" if web_link(_text(row)) else "keyword": row}
+        keywords = _texts(_pick(row, "keyword", "keywords", "key", "query", "jobname", "jobtitle"))
+        cities = _texts(_pick(row, "city", "cities", "cityname"))
+        code, link = _text(_pick(row, "citycode", "dq")), _text(_pick(row, "url", "spiderurl", "link"))
         if not (keywords or cities or code or link) or (link and not web_link(link)):
             raise NoAnswer("an entry is no keyword, city or http(s) address")
         found += [Condition(word, city, code, link) for word in keywords or [""] for city in cities or [""]]
@@ -76,17 +80,17 @@ def addresses_of(reply: Any) -> list[Condition]:
 
 def links_of(reply: Any) -> LinkPage:
     data = _payload(reply)
-    entries = _entries(data)
+    rows = _rows(data)
     more, last_id = (_pick(data, name) for name in ("hasnext", "lastid"))
     more = _pick(reply, "hasnext") if more is None else more
     has_next = {"true": 1, "false": 0}.get(str(more).lower(), _whole_number(more))
-    if has_next is None and entries:
+    if has_next is None and rows:
         raise NoAnswer("its answer has no hasNext")
     links = []
-    for entry in entries:
-        if not (job := _text(_pick(entry, "jobid", "id"))):
+    for row in rows:
+        if not (job := _text(_pick(row, "jobid", "id"))):
             raise NoAnswer("a job in its answer has no jobid")
-        links.append((job, web_link(_text(_pick(entry, "url", "link", "joburl", "joblink")))))
+        links.append((job, web_link(_text(_pick(row, "url", "link", "joburl", "joblink")))))
     last = _text(last_id) or _text(_pick(reply, "lastid")) or (links[-1][0] if links else None)
     return LinkPage(links, last, bool(has_next))
 
@@ -104,7 +108,7 @@ def _payload(reply: Any) -> Any:
     return reply
 
 
-def _entries(data: Any) -> list[Any]:
+def _rows(data: Any) -> list[Any]:
     if isinstance(data, dict) and isinstance(inner := _pick(data, *_LISTS), list):
         return inner
     if data in (None, "") or (isinstance(data, dict) and all(v is None or k in _ENVELOPE for k, v in data.items())):
@@ -114,7 +118,7 @@ def _entries(data: Any) -> list[Any]:
 
 
 def _pick(table: Any, *names: str) -> Any:
-    """The first that is set, spelled `jobId`, `job_id` or `jobid`."""
+    """Returns the first of the named values that is set. `jobid` also finds `jobId` and `job_id`."""
     plain = {_plain(key): value for key, value in table.items()} if isinstance(table, dict) else {}
     return next((plain[name] for name in names if plain.get(name) is not None), None)
 

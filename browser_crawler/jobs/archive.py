@@ -1,4 +1,7 @@
-"""data/jobs: each record's place shows its state. The tree is compared with the database whole, so it heals itself."""
+"""Writes data/jobs, where each record's folder shows its state.
+
+The whole tree is compared with the database each time, so missing and changed files are repaired.
+"""
 
 import json
 import os
@@ -25,7 +28,7 @@ _LOG = re.compile(r"(com|job)(?:success|error)\.txt")
 
 
 def sync_archive(workspace: Workspace, *, rebuild: bool = False) -> list[str]:
-    """Returns the files that the database doesn't know, by their place in the archive.
+    """Updates the archive, and returns the paths of the files in it that the database doesn't know.
 
     They may be all that is left of another database, so they stay. `rebuild` moves them to data/jobs-strays, and
     writes every other file anew.
@@ -35,7 +38,7 @@ def sync_archive(workspace: Workspace, *, rebuild: bool = False) -> list[str]:
     with FileLock(workspace.data / "locks" / "jobs-archive.lock"):
         for board in job_progress.boards():
             root.mkdir(mode=0o700, exist_ok=True)
-            unknown = _Tree(root / board, workspace.settings.zone).sync(rebuild)
+            unknown = _BoardArchive(root / board, workspace.settings.zone).sync(rebuild)
             strays += [f"{board}/{path}" for path in unknown]
             for path in unknown if rebuild else ():
                 _move(root / board / path, workspace.data / "jobs-strays" / board / path)
@@ -43,8 +46,8 @@ def sync_archive(workspace: Workspace, *, rebuild: bool = False) -> list[str]:
     return strays
 
 
-class _Tree:
-    """Paths are text, relative to the board's folder: there may be hundreds of thousands."""
+class _BoardArchive:
+    """Updates one board's folder. Paths are relative strings, since there may be hundreds of thousands."""
 
     def __init__(self, folder: Path, zone: tzinfo) -> None:
         self._folder, self._board, self._zone = folder, folder.name, zone
@@ -55,7 +58,7 @@ class _Tree:
         places = {record.file_name: self._places(record) for record in records}
         texts = self._logs(records) | self._progress()
         wanted = {path for paths in places.values() for path in paths} | texts.keys()
-        unknown = [path for path in self._found.keys() - wanted if not self._put_away(path, places)]
+        unknown = [path for path in self._found.keys() - wanted if not self._relocate(path, places)]
         outdated = [
             record.file_name
             for record in records
@@ -68,16 +71,16 @@ class _Tree:
         for path, text in texts.items():
             if path not in self._found or (self._folder / path).read_bytes() != text.encode():
                 write_atomic(self._folder / path, text)
-        return sorted(path for path in unknown if not self._drop_spent_log(path))
+        return sorted(path for path in unknown if not self._drop_unused_log(path))
 
     def _places(self, record: Any) -> list[str]:
-        ending = self._ending(record)
+        ending = self._settled_folder(record)
         folders = [f"{ending}/{record.kind}" if ending else record.kind]
         if record.kind == Kind.JOB:
             folders.append(f"company/{record.after or 'unknown'}/{ending.partition('/')[0] or 'job'}")
         return [f"{folder}/{record.file_name}.json" for folder in folders]
 
-    def _ending(self, record: Any) -> str:
+    def _settled_folder(self, record: Any) -> str:
         if record.state == State.PENDING:
             return ""
         how = "success" if record.state == State.DELIVERED else "failed"
@@ -86,7 +89,7 @@ class _Tree:
     def _logs(self, records: list[Any]) -> dict[str, str]:
         lines = defaultdict(list)
         for record in records:
-            if ending := self._ending(record):
+            if ending := self._settled_folder(record):
                 log = f"{ending}/{record.kind}{'success' if record.state == State.DELIVERED else 'error'}.txt"
                 lines[log].append((iso(record.settled), record.file_name, record.reason, record.reply))
         for closure in job_progress.closures_of(self._board):
@@ -102,8 +105,11 @@ class _Tree:
             texts[f"progress/{row.key}.json"] = json.dumps(row.search | place, ensure_ascii=False, indent=1) + "\n"
         return texts
 
-    def _put_away(self, path: str, places: dict[str, list[str]]) -> bool:
-        """A record in its old place is renamed, so that it is never in two states or in none."""
+    def _relocate(self, path: str, places: dict[str, list[str]]) -> bool:
+        """Moves or deletes a record's file that is in an old place. Returns False if the file is not ours.
+
+        The file is renamed, so that a record is never in two states or in none.
+        """
         name = path.rpartition("/")[2]
         own = places.get(name.removesuffix(".json"))
         if own is None and not _DRAFT.fullmatch(name):
@@ -116,8 +122,8 @@ class _Tree:
             (self._folder / path).unlink(missing_ok=True)
         return True
 
-    def _drop_spent_log(self, path: str) -> bool:
-        """One whose records have all moved on."""
+    def _drop_unused_log(self, path: str) -> bool:
+        """Deletes a log whose records have all moved elsewhere, and returns whether it did."""
         file = self._folder / path
         log = _LOG.fullmatch(file.name)
         if not log or any((file.parent / log[1]).glob("*.json")):
@@ -127,7 +133,7 @@ class _Tree:
 
 
 def _files(folder: str, place: str) -> Iterator[tuple[str, int]]:
-    """With their dates. A file that a power cut left empty has none."""
+    """Yields the files under a folder with their dates. A file that a power cut left empty has the date -1."""
     with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as entries:
         for entry in entries:
             if entry.is_dir(follow_symlinks=False):

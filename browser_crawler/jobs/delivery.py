@@ -1,4 +1,4 @@
-"""Sending the outbox: companies, then their jobs, then reports of expiry."""
+"""Sends the outbox of job records to the back end: companies, then their jobs, then reports of expiry."""
 
 import asyncio
 import json
@@ -20,12 +20,14 @@ from browser_crawler.store.outbox import Kind, State
 
 _CALLS = {Kind.COMPANY: "company", Kind.JOB: "job", Kind.EXPIRY: "job_to_expired"}
 # After so many records in a row without any answer, the rest would only wait out their time-outs.
-_SILENT_IN_A_ROW = 12
+_UNANSWERED_IN_A_ROW = 12
 _SECONDS_FOR_ANOTHER_SENDER = 30
 
 
 @dataclass
-class Sent:
+class DeliveryResult:
+    """Counts how the records of one delivery ended, and why."""
+
     ended: Counter[State] = field(default_factory=Counter)
     reasons: Counter[str] = field(default_factory=Counter)
     busy: bool = False  # Another process is sending.
@@ -39,7 +41,7 @@ class Sent:
         return f"{counts}: {why}" if why else counts
 
 
-async def deliver(workspace: Workspace, clock: Clock, tried_before: datetime | None) -> Sent:
+async def deliver(workspace: Workspace, clock: Clock, tried_before: datetime | None) -> DeliveryResult:
     """Sends the records whose time has come. With `tried_before` it waits its turn, and sends all not tried since."""
     give_up = time.monotonic() + (_SECONDS_FOR_ANOTHER_SENDER if tried_before else 0)
     while True:
@@ -49,24 +51,24 @@ async def deliver(workspace: Workspace, clock: Clock, tried_before: datetime | N
                 async with Backend(workspace) as backend:
                     return await _Sender(backend, clock).send_all(tried_before)
         if time.monotonic() >= give_up:
-            return Sent(busy=True)
+            return DeliveryResult(busy=True)
         await asyncio.sleep(0.2)
 
 
 class _Sender:
     def __init__(self, backend: Backend, clock: Clock) -> None:
-        self._backend, self._clock, self._sent = backend, clock, Sent()
-        self._silences = 0
+        self._backend, self._clock, self._result = backend, clock, DeliveryResult()
+        self._unanswered = 0
 
-    async def send_all(self, tried_before: datetime | None) -> Sent:
+    async def send_all(self, tried_before: datetime | None) -> DeliveryResult:
         now = self._clock()
         await run_in_db_thread(outbox.offer, now)
         # Jobs are listed before companies, so a job that a crawl stores meanwhile never comes without its company.
         waiting = {kind: await run_in_db_thread(outbox.to_send, kind, now, tried_before) for kind in reversed(Kind)}
         for kind in Kind:
-            names, self._silences = iter(waiting[kind]), 0
+            names, self._unanswered = iter(waiting[kind]), 0
             await asyncio.gather(*(self._work(names) for _ in range(self._backend.settings.concurrency)))
-        return self._sent
+        return self._result
 
     async def _work(self, names: Iterator[str]) -> None:
         for name in names:
@@ -80,9 +82,9 @@ class _Sender:
         if record.kind == Kind.EXPIRY and not self._backend.has("job_to_expired"):
             await run_in_db_thread(outbox.withdraw, name)  # There is nobody to report it to.
         elif first and first.state != State.DELIVERED:
-            await self._follow(record, first)
-        elif self._silences >= _SILENT_IN_A_ROW:
-            await self._leave(record, "not tried: the back end does not answer", None)
+            await self._inherit_state(record, first)
+        elif self._unanswered >= _UNANSWERED_IN_A_ROW:
+            await self._postpone_or_give_up(record, "not tried: the back end does not answer", None)
         else:
             await self._post(record, first)
 
@@ -96,24 +98,24 @@ class _Sender:
         try:
             receipt = await self._backend.send(_CALLS[Kind(record.kind)], form)
         except NoAnswer as failure:
-            self._silences = self._silences + 1 if failure.silent else 0
-            await self._leave(record, str(failure), failure.reply)
+            self._unanswered = self._unanswered + 1 if failure.silent else 0
+            await self._postpone_or_give_up(record, str(failure), failure.reply)
             return
-        self._silences = 0
+        self._unanswered = 0
         if receipt.accepted:
             await self._end(record, State.DELIVERED, None, None, receipt.remote_id)
         else:
             await self._end(record, State.REFUSED, f"refused with code {receipt.code}", receipt.reply)
 
-    async def _follow(self, record: JobRecord, first: JobRecord) -> None:
-        """A record shares the fate of the one that must arrive before it."""
+    async def _inherit_state(self, record: JobRecord, first: JobRecord) -> None:
+        """Postpones or fails a record, as happened to the one that must arrive before it."""
         what = "company" if first.kind == Kind.COMPANY else "job"
         if first.state == State.PENDING:
             await self._postpone(record, f"waits for its {what}", None)
         else:
             await self._end(record, State(first.state), f"its {what} failed: {first.reason}", first.reply)
 
-    async def _leave(self, record: JobRecord, reason: str, reply: str | None) -> None:
+    async def _postpone_or_give_up(self, record: JobRecord, reason: str, reply: str | None) -> None:
         limit = self._backend.settings.give_up_after
         if record.offered and self._clock() - record.offered >= limit and record.tried:
             await self._end(record, State.GIVEN_UP, f"not delivered within {format_duration(limit)}: {reason}", reply)
@@ -122,12 +124,12 @@ class _Sender:
 
     async def _postpone(self, record: JobRecord, reason: str, reply: str | None) -> None:
         await run_in_db_thread(outbox.postpone, record, self._clock(), reason, reply)
-        self._sent.ended[State.PENDING] += 1
-        self._sent.reasons[reason] += 1
+        self._result.ended[State.PENDING] += 1
+        self._result.reasons[reason] += 1
 
     async def _end(
         self, record: JobRecord, state: State, reason: str | None, reply: str | None, remote_id: str | None = None
     ) -> None:
         await run_in_db_thread(outbox.settle, record, state, self._clock(), reason, reply, remote_id)
-        self._sent.ended[state] += 1
-        self._sent.reasons.update([reason] if reason else [])
+        self._result.ended[state] += 1
+        self._result.reasons.update([reason] if reason else [])

@@ -1,4 +1,4 @@
-"""Stored jobs as JSON Lines or CSV."""
+"""Exports stored jobs as JSON Lines or CSV."""
 
 import io
 import json

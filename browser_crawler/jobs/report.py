@@ -1,4 +1,4 @@
-"""data/jobs.html: the new jobs, and how pay spreads by city and by keyword."""
+"""Writes data/jobs.html: the new jobs, and how pay spreads by city and by keyword."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -21,6 +21,8 @@ _MOST_JOBS, _MOST_GROUPS = 500, 12
 
 @dataclass(frozen=True)
 class Spread:
+    """The percentiles of monthly pay for one city or keyword."""
+
     name: str
     count: int
     low: float  # The 10th percentile.
@@ -37,7 +39,7 @@ class Spread:
 
 @dataclass(frozen=True)
 class Chart:
-    """Of one currency: amounts in different ones are never mixed."""
+    """Holds the pay tables of one currency. Amounts in different currencies are never mixed."""
 
     currency: str
     tables: dict[str, list[Spread]]  # By "city" and by "keyword".

@@ -1,4 +1,4 @@
-"""What `bc jobs status` tells of each board."""
+"""Collects and describes what `bc jobs status` shows for each board."""
 
 from collections.abc import Collection
 from typing import Any

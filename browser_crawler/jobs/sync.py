@@ -1,4 +1,4 @@
-"""What follows a change to the jobs: sending the outbox, then the archive, the page and the pushes."""
+"""Passes on a change to the jobs: sends the outbox, writes the archive and the jobs page, and pushes new jobs."""
 
 import asyncio
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from browser_crawler.clock import Clock
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import CrawlerError
 from browser_crawler.jobs.archive import sync_archive
-from browser_crawler.jobs.delivery import Sent, deliver
+from browser_crawler.jobs.delivery import DeliveryResult, deliver
 from browser_crawler.jobs.pushes import push_new_jobs
 from browser_crawler.jobs.report import write_page
 from browser_crawler.store.database import db
@@ -18,25 +18,28 @@ from browser_crawler.store.outages import retry_transaction
 
 @dataclass
 class Upkeep:
-    sent: Sent | None = None  # None without a back end.
+    sent: DeliveryResult | None = None  # None without a back end.
     failures: list[str] = field(default_factory=list)
 
 
 async def deliver_and_export(workspace: Workspace, clock: Clock, tried_before: datetime | None = None) -> Upkeep:
-    """One step's failure doesn't stop the next. `tried_before` is as for `deliver`."""
-    upkeep = Upkeep()
+    """Runs every step, even after one fails. `tried_before` is as for `deliver`."""
+    result = Upkeep()
     try:
         if workspace.settings.jobs.backend.takes_records:
-            upkeep.sent = await deliver(workspace, clock, tried_before)
-            if upkeep.sent.reasons:
-                upkeep.failures.append(f"back end: {upkeep.sent}. See `bc jobs status`")
+            result.sent = await deliver(workspace, clock, tried_before)
+            if result.sent.reasons:
+                result.failures.append(f"back end: {result.sent}. See `bc jobs status`")
     finally:  # Also after Ctrl-C, so that the tree shows what was sent.
-        upkeep.failures += await asyncio.to_thread(_write_out, workspace, clock())
-    return upkeep
+        result.failures += await asyncio.to_thread(_export, workspace, clock())
+    return result
 
 
-def _write_out(workspace: Workspace, now: datetime) -> list[str]:
-    """With a connection of its own: a large archive would keep the crawls' database thread waiting."""
+def _export(workspace: Workspace, now: datetime) -> list[str]:
+    """Writes the archive and the page, pushes new jobs, and returns the failures.
+
+    It has its own connection, since a large archive would keep the crawls' database thread waiting.
+    """
     failures: list[str] = []
     steps: dict[str, Callable[[], object]] = {
         "the archive": lambda: sync_archive(workspace),

@@ -1,4 +1,4 @@
-"""What the scheduler does for job boards besides crawling them. Heavy imports are late."""
+"""Gives the scheduler its tasks for job boards besides crawling. Slow imports are late, since every tick asks."""
 
 import asyncio
 from datetime import datetime, timedelta
@@ -10,23 +10,23 @@ if TYPE_CHECKING:
     from browser_crawler.crawl.engine import Engine
     from browser_crawler.sources.format import Source
 
-_ROUND = timedelta(minutes=15)
+_SYNC_EVERY = timedelta(minutes=15)
 
 
 def due(workspace: Workspace, now: datetime) -> bool:
-    """When a record waits for its next try, or the last round of upkeep is some minutes old."""
+    """Returns whether a record is due for its next try, or the jobs page is some minutes old."""
     from browser_crawler.config.job_paths import page_path
     from browser_crawler.store import job_progress, outbox
 
     if workspace.settings.jobs.backend.takes_records and outbox.any_due(now):
         return True
     page = page_path(workspace)
-    is_fresh = page.exists() and abs(now.timestamp() - page.stat().st_mtime) < _ROUND.total_seconds()
+    is_fresh = page.exists() and abs(now.timestamp() - page.stat().st_mtime) < _SYNC_EVERY.total_seconds()
     return not is_fresh and job_progress.any_jobs()
 
 
 def run(workspace: Workspace, now: datetime) -> list[str]:
-    """Send the outbox, heal the archive, write the page and push new jobs. Returns what failed."""
+    """Sends the outbox, updates the archive and the page, and pushes new jobs. Returns what failed."""
     from browser_crawler.jobs.sync import deliver_and_export
     from browser_crawler.store.locks import try_local_lock
 
@@ -46,7 +46,7 @@ def sweep_due(workspace: Workspace, board: str, now: datetime) -> bool:
 
 
 async def sweep(engine: "Engine", source: "Source") -> list[str]:
-    """Check the next of a board's open jobs, and report the closed ones. Returns what failed.
+    """Checks the next of a board's open jobs, and reports the closed ones. Returns what failed.
 
     It raises if it can't begin: only a recorded failure keeps it from being due again at the next tick.
     """

@@ -1,4 +1,4 @@
-"""Which destinations have something to hear about a source that fails, or gives less than usual."""
+"""Decides which destinations must be told about a source that fails, or gives less than usual."""
 
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple

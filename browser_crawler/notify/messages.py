@@ -11,6 +11,7 @@ from browser_crawler.digest.ranking import live_link
 from browser_crawler.errors import CrawlerError
 from browser_crawler.model.items import clean_text
 from browser_crawler.network.guard import normal_host
+from browser_crawler.text import truncate
 
 _MOST_ENTRIES = 250
 _LONGEST_TEXT, _LONGEST_LINK = 600, 1500
@@ -61,7 +62,7 @@ class Message:
 
     def cleaned(self) -> "Message":
         """Returns a copy in which each text is one line of bounded length, and each link is http(s) in ASCII."""
-        return self.reworded(lambda text: _cut(clean_text(text), _LONGEST_TEXT) or "…", _safe_link)
+        return self.reworded(lambda text: truncate(clean_text(text), _LONGEST_TEXT) or "…", _safe_link)
 
     def without_mentions(self) -> "Message":
         return self.reworded(
@@ -120,11 +121,7 @@ def _shortened_to_fit(message: Message, fits: Callable[[Message], bool]) -> Mess
 
 
 def _shortened(message: Message, length: int, keep_links: bool) -> Message:
-    return message.reworded(lambda text: _cut(text, length), lambda link: link if keep_links else None)
-
-
-def _cut(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 1].rstrip() + "…"
+    return message.reworded(lambda text: truncate(text, length), lambda link: link if keep_links else None)
 
 
 def _safe_link(url: str) -> str | None:

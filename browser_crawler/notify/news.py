@@ -1,4 +1,4 @@
-"""Choosing what a destination gets: its share of the editions, and the stories on its watch list."""
+"""Chooses what a destination gets: its share of the editions, and the stories on its watch list."""
 
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
@@ -49,7 +49,7 @@ def queue_watched(workspace: Workspace, state: DestinationState, now: datetime) 
 
 
 def queue_editions(workspace: Workspace, state: DestinationState) -> None:
-    """One push for all the editions since the last push that arrived."""
+    """Queues one push for all the editions since the last push that arrived."""
     if "editions" not in workspace.settings.push[state.name].send or not editions_made_after(state.covered, 1):
         return
     with writing():
