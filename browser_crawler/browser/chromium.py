@@ -176,7 +176,7 @@ class Chromium:
 
     async def hold(self) -> Instance:
         """Returns the current instance, which stays open until `release`. Holders add to its `loads` as they use it."""
-        while self._current is None or self.worn(self._current):
+        while self._current is None or self.needs_recycling(self._current):
             if self._starting is None or self._starting.done():
                 self._starting = asyncio.create_task(self._start())
             # A launch that was cancelled half-way would leave processes that nobody knows of.
@@ -192,7 +192,7 @@ class Chromium:
         if instance.retired:
             self._changed.set()
 
-    def worn(self, instance: Instance) -> bool:
+    def needs_recycling(self, instance: Instance) -> bool:
         instance.retired |= instance.loads >= LOADS_PER_BROWSER
         return instance.retired
 

@@ -107,11 +107,11 @@ class SourceSession:
         async with AsyncExitStack() as turn:
             await turn.enter_async_context(self._opening)
             old = self._session
-            spent = old is not None and (old.worn or self._chromium.worn(old.instance))
+            spent = old is not None and (old.needs_recycling or self._chromium.needs_recycling(old.instance))
             while self._busy and (alone or spent):  # Pages in flight may still be given cookies.
                 self._idle.clear()
                 await self._idle.wait()
-            if old and (spent or old.worn):
+            if old and (spent or old.needs_recycling):
                 await old.close_idle_tabs()
                 await self.state()
                 await self.close()

@@ -34,7 +34,7 @@ class PooledContext:
         self._idle: list[Tab] = []
 
     @property
-    def worn(self) -> bool:
+    def needs_recycling(self) -> bool:
         return self.frozen or self.loads >= LOADS_PER_CONTEXT
 
     @asynccontextmanager

@@ -107,7 +107,7 @@ class ProxyPool:
         async with self._halting:  # Pages in flight meet the ban together, and the service should hear of it once.
             known = await self._halt()
             halt = ProxyCooldown(Reason.BANNED, self._clock() + self._supplier.spec.ban_rest)
-            await self._store.rest(self._pool_key, _WHOLE_CHANNEL, halt)
+            await self._store.start_cooldown(self._pool_key, _WHOLE_CHANNEL, halt)
         if not known and (assignment := await self._store.held(self._pool_key)):
             await self._supplier.report(key, Reason.BANNED, assignment.used)
 
@@ -117,13 +117,13 @@ class ProxyPool:
             await self._retire(key, Reason.DEAD)
 
     async def _halt(self) -> ProxyCooldown | None:
-        rest = (await self._store.rests(self._pool_key)).get(_WHOLE_CHANNEL)
-        return rest if rest and rest.until > self._clock() else None
+        cooldown = (await self._store.cooldowns(self._pool_key)).get(_WHOLE_CHANNEL)
+        return cooldown if cooldown and cooldown.until > self._clock() else None
 
     async def _retire(self, key: str, reason: Reason) -> None:
         # The rest comes first, so that no other process can pick the proxy up again in between.
-        if rest := self._supplier.rest_for(reason):
-            await self._store.rest(self._pool_key, key, rest)
+        if cooldown := self._supplier.rest_for(reason):
+            await self._store.start_cooldown(self._pool_key, key, cooldown)
         pages = await self._store.release(self._pool_key, key)
         if pages is not None:
             await self._supplier.report(key, reason, pages)

@@ -56,10 +56,10 @@ class ProxyStore(Protocol):
     async def release(self, pool_key: PoolKey, key: str) -> int | None:
         """Ends the assignment. Returns the count of pages to the one caller that ended it, and None to any other."""
 
-    async def rest(self, pool_key: PoolKey, key: str, rest: ProxyCooldown) -> None:
+    async def start_cooldown(self, pool_key: PoolKey, key: str, cooldown: ProxyCooldown) -> None:
         """Starts a cooldown. One that ends later is never cut short."""
 
-    async def rests(self, pool_key: PoolKey) -> dict[str, ProxyCooldown]:
+    async def cooldowns(self, pool_key: PoolKey) -> dict[str, ProxyCooldown]:
         """Returns the channel's latest cooldown for each key, including those that are over."""
 
     async def forget(self, pool_key: PoolKey, before: datetime) -> None:

@@ -86,14 +86,16 @@ class ListSupplier(_Supplier[ListSpec]):
 
     async def get(self) -> ProxyAssignment:
         """Picks the proxy that was unused for longest. Those that other channels found dead come last."""
-        now, rests = self._clock(), await self._store.rests(self.pool_key)
-        resting = {key for key, rest in rests.items() if rest.until > now and rest.reason is not Reason.SPENT}
-        ready = [key for key in self._listed if key not in resting]
+        now, cooldowns = self._clock(), await self._store.cooldowns(self.pool_key)
+        cooling = {
+            key for key, cooldown in cooldowns.items() if cooldown.until > now and cooldown.reason is not Reason.SPENT
+        }
+        ready = [key for key in self._listed if key not in cooling]
         if not ready:
-            raise NoProxy(self._all_resting([rests[key] for key in self._listed], now))
+            raise NoProxy(self._all_cooling([cooldowns[key] for key in self._listed], now))
         dead = await self._store.dead_in(self.pool_key.pool, now)
         return ProxyAssignment(
-            min(ready, key=lambda key: (key in dead, rests[key].until.timestamp() if key in rests else 0))
+            min(ready, key=lambda key: (key in dead, cooldowns[key].until.timestamp() if key in cooldowns else 0))
         )
 
     def rest_for(self, reason: Reason) -> ProxyCooldown | None:
@@ -104,9 +106,11 @@ class ListSupplier(_Supplier[ListSpec]):
     async def report(self, key: str, reason: Reason, pages: int) -> None:
         """Does nothing, since a list has no service to report to."""
 
-    def _all_resting(self, rests: list[ProxyCooldown], now: datetime) -> str:
-        counts = ", ".join(f"{count} {reason}" for reason, count in Counter(rest.reason for rest in rests).items())
-        wait = format_duration(min(rest.until for rest in rests) - now)
+    def _all_cooling(self, cooldowns: list[ProxyCooldown], now: datetime) -> str:
+        counts = ", ".join(
+            f"{count} {reason}" for reason, count in Counter(cooldown.reason for cooldown in cooldowns).items()
+        )
+        wait = format_duration(min(cooldown.until for cooldown in cooldowns) - now)
         return (
             f"Every proxy in the pool {self.name} is resting for {self.pool_key.channel} ({counts}). "
             f"The next is tried again in {wait}; `bc proxy check {self.name}` tests them now."
@@ -146,10 +150,10 @@ class ProxyPoolSupplier(_Supplier[ProxyPoolSpec]):
 
     async def get(self) -> ProxyAssignment:
         await self._store.forget(self.pool_key, self._clock())  # These proxies come and go, and would pile up.
-        resting = await self._store.rests(self.pool_key)
+        cooling = await self._store.cooldowns(self.pool_key)
         for _ in range(DRAWS):
             key = await self._three_tries(self.spec.url, self._ask)
-            if key not in resting:
+            if key not in cooling:
                 return ProxyAssignment(key)
         raise NoProxy(
             f"The pool {self.name} offered only proxies that are banned or dead for {self.pool_key.channel}. "

@@ -92,7 +92,7 @@ class TabPool:
             with suppress(BrowserLost, RenderError):
                 made = await self._claim(self._warm.popleft())
                 made.instance.check_alive()
-                if not (made.tab.crashed or self._chromium.worn(made.instance)):
+                if not (made.tab.crashed or self._chromium.needs_recycling(made.instance)):
                     return made
                 self._start(made.undo.aclose())
         with suppress(BrowserLost):

@@ -10,7 +10,7 @@ from browser_crawler.store.columns import MomentField
 from browser_crawler.store.database import Row, run_in_db_thread
 
 
-class ProxyHold(Row):
+class StoredAssignment(Row):
     """The proxy that a source has now, and how many pages it has carried."""
 
     pool = TextField()
@@ -20,10 +20,11 @@ class ProxyHold(Row):
     used = BigIntegerField()
 
     class Meta:
+        table_name = "proxy_hold"
         primary_key = CompositeKey("pool", "channel")
 
 
-class ProxyRest(Row):
+class StoredProxyCooldown(Row):
     """Why a source last gave up a proxy, and when it may have it again."""
 
     pool = TextField()
@@ -33,16 +34,19 @@ class ProxyRest(Row):
     until = MomentField()
 
     class Meta:
+        table_name = "proxy_rest"
         primary_key = CompositeKey("pool", "channel", "proxy")
 
 
 class DatabaseProxyStore:
     async def held(self, pool_key: PoolKey) -> ProxyAssignment | None:
-        rows = await _rows(ProxyHold.select().where(_at(ProxyHold, pool_key)))
+        rows = await _rows(StoredAssignment.select().where(_at(StoredAssignment, pool_key)))
         return ProxyAssignment(rows[0].proxy, rows[0].quota, rows[0].used) if rows else None
 
     async def held_in(self, pool: str) -> list[str]:
-        return sorted({row.proxy for row in await _rows(ProxyHold.select().where(ProxyHold.pool == pool))})
+        return sorted(
+            {row.proxy for row in await _rows(StoredAssignment.select().where(StoredAssignment.pool == pool))}
+        )
 
     async def take(self, pool_key: PoolKey, assignment: ProxyAssignment) -> bool:
         row = {
@@ -52,39 +56,51 @@ class DatabaseProxyStore:
             "quota": assignment.quota,
             "used": assignment.used,
         }
-        return bool(await _rows(ProxyHold.insert(row).on_conflict_ignore().returning(ProxyHold.used)))
+        return bool(await _rows(StoredAssignment.insert(row).on_conflict_ignore().returning(StoredAssignment.used)))
 
     async def spend(self, pool_key: PoolKey, key: str, quota: int | None) -> int | None:
-        query = ProxyHold.update(used=ProxyHold.used + 1).where(_at(ProxyHold, pool_key), ProxyHold.proxy == key)
-        return await _used(query if quota is None else query.where(ProxyHold.used < quota))
+        query = StoredAssignment.update(used=StoredAssignment.used + 1).where(
+            _at(StoredAssignment, pool_key), StoredAssignment.proxy == key
+        )
+        return await _used(query if quota is None else query.where(StoredAssignment.used < quota))
 
     async def release(self, pool_key: PoolKey, key: str) -> int | None:
-        return await _used(ProxyHold.delete().where(_at(ProxyHold, pool_key), ProxyHold.proxy == key))
+        return await _used(
+            StoredAssignment.delete().where(_at(StoredAssignment, pool_key), StoredAssignment.proxy == key)
+        )
 
-    async def rest(self, pool_key: PoolKey, key: str, rest: ProxyCooldown) -> None:
-        state = {ProxyRest.reason: rest.reason.value, ProxyRest.until: rest.until}
-        upsert = ProxyRest.insert(
+    async def start_cooldown(self, pool_key: PoolKey, key: str, cooldown: ProxyCooldown) -> None:
+        state = {StoredProxyCooldown.reason: cooldown.reason.value, StoredProxyCooldown.until: cooldown.until}
+        upsert = StoredProxyCooldown.insert(
             {"pool": pool_key.pool, "channel": pool_key.channel, "proxy": key, **state}
         ).on_conflict(
-            conflict_target=[ProxyRest.pool, ProxyRest.channel, ProxyRest.proxy],
+            conflict_target=[StoredProxyCooldown.pool, StoredProxyCooldown.channel, StoredProxyCooldown.proxy],
             update=state,
-            where=ProxyRest.until < rest.until,
+            where=StoredProxyCooldown.until < cooldown.until,
         )
         await run_in_db_thread(upsert.execute)
 
-    async def rests(self, pool_key: PoolKey) -> dict[str, ProxyCooldown]:
-        rows = await _rows(ProxyRest.select().where(_at(ProxyRest, pool_key)))
+    async def cooldowns(self, pool_key: PoolKey) -> dict[str, ProxyCooldown]:
+        rows = await _rows(StoredProxyCooldown.select().where(_at(StoredProxyCooldown, pool_key)))
         return {row.proxy: ProxyCooldown(Reason(row.reason), row.until) for row in rows}
 
     async def forget(self, pool_key: PoolKey, before: datetime) -> None:
-        await run_in_db_thread(ProxyRest.delete().where(_at(ProxyRest, pool_key), ProxyRest.until < before).execute)
+        await run_in_db_thread(
+            StoredProxyCooldown.delete()
+            .where(_at(StoredProxyCooldown, pool_key), StoredProxyCooldown.until < before)
+            .execute
+        )
 
     async def dead_in(self, pool: str, now: datetime) -> set[str]:
-        resting = ProxyRest.pool == pool, ProxyRest.reason == Reason.DEAD.value, ProxyRest.until > now
-        return {row.proxy for row in await _rows(ProxyRest.select(ProxyRest.proxy).where(*resting))}
+        cooling = (
+            StoredProxyCooldown.pool == pool,
+            StoredProxyCooldown.reason == Reason.DEAD.value,
+            StoredProxyCooldown.until > now,
+        )
+        return {row.proxy for row in await _rows(StoredProxyCooldown.select(StoredProxyCooldown.proxy).where(*cooling))}
 
 
-def _at(table: type[ProxyHold] | type[ProxyRest], pool_key: PoolKey) -> Any:
+def _at(table: type[StoredAssignment] | type[StoredProxyCooldown], pool_key: PoolKey) -> Any:
     return (table.pool == pool_key.pool) & (table.channel == pool_key.channel)
 
 
@@ -93,5 +109,5 @@ async def _rows(query: Any) -> list[Any]:
 
 
 async def _used(change: Any) -> int | None:
-    rows = await _rows(change.returning(ProxyHold.used))
+    rows = await _rows(change.returning(StoredAssignment.used))
     return rows[0].used if rows else None

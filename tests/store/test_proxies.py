@@ -39,14 +39,14 @@ async def test_a_channel_holds_one_proxy_and_only_one_caller_releases_it(databas
 
 async def test_a_rest_is_never_cut_short_and_is_forgotten_when_over(database):
     store = DatabaseProxyStore()
-    await store.rest(POOL_KEY, "a", ProxyCooldown(Reason.DEAD, NOW))
-    await store.rest(POOL_KEY, "a", ProxyCooldown(Reason.BANNED, NOW + 2 * HOUR))
-    await store.rest(POOL_KEY, "a", ProxyCooldown(Reason.SPENT, NOW))
-    await store.rest(POOL_KEY, "b", ProxyCooldown(Reason.DEAD, NOW + HOUR))
+    await store.start_cooldown(POOL_KEY, "a", ProxyCooldown(Reason.DEAD, NOW))
+    await store.start_cooldown(POOL_KEY, "a", ProxyCooldown(Reason.BANNED, NOW + 2 * HOUR))
+    await store.start_cooldown(POOL_KEY, "a", ProxyCooldown(Reason.SPENT, NOW))
+    await store.start_cooldown(POOL_KEY, "b", ProxyCooldown(Reason.DEAD, NOW + HOUR))
     assert await store.dead_in("list:pool", NOW) == {"b"}
     assert await store.dead_in("list:pool", NOW + HOUR) == set()
     await store.forget(POOL_KEY, NOW + 1.5 * HOUR)
-    assert await store.rests(POOL_KEY) == {"a": ProxyCooldown(Reason.BANNED, NOW + 2 * HOUR)}
+    assert await store.cooldowns(POOL_KEY) == {"a": ProxyCooldown(Reason.BANNED, NOW + 2 * HOUR)}
 
 
 async def test_two_processes_share_one_quota(database, workspace):
