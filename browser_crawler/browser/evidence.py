@@ -74,7 +74,7 @@ async def _halt(tab: Tab) -> None:
 
 def save_evidence(
     failures: Path,
-    channel: str,
+    source_name: str,
     moment: datetime,
     report: Mapping[str, Any],
     sight: PageCapture,
@@ -88,7 +88,7 @@ def save_evidence(
 
     `redact` is for all that is written, and `censor` for what the site sent.
     """
-    folder = _new_folder(failures, f"{moment:%Y-%m-%d-%H%M%S}-{channel}")
+    folder = _new_folder(failures, f"{moment:%Y-%m-%d-%H%M%S}-{source_name}")
     if sight.screenshot:
         write_atomic(folder / "screenshot.png", sight.screenshot)
     page = sight.page

@@ -33,9 +33,9 @@ _STATE_SECONDS = 10
 
 
 class ContextWatcher(Protocol):
-    async def context_opened(self, channel: str, context: BrowserContext) -> None: ...
+    async def context_opened(self, source_name: str, context: BrowserContext) -> None: ...
 
-    async def context_closing(self, channel: str, context: BrowserContext) -> None: ...
+    async def context_closing(self, source_name: str, context: BrowserContext) -> None: ...
 
 
 class Pool:
@@ -102,7 +102,7 @@ class SourceSession:
         """Lends the source's context for one attempt. Raises BrowserLost if the browser dies meanwhile.
 
         A page that spins freezes the tabs beside it, and nothing tells which it was. Each of them is therefore tried
-        again `alone`, where only the guilty one fails.
+        again `alone`, where only the one that spins fails.
         """
         async with AsyncExitStack() as turn:
             await turn.enter_async_context(self._opening)

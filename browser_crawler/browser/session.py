@@ -40,15 +40,15 @@ class PooledContext:
     @asynccontextmanager
     async def tab(self) -> AsyncIterator[Tab]:
         """Lends a tab. A tab that is left by an exception may be stuck, so it is closed rather than used again."""
-        self._wear()
+        self._count_load()
         self._idle = [tab for tab in self._idle if tab.reusable]
         tab = self._idle.pop() if self._idle else await self._new_tab()
-        sound = False
+        reusable = False
         try:
             yield tab
-            sound = tab.reusable
+            reusable = tab.reusable
         finally:
-            if sound:
+            if reusable:
                 self._idle.append(tab)
             elif not self.instance.lost:
                 await tab.close()
@@ -58,7 +58,7 @@ class PooledContext:
 
         The caller follows redirects, since Playwright would carry our headers along.
         """
-        self._wear()
+        self._count_load()
         request = replace(request, headers={"user-agent": HONEST_AGENT, **request.headers})
         if self.bypass and self.bypass.takes(request.url):
             response, body = await self.bypass.fetch(request, seconds)
@@ -102,6 +102,6 @@ class PooledContext:
             await restore_session_storage(page, self._session_storage)
         return Tab(page, devtools, self.bypass)
 
-    def _wear(self) -> None:
+    def _count_load(self) -> None:
         self.loads += 1
         self.instance.loads += 1

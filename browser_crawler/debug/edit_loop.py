@@ -22,17 +22,17 @@ _CALLS_LISTED = 10
 
 
 class EditLoop:
-    def __init__(self, workspace: Workspace, stage: PageView, say: Callable[[str], None]) -> None:
-        self._workspace, self._stage, self._say = workspace, stage, say
-        self._edits = SourceWatcher(workspace, stage.source.name)
-        self._was_sound = stage.verdict.sound
+    def __init__(self, workspace: Workspace, view: PageView, say: Callable[[str], None]) -> None:
+        self._workspace, self._view, self._say = workspace, view, say
+        self._edits = SourceWatcher(workspace, view.source.name)
+        self._was_healthy = view.summary.healthy
         self._edited = False
         self._error: str | None = None
         self._unapplied: list[str] = []
 
     @property
     def mended(self) -> bool:
-        return self._edited and not (self._was_sound or self._error or self._unapplied) and self._stage.verdict.sound
+        return self._edited and not (self._was_healthy or self._error or self._unapplied) and self._view.summary.healthy
 
     async def run(self, patience: float | None) -> bool:
         """Reads the page again at each save, until the user goes on.
@@ -45,10 +45,10 @@ class EditLoop:
         limit = f" With no terminal, it goes on by itself after {patience:g} idle seconds." if patience else ""
         self._say(f"To go on, press Enter, click Continue or close the window.{limit}")
         active = read = time.monotonic()
-        while not (enter_pressed() or self._stage.closed):
+        while not (enter_pressed() or self._view.closed):
             state = None
             with suppress(PlaywrightError, TimeoutError):
-                state = await self._stage.poll()
+                state = await self._view.poll()
             if state == "continue":
                 break
             saved, now = self._edits.saved(), time.monotonic()
@@ -65,52 +65,52 @@ class EditLoop:
         return True
 
     async def _take_edit(self) -> None:
-        stage, seen = self._stage, self._stage.seen
+        view, seen = self._view, self._view.seen
         try:
             edited = self._edits.load()
-            stage.source, stage.reader = edited, counterpart(seen.source, seen.reader, edited)
+            view.source, view.reader = edited, counterpart(seen.source, seen.reader, edited)
         except UsageError as error:
             self._error = str(error)
         else:
             self._edited, self._error = True, None
-            self._unapplied = unapplied(seen.source, seen.reader, edited, stage.reader)
+            self._unapplied = unapplied(seen.source, seen.reader, edited, view.reader)
         await self._refresh()
         self._report()
 
     async def _refresh(self) -> None:
-        stage = self._stage
+        view = self._view
         with suppress(PlaywrightError, TimeoutError):  # The user may close or leave the page at any moment.
-            verdict = await stage.read()
+            summary = await view.read()
             # Until there is an edit the crawl's own reason stands: it also knows how the page's calls went.
-            if self._edited or verdict.sound or not stage.verdict.failure:
-                stage.verdict = verdict
-            await stage.show(self._headline(), self._notes(), self._error, held=True)
+            if self._edited or summary.healthy or not view.summary.failure:
+                view.summary = summary
+            await view.show(self._headline(), self._notes(), self._error, held=True)
 
     def _report(self) -> None:
-        stage = self._stage
-        lines = [self._error] if self._error else [f"{stage.title}: {clean_text(self._headline())}"]
+        view = self._view
+        lines = [self._error] if self._error else [f"{view.title}: {clean_text(self._headline())}"]
         if not self._error:
-            lines += [*(stage.verdict.lines() if stage.seen.replies else ()), *self._notes()]
-        self._say(stage.redact("\n".join(["", *lines])))
+            lines += [*(view.summary.lines() if view.seen.replies else ()), *self._notes()]
+        self._say(view.redact("\n".join(["", *lines])))
 
     def _headline(self) -> str:
-        return f"{'Mended: ' if self.mended else ''}{self._stage.verdict.headline}"
+        return f"{'Mended: ' if self.mended else ''}{self._view.summary.headline}"
 
     def _notes(self) -> list[str]:
-        stage, notes = self._stage, []
-        name, path, limit = stage.source.name, stage.source.path, stage.source.limit
+        view, notes = self._view, []
+        name, path, limit = view.source.name, view.source.path, view.source.limit
         if self._unapplied:
             keys = ", ".join(self._unapplied)
             notes.append(f"The page is not loaded again: to try the new {keys}, run `bc crawl {name} --headed` anew.")
         elif self.mended:
             notes.append(f"Next: press Enter or click Continue, then run `bc crawl {name}` to store the items.")
-        elif stage.verdict.sound and not self._was_sound and not self._edited:
+        elif view.summary.healthy and not self._was_healthy and not self._edited:
             notes.append("The crawl read this page before it had these items. If its list comes late, set `wait_for`.")
-        if limit and len(stage.verdict.reading.records) > limit:
+        if limit and len(view.summary.reading.records) > limit:
             notes.append(f"limit = {limit} keeps the first {limit}.")
-        if stage.reader.xhr and stage.verdict.reading.wrong_format and stage.calls:
-            notes.append("\n  ".join(["The page called:", *stage.calls[:_CALLS_LISTED]]))
-        if stage.seen.replies and not self.mended:
+        if view.reader.xhr and view.summary.reading.wrong_format and view.calls:
+            notes.append("\n  ".join(["The page called:", *view.calls[:_CALLS_LISTED]]))
+        if view.seen.replies and not self.mended:
             own = self._workspace.sources / f"{name}.toml"
             how = f"Copy {path} to {own} and edit it" if path.parent == BUILTIN else f"Edit {path}"
             notes.append(f"{how}: each save shows here.")

@@ -22,10 +22,10 @@ class Observers(Observer):
         for observer in self._all:
             await observer.page(seen)
 
-    async def context_opened(self, channel: str, context: BrowserContext) -> None:
+    async def context_opened(self, source_name: str, context: BrowserContext) -> None:
         for observer in self._all:
-            await observer.context_opened(channel, context)
+            await observer.context_opened(source_name, context)
 
-    async def context_closing(self, channel: str, context: BrowserContext) -> None:
+    async def context_closing(self, source_name: str, context: BrowserContext) -> None:
         for observer in self._all:
-            await observer.context_closing(channel, context)
+            await observer.context_closing(source_name, context)

@@ -27,7 +27,7 @@ class PageSummary:
     warning: str | None = None
 
     @property
-    def sound(self) -> bool:
+    def healthy(self) -> bool:
         return not (self.failure or self.warning)
 
     @property
@@ -79,7 +79,7 @@ class PageSummary:
         return lines + [f"  … and {len(records) - _ITEMS_IN_TERMINAL} more"] * (len(records) > _ITEMS_IN_TERMINAL)
 
 
-def judge(
+def summarise(
     replies: Sequence[Reply], reader: PageSpec, source: Source, zone: tzinfo, logged_in: bool, usual: Shape | None
 ) -> PageSummary:
     try:

@@ -15,7 +15,7 @@ from browser_crawler.debug.edits import route_number
 from browser_crawler.debug.listing import listing_of, number_elements, plain_listing
 from browser_crawler.debug.matches import NUMBER, MatchedRow, find_matches
 from browser_crawler.debug.overlay import Overlay
-from browser_crawler.debug.page_summary import PageSummary, judge
+from browser_crawler.debug.page_summary import PageSummary, summarise
 from browser_crawler.model.replies import Reply
 from browser_crawler.model.results import Shape
 from browser_crawler.redaction import Redactor
@@ -32,9 +32,9 @@ class PageView:
         self.source, self.reader = seen.source, seen.reader  # As last saved.
         self.redact = Redactor(secrets_of_source(seen.source, workspace.env, doubtful=True))
         self._logged_in = workspace.login_file(seen.source.name).exists()
-        self.verdict = self._judge(list(seen.replies))
+        self.summary = self._summarise(list(seen.replies))
         if seen.failure:
-            self.verdict = replace(self.verdict, failure=seen.failure)
+            self.summary = replace(self.summary, failure=seen.failure)
         self._in_page = Overlay(seen.tab.page, seen.tab.devtools) if seen.tab and seen.replies else None
         self._viewer: Overlay | None = None
         self._shown: Overlay | None = None
@@ -74,12 +74,12 @@ class PageView:
         if overlay is not self._shown:
             await overlay.page.bring_to_front()
             self._shown = overlay
-        return self._judge(replies)
+        return self._summarise(replies)
 
     async def show(self, headline: str, notes: list[str], error: str | None, *, held: bool) -> None:
         places = [place for place, row in enumerate(self._rows) if row.usable]
         view = {
-            **self.verdict.panel(places, self.redact),
+            **self.summary.panel(places, self.redact),
             "title": self.title,
             "headline": self.redact(headline),
             "notes": [self.redact(note) for note in notes],
@@ -100,10 +100,10 @@ class PageView:
         if self._viewer:
             await closing(self._viewer.page.close())
 
-    def _judge(self, replies: list[Reply]) -> PageSummary:
+    def _summarise(self, replies: list[Reply]) -> PageSummary:
         if not replies:
             return PageSummary(self.reader, ExtractResult(), self.seen.failure)
-        return judge(replies, self.reader, self.source, self._zone, self._logged_in, self._usual)
+        return summarise(replies, self.reader, self.source, self._zone, self._logged_in, self._usual)
 
     async def _answers(self) -> list[Reply]:
         if self.reader.xhr == self.seen.reader.xhr and not self.seen.failure:

@@ -33,11 +33,12 @@ class Tracer(Observer):
         self._secrets: dict[str, list[str]] = {}
         self.saved: list[Path] = []
 
-    async def context_opened(self, channel: str, context: BrowserContext) -> None:
+    async def context_opened(self, source_name: str, context: BrowserContext) -> None:
         # Now, since a good crawl replaces the saved login.
-        self._secrets.setdefault(channel, []).extend(self._known_secrets(self._sources[channel]))
-        await context.tracing.start(title=channel, screenshots=True, snapshots=True)
-        await context.request.tracing.start(title=channel, snapshots=True)  # Requests without a tab are traced apart.
+        self._secrets.setdefault(source_name, []).extend(self._known_secrets(self._sources[source_name]))
+        await context.tracing.start(title=source_name, screenshots=True, snapshots=True)
+        # Requests without a tab are traced apart.
+        await context.request.tracing.start(title=source_name, snapshots=True)
 
     async def page(self, seen: PageEvent) -> None:
         """Adds a picture of the loaded page to the trace.
@@ -47,8 +48,8 @@ class Tracer(Observer):
         if seen.tab and seen.replies:
             await closing(seen.tab.page.evaluate("'the page as it was read'"))
 
-    async def context_closing(self, channel: str, context: BrowserContext) -> None:
-        secrets, source = self._secrets[channel], self._sources[channel]
+    async def context_closing(self, source_name: str, context: BrowserContext) -> None:
+        secrets, source = self._secrets[source_name], self._sources[source_name]
         try:
             # The trace that Playwright writes has every secret, so it goes to a folder that only the user can read.
             with TemporaryDirectory(prefix="browser-crawler-") as scratch:
@@ -59,11 +60,11 @@ class Tracer(Observer):
                 with suppress(PlaywrightError, TimeoutError):
                     async with asyncio.timeout(10):
                         secrets += secrets_of(login_values(dict(await context.storage_state())), doubtful=True)
-                path = self._free_name(channel)
+                path = self._free_name(source_name)
                 tokens = [route.token.select for route in source.routes if route.token]
                 await asyncio.to_thread(scrub_trace, raw, path, secrets, tokens)
         except (PlaywrightError, OSError) as error:
-            self._say(f"{channel}: no trace could be saved: {str(error).partition(chr(10))[0] or 'timed out'}")
+            self._say(f"{source_name}: no trace could be saved: {str(error).partition(chr(10))[0] or 'timed out'}")
         else:
             self.saved.append(path)
 
@@ -76,8 +77,8 @@ class Tracer(Observer):
             secrets += secrets_of(login_values(login), doubtful=True) if login else []
         return secrets
 
-    def _free_name(self, channel: str) -> Path:
-        folder, stem = traces_folder(self._workspace), f"{utc_now():{STAMP}}-{channel}"
+    def _free_name(self, source_name: str) -> Path:
+        folder, stem = traces_folder(self._workspace), f"{utc_now():{STAMP}}-{source_name}"
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         names = (folder / f"{stem}{f'.{n}' if n > 1 else ''}.zip" for n in count(1))
         return next(name for name in names if not name.exists())

@@ -33,7 +33,7 @@ class DebugWindow(Observer):
         self._workspace, self._say, self._pause = workspace, say, pause
         self._sources = {source.name: source for source in sources}
         self._patience = None if pause or at_terminal() else UNATTENDED
-        self._deserted = False
+        self._user_left = False
         self._met: set[int] = set()
         self._stopped_at: set[int] = set()
         self._awaited: Route | None = None
@@ -44,8 +44,8 @@ class DebugWindow(Observer):
         if starting := re.fullmatch(r"route (\d+)", text):
             self._awaited = self._sources[source].routes[int(starting[1]) - 1]
 
-    async def context_opened(self, channel: str, context: BrowserContext) -> None:
-        context.on("page", lambda page: page.on("domcontentloaded", lambda page: self._remark(channel, page)))
+    async def context_opened(self, source_name: str, context: BrowserContext) -> None:
+        context.on("page", lambda page: page.on("domcontentloaded", lambda page: self._remark(source_name, page)))
 
     async def page(self, seen: PageEvent) -> None:
         self._awaited = None
@@ -58,33 +58,33 @@ class DebugWindow(Observer):
             if number
             else None
         )
-        stage = PageView(self._workspace, seen, usual)
-        verdict = stage.verdict
-        if verdict.failure and not seen.failure and not verdict.reading.records:
+        view = PageView(self._workspace, seen, usual)
+        summary = view.summary
+        if summary.failure and not seen.failure and not summary.reading.records:
             return  # The page after a list's last.
         # One stop for a route's trouble: thirty detail pages fail for one reason.
-        troubled = not verdict.sound and key not in self._stopped_at
+        troubled = not summary.healthy and key not in self._stopped_at
         try:
-            if (troubled or (self._pause and first)) and not (self._deserted or seen.source.name in self.mended):
+            if (troubled or (self._pause and first)) and not (self._user_left or seen.source.name in self.mended):
                 self._stopped_at.update([key] if troubled else [])
-                await self._hold(stage)
+                await self._hold(view)
             else:
-                await self._glance(stage, FIRST_LOOK if first else LATER_LOOK)
+                await self._glance(view, FIRST_LOOK if first else LATER_LOOK)
         finally:
-            await stage.clear()
+            await view.clear()
 
-    async def _hold(self, stage: PageView) -> None:
-        hold = EditLoop(self._workspace, stage, self._say)
-        self._deserted = not await hold.run(self._patience)
-        if hold.mended:
-            self.mended[stage.source.name] = f"{stage.title} now reads {stage.verdict.headline}"
+    async def _hold(self, view: PageView) -> None:
+        loop = EditLoop(self._workspace, view, self._say)
+        self._user_left = not await loop.run(self._patience)
+        if loop.mended:
+            self.mended[view.source.name] = f"{view.title} now reads {view.summary.headline}"
 
-    async def _glance(self, stage: PageView, seconds: float) -> None:
-        self._say(stage.redact(f"{stage.title}: {clean_text(stage.verdict.headline)}"))
+    async def _glance(self, view: PageView, seconds: float) -> None:
+        self._say(view.redact(f"{view.title}: {clean_text(view.summary.headline)}"))
         with suppress(PlaywrightError, TimeoutError):  # Closing the window must not fail a page that was read.
-            await stage.read()
-            await stage.show(stage.verdict.headline, [], None, held=False)
-            await stage.poll()
+            await view.read()
+            await view.show(view.summary.headline, [], None, held=False)
+            await view.poll()
             await asyncio.sleep(seconds)
 
     async def _remark(self, source: str, page: Page) -> None:

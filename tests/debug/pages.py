@@ -41,9 +41,9 @@ class Watched(DebugWindow):
         self.said = []
         super().__init__(workspace, [source], self.said.append, pause=pause)
 
-    async def context_opened(self, channel, context):
+    async def context_opened(self, source_name, context):
         self.context = context
-        await super().context_opened(channel, context)
+        await super().context_opened(source_name, context)
 
     @property
     def tab(self):
