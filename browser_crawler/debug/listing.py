@@ -8,6 +8,7 @@ from bs4 import BeautifulSoup, Tag
 from bs4.element import PreformattedString
 
 from browser_crawler.debug.matches import NUMBER, json_node
+from browser_crawler.text import truncate
 
 # Text; `[name]`, which opens a node; or None, which closes the latest.
 Piece = str | list[str] | None
@@ -84,4 +85,4 @@ def _json(value: Any, depth: int) -> Iterator[Piece]:
 
 def _short(text: str) -> str:
     text = " ".join(text.split())
-    return text if len(text) <= _LONGEST_VALUE else text[:_LONGEST_VALUE] + "…"
+    return truncate(text, _LONGEST_VALUE + 1)

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 
 from browser_crawler.model.recruiters import without_people
 from browser_crawler.model.salary import monthly_range, parse_salary
+from browser_crawler.text import HAN
 
 OPEN, CLOSED = "open", "closed"
 SALARY_FIELDS = ("salary", "salary_min", "salary_max", "salary_period", "salary_months", "salary_currency")
@@ -22,7 +23,6 @@ FIELDS = (
 # When one of these changes in a list, the job is read again. Dates, counts and links change by themselves.
 _WATCHED = ("title", "company", "city", "places", "district", "salary", "experience", "education", "employment")
 _LONGEST, _LONGEST_DESCRIPTION = 2000, 50_000
-_HAN = re.compile("[\u4e00-\u9fff]")
 _MASKED = re.compile(
     r"某|[*＊]{2}|^(?:公司|企业)?(?:名称)?(?:保密|匿名)(?:公司|企业)?$|^知名.*(?:公司|企业)$"
     r"|^(?:an? |company )?(?:confidential|undisclosed|anonymous|stealth)(?: company| client| employer| start-?up)?$",
@@ -123,7 +123,7 @@ def job_of(source: Board, record: Mapping[str, Any]) -> Job:
         and (text := _text(given.get(name), _LONGEST_DESCRIPTION if name == "description" else _LONGEST))
     }
     values["status"] = CLOSED if _SAYS_CLOSED.fullmatch(values.get("status", "")) else OPEN
-    if "city" in values and _HAN.match(values["city"]):
+    if "city" in values and HAN.match(values["city"]):
         city, *district = re.split(r" ?[-·] ?", values["city"], maxsplit=1)
         values = dict(zip(["district"], district, strict=False)) | values | {"city": plain_city(city)}
     named = given["places"] if isinstance(given.get("places"), list) else [given.get("city"), given.get("places")]
@@ -136,7 +136,7 @@ def job_of(source: Board, record: Mapping[str, Any]) -> Job:
         _MASKED.search(values.get("company", ""))
     )
     values["extra"] = {name: value for name, value in given.items() if name not in FIELDS}
-    in_chinese = _HAN.search("".join(values.get(name, "") for name in ("city", "company", "salary")))
+    in_chinese = HAN.search("".join(values.get(name, "") for name in ("city", "company", "salary")))
     values |= parse_salary(values.pop("salary", ""), source.currency or ("CNY" if in_chinese else None))
     return Job(source.name, {name: values[name] for name in FIELDS if values.get(name)})
 

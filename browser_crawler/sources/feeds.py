@@ -21,11 +21,11 @@ from browser_crawler.sources.feed_ids import fingerprint
 from browser_crawler.sources.feed_times import CHICAGO, CHINA, feed_time
 from browser_crawler.sources.feed_xml import is_whole, repaired
 from browser_crawler.sources.html_text import parse_html, text_of
+from browser_crawler.text import HAN
 
 Entry = dict[str, Any]
 
 _TITLE_FROM_TEXT = 100
-_HAN = re.compile("[\u4e00-\u9fff]")
 _TAG_OR_SIGN = re.compile(r"<(/?)([A-Za-z][\w:-]*+)([^<>]*+)>|<|&(?!#?\w+;)")
 _FORMATTING = re.compile("[abipsu]|big|cite|code|del|em|font|ins|mark|small|span|strong|sub|sup|tt")
 
@@ -42,7 +42,7 @@ def read_xml_feed(reply: Reply, zone: str | None) -> list[Entry] | None:
         entry.setdefault("author", feed.feed.get("author"))
     _keep_stored_ids(entries, reply)
     is_chinese = feed.feed.get("language", "").lower().startswith("zh") or (
-        2 * sum(bool(_HAN.search(entry["title"] or entry["summary"] or "")) for entry in entries) >= len(entries)
+        2 * sum(bool(HAN.search(entry["title"] or entry["summary"] or "")) for entry in entries) >= len(entries)
     )
     cst: tzinfo = CHINA if is_chinese else CHICAGO
     if zone and reply.fetched.replace(month=1, day=1).astimezone(ZoneInfo(zone)).tzname() == "CST":

@@ -11,6 +11,7 @@ from browser_crawler.model.items import Item, clean_text
 from browser_crawler.pipeline.counts import parse_count
 from browser_crawler.pipeline.dates import is_far_ahead, parse_date
 from browser_crawler.pipeline.links import canonical, web_link
+from browser_crawler.text import truncate
 
 Record = dict[str, Any]
 
@@ -76,7 +77,7 @@ def item_of(source: str, record: Record) -> Item:
 
 
 def _cut(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"
+    return truncate(text, length, trim=False)  # As stored already, so that a long value does not seem changed.
 
 
 def _plain(value: Any, depth: int) -> Any:

@@ -2,6 +2,8 @@
 
 from datetime import date
 
+from browser_crawler.text import truncate
+
 SUMMARY_LENGTH = 240
 
 
@@ -11,4 +13,4 @@ def page_name(day: date, part: int = 1) -> str:
 
 
 def shorten(text: str) -> str:
-    return text if len(text) <= SUMMARY_LENGTH else text[: SUMMARY_LENGTH - 1].rstrip() + "…"
+    return truncate(text, SUMMARY_LENGTH)

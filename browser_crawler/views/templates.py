@@ -1,6 +1,5 @@
 """Renders pages with Jinja. A file in the workspace's templates/ takes the place of ours of the same name."""
 
-import re
 import traceback
 from pathlib import Path
 
@@ -11,12 +10,12 @@ from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import UsageError
 from browser_crawler.files import read_text
 from browser_crawler.pipeline.links import host_of
+from browser_crawler.text import HAN
 from browser_crawler.views.filters import page_name, shorten
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # Inside the package in a wheel, beside it in a checkout.
 BUILT_IN = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent / "templates"
-_HAN = re.compile("[\u4e00-\u9fff]")
 
 
 class Templates:
@@ -39,7 +38,7 @@ class Templates:
         )
         self._jinja.globals["words"] = words
         self._jinja.filters.update(host=host_of, shorten=shorten, page=page_name)
-        self._jinja.tests["chinese"] = _HAN.search
+        self._jinja.tests["chinese"] = HAN.search
 
     def render(self, name: str, /, **values: object) -> str:
         try:
