@@ -49,13 +49,13 @@ _HIDDEN_PARAMETER = re.compile(r"(?:[^=]*=)?\*\*\*(?:=|%3[dD])*")
 
 
 def is_secret_name(name: str) -> bool:
-    """Whether a header, parameter, cookie or variable of this name may hold a secret."""
+    """Tells whether a header, parameter, cookie or variable of this name may hold a secret."""
     words = _words(name)
     return bool(_ALWAYS_SECRET.search(words) or _OFTEN_SECRET.search(words)) and not _DESCRIBES.search(words)
 
 
 def looks_like_token(value: str) -> bool:
-    """Whether the value seems made by a machine: no word, slug, date or host name looks like this."""
+    """Tells whether the value seems made by a machine: no word, slug, date or host name looks like this."""
     if len(value) < 12 or not re.fullmatch(r"[!-~]+", value) or _HOST.fullmatch(value):
         return False
     runs = re.findall(r"[A-Za-z\d+=]+", value)
@@ -78,12 +78,18 @@ def is_secret(name: str, value: str, *, doubtful: bool = False) -> bool:
 
 
 def secrets_of(pairs: Iterable[tuple[str, str]], *, doubtful: bool = False) -> list[str]:
-    """The secrets in named values, such as variables, headers or cookies. A value may be an address, or JSON."""
+    """Returns the secrets in named values, such as variables, headers or cookies.
+
+    A value may be an address, or JSON.
+    """
     return list(dict.fromkeys(secret for name, value in pairs for secret in _secrets(name, value, doubtful)))
 
 
 def secrets_of_address(address: str, *, doubtful: bool = False) -> list[str]:
-    """Its password and its tokens. Ask for the `doubtful` parts of a webhook, which has its token in any place."""
+    """Returns an address's password and tokens.
+
+    Ask for the `doubtful` parts of a webhook, whose token may be anywhere.
+    """
     place, _, query = address.partition("://")[2].partition("#")[0].partition("?")
     authority, *steps = place.split("/")
     found = PASSWORD_IN_ADDRESS.findall(address)
@@ -107,7 +113,7 @@ def secrets_of_address(address: str, *, doubtful: bool = False) -> list[str]:
 
 
 def secrets_of_environment(env: Mapping[str, str], *, doubtful: bool = False) -> list[str]:
-    """Those in `.env`, and those of the shell's many variables that have a secret's name or a login in them."""
+    """Returns the secrets in `.env`, and in those shell variables that have a secret's name or hold a login."""
     pairs = [
         (name, value)
         for name, value in env.items()
@@ -118,7 +124,7 @@ def secrets_of_environment(env: Mapping[str, str], *, doubtful: bool = False) ->
 
 
 def named_values(data: Any, name: str = "") -> Iterator[tuple[str, str]]:
-    """Each string in JSON-like data, with the nearest key above it."""
+    """Yields each string in JSON-like data, with the nearest key above it."""
     waiting = [(name, data)]
     while waiting:
         name, node = waiting.pop()
@@ -181,7 +187,7 @@ class Redactor:
         return bool(self) and self(text := body.decode(errors="replace")) != text
 
     def link(self, url: str) -> str:
-        """Without its login and the parameters that hold a secret, so that it still opens wherever it can."""
+        """Returns the link without its login and secret parameters, so that it still opens wherever it can."""
         url = self(strip_credentials(url))
         if HIDDEN not in url:
             return url
@@ -190,7 +196,7 @@ class Redactor:
         return _without_hidden(_without_hidden(*page.partition("?")), "#", fragment)
 
     def data(self, value: Any) -> Any:
-        """JSON-like data without secrets. A string that is one web address is treated as a link."""
+        """Returns jSON-like data without secrets. A string that is one web address is treated as a link."""
         if isinstance(value, str):
             return self.link(value) if re.fullmatch(r"https?://\S+", value) else self(value)
         if isinstance(value, dict):
@@ -216,7 +222,7 @@ def _is_random(run: str) -> bool:
 
 
 def _changes(text: str) -> int:
-    """How often a digit follows a letter, or a letter a digit."""
+    """Counts how often a digit follows a letter, or a letter a digit."""
     return len(re.findall(r"[A-Za-z](?=\d)|\d(?=[A-Za-z])", text))
 
 
@@ -249,7 +255,7 @@ def _pattern(secret: str) -> re.Pattern[str]:
 
 @lru_cache(maxsize=1024)
 def _spellings(letters: str, depth: int) -> str:
-    """A pattern for any one of the letters, under as many as `depth` encodings."""
+    """Returns a pattern for any one of the letters, under as many as `depth` encodings."""
     if not depth or (letters.isascii() and letters.isalnum()):
         return f"[{re.escape(letters)}]"
     percent, slash, amp, hash_, end = (_spellings(mark, depth - 1) for mark in "%\\&#;")

@@ -1,4 +1,4 @@
-"""Deciding what a reply is: a list, a wall, a login page, a request to slow down, or a page that we can't read."""
+"""Decides what a reply is: a list, a block page, a login page, a request to slow down, or a page that we can't read."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -60,7 +60,7 @@ class Unreadable(PageFailure):
 
     @property
     def is_end_of_list(self) -> bool:
-        """What a page past the last one looks like."""
+        """Tells whether the page looks like one past the end of the list."""
         gone = self.reply.status in (404, 410)
         return self.outcome is Outcome.BROKEN and (gone or (self.reply.status < 300 and not self.reading.rows))
 
@@ -68,7 +68,7 @@ class Unreadable(PageFailure):
 def read_replies(
     replies: Sequence[Reply], reader: PageSpec, source: Source, zone: tzinfo, logged_in: bool
 ) -> ExtractResult:
-    """The records of one page: its reply, and those that scrolling brought. Raises Unreadable."""
+    """Extracts the records of one page: its reply, and those that scrolling brought. Raises Unreadable."""
     whole = None
     for reply in replies:
         document = Document(reply, source)
@@ -92,7 +92,7 @@ def source_zone(source: Source, default: tzinfo) -> tzinfo:
 
 
 def rest_asked(headers: Mapping[str, str], now: datetime) -> datetime | None:
-    """When the site may be asked again, by `Retry-After` or by a quota that is spent."""
+    """Returns when the site may be asked again, by `Retry-After` or by a quota that is spent."""
     wait = None
     with suppress(ValueError, OverflowError):
         if after := headers.get("retry-after"):
@@ -130,7 +130,7 @@ def shows(sign: Sign, document: Document) -> bool:
 
 
 def is_challenge(reply: Reply, signs: Signs) -> bool:
-    """As against a bare refusal, which may be meant for one page only."""
+    """Tells whether the reply is a bot check. A bare refusal is not one, because it may be meant for one page only."""
     known = signs.blocked + _COMMON.blocked + _ON_A_BARE_PAGE.blocked
     document = Document(reply)
     return "cf-mitigated" in reply.headers or any(shows(sign, document) for sign in known)
@@ -139,7 +139,10 @@ def is_challenge(reply: Reply, signs: Signs) -> bool:
 def _diagnose_job(
     document: Document, reading: ExtractResult, reader: PageSpec, source: Source, logged_in: bool
 ) -> tuple[Outcome, str] | None:
-    """A closed job's page is no failure: its reading becomes one record with that status. A wall is never one."""
+    """Diagnoses a job's own page.
+
+    A closed job is no failure, and gives one record with that status. A block page never does.
+    """
     fault = _diagnose(document, reading, reader, source, logged_in)
     status, signs = document.reply.status, reader.signs + source.signs
     gone = status in (404, 410)
@@ -196,7 +199,10 @@ def _has_login_form(document: Document) -> bool:
 
 
 def _weak_signs(document: Document) -> Signs:
-    """A captcha beside a password box belongs to the login form. It is no ban, and says nothing of the proxy."""
+    """Looks for weak signs of a block page.
+
+    A captcha beside a password box belongs to the login form. It is no ban, and says nothing of the proxy.
+    """
     return Signs(login=_ON_A_BARE_PAGE.login) if _has_login_form(document) else _ON_A_BARE_PAGE
 
 

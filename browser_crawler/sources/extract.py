@@ -1,4 +1,4 @@
-"""From a reply to records: a pure function, so that a saved page gives what the live page gave."""
+"""Extracts records from a reply. It has no side effects, so a saved page gives what the live page gave."""
 
 import re
 from collections import Counter
@@ -58,7 +58,7 @@ class ExtractResult:
         return Shape(len(self.records), {name: self.filled[name] for name in fields_of(reader) if name[0] != "_"})
 
     def counts(self, reader: PageSpec) -> dict[str, dict[str, Any]]:
-        """How many elements each selector matched."""
+        """Counts how many elements each selector matched."""
         counts = {"items": {"selector": reader.items, "matches": self.rows}}
         for name, rules in fields_of(reader).items():
             counts[name] = {"selector": spelled(rules), "matches": self.matched[name]}
@@ -84,7 +84,10 @@ def spelled(rules: tuple[Rule, ...]) -> str:
 
 
 def extract(document: Document, reader: PageSpec, source: Source, zone: tzinfo) -> ExtractResult:
-    """A route's rows need a title and a link; a detail page's one row needs any field at all."""
+    """Extracts the records of a page.
+
+    A route's rows need a title and a link; a detail page's one row needs any field at all.
+    """
     roots = roots_of(document, reader)
     if roots is None and not source.script:
         return ExtractResult(wrong_format=True)
@@ -133,7 +136,7 @@ def roots_of(document: Document, reader: PageSpec) -> list[Any] | None:
 
 
 def _add_tbodies(soup: Any) -> None:
-    """A browser adds them, so selectors copied from one name them even where the HTML has none."""
+    """Adds missing `tbody` elements. A browser does so too, and selectors copied from one name them."""
     for table in soup.find_all("table"):
         if rows := table.find_all("tr", recursive=False):
             rows[0].wrap(soup.new_tag("tbody")).extend(rows[1:])

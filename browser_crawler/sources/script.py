@@ -14,7 +14,7 @@ from browser_crawler.sources.format import PageSpec
 
 
 def run_script(path: Path, reply: Reply, rows: list[dict[str, Any]], reader: PageSpec) -> list[dict[str, Any]]:
-    """Calls its `read(reply, rows, route)`, which gets what the selectors found and gives the rows to keep."""
+    """Calls the script's `read(reply, rows, route)`, which gets what the selectors found and returns rows to keep."""
     try:
         read = _load(path, path.stat().st_mtime_ns)
         return [{str(name): value for name, value in row.items()} for row in read(reply, rows, reader)]

@@ -1,4 +1,4 @@
-"""What each part of a source usually looks like. Only sound crawls, and what the user accepts, change that."""
+"""Stores what each part of a source usually looks like. Only healthy crawls, and what the user accepts, change that."""
 
 from dataclasses import asdict
 from statistics import median_high
@@ -17,7 +17,7 @@ _SOUND = {"odd": None, "reason": None, "step": None, "phrases": None}
 
 
 def usual_shape(source: str, route: int, part: str = "") -> Shape | None:
-    """The median of the latest sound crawls."""
+    """Returns the median shape of the latest healthy crawls."""
     row = Baseline.get_or_none(source=source, part=part, route=route)
     if row is None:
         return None
@@ -29,12 +29,12 @@ def usual_shape(source: str, route: int, part: str = "") -> Shape | None:
 
 
 def drifted(source: str) -> list[Baseline]:
-    """The parts that looked wrong when they were last seen."""
+    """Returns the parts that looked wrong when they were last seen."""
     return list(Baseline.select().where(Baseline.source == source, Baseline.odd.is_null(False)).order_by(Baseline.part))
 
 
 def note_sound(source: str, route: int, part: str, shape: Shape | None) -> None:
-    """Ends the part's warning, on whichever route it arose. `shape` is None if it is too small to learn from."""
+    """Records a healthy part and ends its warning, on any route. `shape` is None if it is too small to learn from."""
     with writing():
         Baseline.update(**_SOUND).where(*_of(source, part), Baseline.odd.is_null(False)).execute()
         if shape:
@@ -51,7 +51,10 @@ def note_drift(source: str, route: int, part: str, shape: Shape, reason: str, st
 
 
 def accept(source: str) -> list[Baseline]:
-    """Makes what looks wrong the usual, and takes the warning off the latest crawl. Returns the parts as they were."""
+    """Takes the changed shapes as the usual ones, and removes the latest crawl's warning.
+
+    Returns the parts as they were.
+    """
     with writing():
         parts = drifted(source)
         for row in parts:

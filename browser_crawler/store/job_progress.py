@@ -40,12 +40,12 @@ def cursor_of(source: str, suffix: str, remote: bool) -> JobSweep | None:
 
 
 def cursors_of(source: str) -> list[JobSweep]:
-    """The one that moved last comes last."""
+    """Returns a board's search cursors. The one that moved last comes last."""
     return list(JobSweep.select().where(JobSweep.source == source).order_by(JobSweep.updated))
 
 
 def stopped_sweeps() -> dict[str, str]:
-    """The boards whose latest sweep had to stop, and why."""
+    """Returns the boards whose latest sweep had to stop, and why."""
     latest = {sweep.source: sweep.stopped for sweep in JobSweep.select().order_by(JobSweep.updated)}
     return {source: reason for source, reason in latest.items() if reason}
 
@@ -66,7 +66,7 @@ def closures_of(source: str) -> list[JobClosure]:
 
 
 def boards() -> list[str]:
-    """Those that have left anything in the database."""
+    """Returns the boards that have left anything in the database."""
     queries: Any = (table.select(table.source).distinct().tuples() for table in (JobRecord, JobSearch, JobSweep))
     return sorted({source for query in queries for (source,) in query})
 

@@ -71,18 +71,18 @@ def source_states() -> dict[str, SourceState]:
 
 
 def has_worked(source: str) -> bool:
-    """Whether any crawl of it has succeeded, or has given items before it failed."""
+    """Tells whether any crawl of it has succeeded, or has given items before it failed."""
     succeeded = SourceState.select().where(SourceState.name == source, SourceState.last_success.is_null(False))
     return bool(succeeded.exists() or Run.select().where(Run.source == source, Run.found > 0).exists())
 
 
 def latest_runs(source: str, count: int) -> list[Run]:
-    """Oldest first."""
+    """Returns a source's latest runs, oldest first."""
     return list(Run.select().where(Run.source == source).order_by(Run.id.desc()).limit(count))[::-1]
 
 
 def troubled_runs(source: str, since: datetime, count: int) -> list[Run]:
-    """Newest first: those that failed, were flagged, or were served by a fallback route."""
+    """Returns the runs that failed, had a warning or used a fallback route, newest first."""
     failed = Run.outcome.in_([outcome.value for outcome in Outcome if outcome.failed])
     doubtful = (Run.outcome == Outcome.OK.value) & (Run.warning.is_null(False) | Run.evidence.is_null(False))
     runs = Run.select().where((Run.source == source) & (Run.started >= since) & (failed | doubtful))
@@ -90,7 +90,7 @@ def troubled_runs(source: str, since: datetime, count: int) -> list[Run]:
 
 
 def last_sound_crawl(source: str, route: int) -> datetime | None:
-    """When the route last served with nothing amiss."""
+    """Returns when the route last worked without a warning."""
     sound = (Run.outcome == Outcome.OK.value) & Run.warning.is_null()
     run = Run.select().where((Run.source == source) & (Run.route == route) & sound).order_by(Run.id.desc()).first()
     return run.started if run else None

@@ -1,4 +1,4 @@
-"""Mending stored rows that hold a secret, or stars in the place of a harmless value. No story becomes new by it."""
+"""Repairs stored rows that hold a secret, or stars in the place of a harmless value. No story becomes new by it."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -27,7 +27,7 @@ _TEXTS: dict[Any, tuple[str, ...]] = {
 
 
 def scrub_rows(redactor_of: Callable[[str | None], Redactor]) -> None:
-    """`redactor_of` is given a row's source, or None if it has none."""
+    """Removes secrets from stored rows. `redactor_of` is given a row's source, or None if it has none."""
     for table, names in _TEXTS.items():
         key = table._meta.primary_key
         for row in _rows(table):
@@ -75,7 +75,10 @@ def relink_jobs(source: str, links: Mapping[str, str]) -> dict[str, str]:
 
 
 def _item_keys(row: Mapping[str, Any], url: str, redact: Redactor) -> dict[str, str]:
-    """An id that was made from the link is made from the new one, as the next crawl will make it."""
+    """Works out an item's keys for its new link.
+
+    An id that was made from the link is made from the new one, as the next crawl will make it.
+    """
     key = redact.data(row["native_id"].replace(canonical(row["url"]), canonical(url)))
     same = (StoredItem.source == row["source"], StoredItem.native_id == key, StoredItem.id != row["id"])
     is_taken = StoredItem.select().where(*same).exists()  # As when each session stored the item again.

@@ -1,4 +1,6 @@
-"""What politeness must remember across runs and workers: rests, turns at a host, and cached replies."""
+"""Stores what the throttle shares between runs and workers: cooldowns, each host's next request time, and cached
+replies.
+"""
 
 import time
 from datetime import datetime
@@ -12,7 +14,7 @@ from browser_crawler.store.phrases import with_phrases
 
 
 def rest(key: str, until: datetime, reason: str) -> None:
-    """Never shortens a rest that is already set."""
+    """Starts a cooldown. It never shortens one that is already set."""
     Rest.insert(key=key, until=until, **with_phrases(reason=reason)).on_conflict(
         conflict_target=[Rest.key], preserve=[Rest.until, Rest.reason, Rest.phrases], where=EXCLUDED.until > Rest.until
     ).execute()
