@@ -16,7 +16,7 @@ from browser_crawler.sources.format import PageSpec, Route, Sign, Signs, Source
 from browser_crawler.sources.link_lists import has_link_list
 from browser_crawler.sources.selectors import compiled_css, search_json
 
-_DEFAULT_REST, _LONGEST_REST = timedelta(minutes=1), timedelta(days=7)
+_DEFAULT_COOLDOWN, _LONGEST_COOLDOWN = timedelta(minutes=1), timedelta(days=7)
 # Unchecked, because soupsieve takes a fifth of a second over its first selector, and most crawls need none of these.
 _sign = Sign.model_construct
 # Looked for only on a page with no items: ordinary pages have login forms and captcha scripts too.
@@ -54,7 +54,7 @@ class Unreadable(PageFailure):
     """A failure that the reply itself shows."""
 
     def __init__(self, outcome: Outcome, message: str, reply: Reply, reading: ExtractResult) -> None:
-        until = rest_asked(reply.headers, reply.fetched) or reply.fetched + _DEFAULT_REST
+        until = cooldown_asked(reply.headers, reply.fetched) or reply.fetched + _DEFAULT_COOLDOWN
         super().__init__(outcome, message, until=until if outcome is Outcome.LIMITED else None)
         self.reply, self.reading = reply, reading
 
@@ -91,7 +91,7 @@ def source_zone(source: Source, default: tzinfo) -> tzinfo:
     return ZoneInfo(source.timezone) if source.timezone else default
 
 
-def rest_asked(headers: Mapping[str, str], now: datetime) -> datetime | None:
+def cooldown_asked(headers: Mapping[str, str], now: datetime) -> datetime | None:
     """Returns when the site may be asked again, by `Retry-After` or by a quota that is spent."""
     wait = None
     with suppress(ValueError, OverflowError):
@@ -100,16 +100,16 @@ def rest_asked(headers: Mapping[str, str], now: datetime) -> datetime | None:
     for prefix in ("x-ratelimit-", "x-rate-limit-", "ratelimit-"):
         with suppress(KeyError, ValueError):
             if wait is None and float(headers[f"{prefix}remaining"]) < 1:
-                reset = float(headers.get(f"{prefix}reset", _DEFAULT_REST.seconds))
+                reset = float(headers.get(f"{prefix}reset", _DEFAULT_COOLDOWN.seconds))
                 # Sites give seconds left, epoch seconds or epoch milliseconds, and only the size tells which.
                 wait = reset if reset < 1e9 else (reset if reset < 1e12 else reset / 1000) - now.timestamp()
-    return None if wait is None else now + timedelta(seconds=max(0, min(_LONGEST_REST.total_seconds(), wait)))
+    return None if wait is None else now + timedelta(seconds=max(0, min(_LONGEST_COOLDOWN.total_seconds(), wait)))
 
 
 def outcome_of_status(status: int, headers: Mapping[str, str], now: datetime) -> Outcome | None:
     if headers.get("cf-mitigated") == "challenge":
         return Outcome.BLOCKED
-    if status == 429 or (status in (403, 503) and rest_asked(headers, now)):
+    if status == 429 or (status in (403, 503) and cooldown_asked(headers, now)):
         return Outcome.LIMITED
     if status >= 500 or status in (407, 408):
         return Outcome.UNREACHABLE
