@@ -73,7 +73,7 @@ async def _run(visit: CrawlContext, route: Route, work: RouteWork, result: Resul
         route_cooldowns(visit.source.name)
         + cache_key(route.url, route.via, visit.source.vars, visit.profile.label)[:16]
     )
-    if heed_rest and (rest := await run_in_db_thread(store.resting, key, engine.clock())):
+    if heed_rest and (rest := await run_in_db_thread(store.active_cooldown, key, engine.clock())):
         raise PageFailure(Outcome.BLOCKED, f"it rests until {local_time(rest.until, engine.zone)}, since {rest.reason}")
     try:
         await work(route, result)
@@ -81,7 +81,7 @@ async def _run(visit: CrawlContext, route: Route, work: RouteWork, result: Resul
         # With a pool it is the banned proxy that rests.
         if failure.outcome is Outcome.BLOCKED and (not visit.proxies or visit.channel.logged_in):
             await run_in_db_thread(
-                store.rest, key, engine.clock() + COOLDOWN_AFTER_CHALLENGE, visit.redact(failure.message)
+                store.start_cooldown, key, engine.clock() + COOLDOWN_AFTER_CHALLENGE, visit.redact(failure.message)
             )
         raise
 

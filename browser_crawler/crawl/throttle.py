@@ -56,12 +56,12 @@ class Throttle:
         host = host_key(url)
         if (until := self._spent.get(host)) and timedelta() < (left := until - self._clock()) <= _SHORT_REST:
             await asyncio.sleep(left.total_seconds() + 0.05)
-        if rest := await run_in_db_thread(store.resting, f"host:{host}", self._clock()):
+        if rest := await run_in_db_thread(store.active_cooldown, f"host:{host}", self._clock()):
             message = f"{host} asked us to slow down, and is left alone until {local_time(rest.until, self._zone)}"
             raise PageFailure(Outcome.LIMITED, message)
 
     async def rest(self, url: str, until: datetime) -> None:
-        await run_in_db_thread(store.rest, f"host:{host_key(url)}", until, "limited")
+        await run_in_db_thread(store.start_cooldown, f"host:{host_key(url)}", until, "limited")
 
     async def heed(self, url: str, reply: Reply) -> None:
         """A good reply may say that it was the last of a quota."""

@@ -58,14 +58,16 @@ async def collect(visit: CrawlContext, order: SearchOptions) -> Result:
 
 
 async def cooldown_reason(visit: CrawlContext) -> str | None:
-    rest = await run_in_db_thread(manners.resting, _rest_key(visit), visit.engine.clock())
+    rest = await run_in_db_thread(manners.active_cooldown, _rest_key(visit), visit.engine.clock())
     return f"the board rests until {local_time(rest.until, visit.engine.zone)}, since {rest.reason}" if rest else None
 
 
 async def cool_down_after_challenge(visit: CrawlContext, reason: str) -> None:
     """The whole board, whichever route met it. With a pool and no login it is the banned proxy that rests."""
     if not visit.proxies or visit.channel.logged_in:
-        await run_in_db_thread(manners.rest, _rest_key(visit), visit.engine.clock() + COOLDOWN_AFTER_CHALLENGE, reason)
+        await run_in_db_thread(
+            manners.start_cooldown, _rest_key(visit), visit.engine.clock() + COOLDOWN_AFTER_CHALLENGE, reason
+        )
 
 
 def _rest_key(visit: CrawlContext) -> str:

@@ -26,7 +26,7 @@ from browser_crawler.sources.diagnosis import shows
 from browser_crawler.sources.document import Document
 from browser_crawler.sources.format import RequestSpec, Sign, Source
 from browser_crawler.store.database import run_in_db_thread
-from browser_crawler.store.throttle import end_rests
+from browser_crawler.store.throttle import end_cooldowns
 
 Say = Callable[[str], None]
 
@@ -181,6 +181,6 @@ async def _keep(workspace: Workspace, source: Source, proof: Proof, say: Say) ->
         write_atomic(aside, path.read_bytes(), mode=0o600)
         outcome += f" The one before is kept as {aside.name}."
     save_login(path, proof.state)
-    await run_in_db_thread(end_rests, route_cooldowns(source.name))
+    await run_in_db_thread(end_cooldowns, route_cooldowns(source.name))
     say(outcome)
     return path

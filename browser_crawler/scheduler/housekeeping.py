@@ -12,7 +12,7 @@ from browser_crawler.config.workspace import Workspace
 from browser_crawler.crawl.snapshot import rescue_draft
 from browser_crawler.files import write_atomic
 from browser_crawler.status.evidence import prune_evidence
-from browser_crawler.store.pruning import prune_cache, prune_rests, prune_runs, prune_scores, prune_workers
+from browser_crawler.store.pruning import prune_cache, prune_cooldowns, prune_runs, prune_scores, prune_workers
 
 DAY = timedelta(days=1)
 # A file with a name of another form is the user's own.
@@ -44,7 +44,7 @@ def run(workspace: Workspace, now: datetime) -> list[str]:
             failures.append(f"{path} cannot be removed: {error.strerror}.")
     prune_evidence(workspace, now)
     rows = prune_scores(now - keep.scores) + prune_runs(now - keep.runs)
-    rows += prune_cache(now - keep.cache) + prune_rests(now) + prune_workers(now)
+    rows += prune_cache(now - keep.cache) + prune_cooldowns(now) + prune_workers(now)
     write_atomic(_stamp(workspace), iso(now))
     if files or rows:
         log.info("housekeeping: removed %d old files and %d old rows", files, rows)

@@ -125,13 +125,16 @@ class Baseline(Row):
         primary_key = CompositeKey("source", "part", "route")
 
 
-class Rest(Row):
+class Cooldown(Row):
     """A host or a route that is left alone until a time."""
 
     key = TextField(primary_key=True)
     until = MomentField()
     reason = PhraseField()
     phrases = JsonField(null=True)
+
+    class Meta:
+        table_name = "rest"
 
 
 class Turn(Row):

@@ -5,7 +5,7 @@ from typing import Any
 
 from peewee import Tuple, fn
 
-from browser_crawler.store.models import CachedReply, Rest, Run, Score, Turn
+from browser_crawler.store.models import CachedReply, Cooldown, Run, Score, Turn
 from browser_crawler.store.workers import FORGOTTEN_AFTER, Worker
 
 BATCH = 2_000
@@ -26,8 +26,8 @@ def prune_cache(before: datetime) -> int:
     return _delete(CachedReply, CachedReply.fetched < before)
 
 
-def prune_rests(now: datetime) -> int:
-    return _delete(Rest, Rest.until < now) + _delete(Turn, Turn.next_at < now.timestamp())
+def prune_cooldowns(now: datetime) -> int:
+    return _delete(Cooldown, Cooldown.until < now) + _delete(Turn, Turn.next_at < now.timestamp())
 
 
 def prune_workers(now: datetime) -> int:

@@ -9,24 +9,26 @@ from typing import Any
 from peewee import EXCLUDED, SQL, Case, Value
 
 from browser_crawler.store.database import on_postgres
-from browser_crawler.store.models import CachedReply, Rest, Turn
+from browser_crawler.store.models import CachedReply, Cooldown, Turn
 from browser_crawler.store.phrases import with_phrases
 
 
-def rest(key: str, until: datetime, reason: str) -> None:
+def start_cooldown(key: str, until: datetime, reason: str) -> None:
     """Starts a cooldown. It never shortens one that is already set."""
-    Rest.insert(key=key, until=until, **with_phrases(reason=reason)).on_conflict(
-        conflict_target=[Rest.key], preserve=[Rest.until, Rest.reason, Rest.phrases], where=EXCLUDED.until > Rest.until
+    Cooldown.insert(key=key, until=until, **with_phrases(reason=reason)).on_conflict(
+        conflict_target=[Cooldown.key],
+        preserve=[Cooldown.until, Cooldown.reason, Cooldown.phrases],
+        where=EXCLUDED.until > Cooldown.until,
     ).execute()
 
 
-def resting(key: str, now: datetime) -> Rest | None:
-    found: Rest | None = Rest.get_or_none((Rest.key == key) & (Rest.until > now))
+def active_cooldown(key: str, now: datetime) -> Cooldown | None:
+    found: Cooldown | None = Cooldown.get_or_none((Cooldown.key == key) & (Cooldown.until > now))
     return found
 
 
-def end_rests(prefix: str) -> None:
-    Rest.delete().where(Rest.key.startswith(prefix)).execute()
+def end_cooldowns(prefix: str) -> None:
+    Cooldown.delete().where(Cooldown.key.startswith(prefix)).execute()
 
 
 def take_turn(host: str, now: float, gap: float) -> float:

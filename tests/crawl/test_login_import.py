@@ -11,7 +11,7 @@ from browser_crawler.crawl.routes import route_cooldowns
 from browser_crawler.errors import CrawlerError, UsageError
 from browser_crawler.kinds import KINDS
 from browser_crawler.login.saving import import_login, remove_login
-from browser_crawler.store.throttle import rest, resting
+from browser_crawler.store.throttle import active_cooldown, start_cooldown
 from tests.command import bc
 from tests.crawl.club import LIST, TOKEN, cookie, give_login, members_only, sid, write_source
 from tests.proxies import HttpProxy, closed_port
@@ -39,7 +39,7 @@ def saved_values(workspace):
 def test_a_whole_browsers_export_leaves_only_this_sites_good_cookies(workspace, database, site, tmp_path):
     site["/"] = members_only
     write_source(workspace, site.url())
-    rest(route_cooldowns("club") + "1", utc_now() + timedelta(hours=1), "a challenge")
+    start_cooldown(route_cooldowns("club") + "1", utc_now() + timedelta(hours=1), "a challenge")
     lines = [
         f"#HttpOnly_127.0.0.1 FALSE / FALSE 0 sid {TOKEN}",
         ".bank.test TRUE / TRUE 0 sid bank-secret",
@@ -55,7 +55,7 @@ def test_a_whole_browsers_export_leaves_only_this_sites_good_cookies(workspace, 
     assert TOKEN not in done.stderr
     assert saved_values(workspace) == [TOKEN]
     assert sys.platform == "win32" or path.stat().st_mode & 0o777 == 0o600
-    assert not resting(route_cooldowns("club") + "1", utc_now())
+    assert not active_cooldown(route_cooldowns("club") + "1", utc_now())
     assert not list(workspace.failures.glob("*"))
     assert bc(workspace, "login", "club", "--remove").returncode == 0
     assert not path.exists()

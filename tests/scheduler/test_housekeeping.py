@@ -7,10 +7,10 @@ from browser_crawler.model.items import Item
 from browser_crawler.model.results import Result
 from browser_crawler.scheduler import housekeeping
 from browser_crawler.store.items import save_items
-from browser_crawler.store.models import CachedReply, Rest, Run, Score, StoredItem
+from browser_crawler.store.models import CachedReply, Cooldown, Run, Score, StoredItem
 from browser_crawler.store.pruning import BATCH
 from browser_crawler.store.runs import record_run
-from browser_crawler.store.throttle import cache, rest
+from browser_crawler.store.throttle import cache, start_cooldown
 
 pytestmark = pytest.mark.usefixtures("database")
 NOW = datetime(2026, 3, 5, tzinfo=UTC)
@@ -28,12 +28,12 @@ def test_old_rows_go_and_items_stay(workspace):
         record_run(Result(source), source, ago(days), 1)
     for key, days in (("old", 8), ("new", 6)):
         cache(key, b"", ago(days))
-        rest(key, ago(days - 7), "limited")
+        start_cooldown(key, ago(days - 7), "limited")
 
     assert housekeeping.run(workspace, NOW) == []
     assert (StoredItem.select().count(), [row.seen for row in Score.select()]) == (len(items), [ago(29)])
     assert [(NOW - run.started).days for run in Run.select().order_by(Run.id)] == [100, 89, 1]
-    assert [row.key for table in (CachedReply, Rest) for row in table.select()] == ["new", "new"]
+    assert [row.key for table in (CachedReply, Cooldown) for row in table.select()] == ["new", "new"]
 
 
 def test_only_our_own_old_files_go(workspace):

@@ -25,10 +25,10 @@ def test_turns_rests_and_cached_bytes():
     turns = [throttle.take_turn("host", time.time(), 1000) for _ in range(3)]
     assert [round((turn - turns[0]) / 1000) for turn in turns] == [0, 1, 2]
     for key, hours in [("a_b:1", 2), ("a_b:1", 1), ("axb:1", 1)]:
-        throttle.rest(key, NOW + hours * HOUR, "why")
-    assert throttle.resting("a_b:1", NOW).until == NOW + 2 * HOUR
-    throttle.end_rests("a_b:")
-    assert (throttle.resting("a_b:1", NOW), throttle.resting("axb:1", NOW).reason) == (None, "why")
+        throttle.start_cooldown(key, NOW + hours * HOUR, "why")
+    assert throttle.active_cooldown("a_b:1", NOW).until == NOW + 2 * HOUR
+    throttle.end_cooldowns("a_b:")
+    assert (throttle.active_cooldown("a_b:1", NOW), throttle.active_cooldown("axb:1", NOW).reason) == (None, "why")
     for body in (b"old", bytes(range(256))):
         throttle.cache("key", body, NOW)
     assert bytes(throttle.cached("key").body) == bytes(range(256))
