@@ -48,9 +48,14 @@ def explain_expected(error: BaseException) -> str | None:
     return str(error) if isinstance(error, CrawlerError) else None
 
 
+def nearest(word: str, known: Iterable[str]) -> str | None:
+    """Finds the known word that was probably meant."""
+    return next(iter(get_close_matches(word.lower(), sorted(known), n=1)), None)
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """Returns a sentence that offers the nearest known word, or else lists them all."""
     choices = sorted(known)
-    if near := get_close_matches(word.lower(), choices, n=1):
-        return f"Did you mean {near[0]!r}?"
+    if near := nearest(word, choices):
+        return f"Did you mean {near!r}?"
     return f"Choose from: {', '.join(choices)}." if choices else ""

@@ -21,6 +21,7 @@ from browser_crawler.browser.find import find_chromium
 from browser_crawler.config.settings import BrowserSettings
 from browser_crawler.errors import CrawlerError, UsageError
 from browser_crawler.files import MEGABYTE
+from browser_crawler.i18n import Phrase
 
 LOADS_PER_BROWSER = 1000
 # A limit below what an idle browser needs must not relaunch it for every page.
@@ -47,6 +48,14 @@ _WITHOUT_IMAGES = (
     "primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
     "--disable-remote-fonts",
 )
+
+
+class LaunchFailed(CrawlerError):
+    """Raised when the browser does not start, for a reason that we have no advice on."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(Phrase("cause.run_doctor", cause=cause))
+        self.cause = cause
 
 
 class BrowserLost(CrawlerError):
@@ -307,7 +316,7 @@ def _explain(error: Exception, path: str | None) -> CrawlerError:
     if "XServer" in text or "X server" in text:
         return UsageError("The display refused the browser's window. Check $DISPLAY, or run this under `xvfb-run`.")
     said = [line.split("[err]")[1].strip() for line in text.splitlines() if "[err]" in line] or text.splitlines()
-    return CrawlerError(f"{path or 'Chromium'} did not start: {''.join(said[:1])}. `bc doctor` checks the set-up.")
+    return LaunchFailed(Phrase("cause.browser_not_started", path=path or "Chromium", said="".join(said[:1])))
 
 
 def _has_started(driver: psutil.Process, label: str) -> bool:

@@ -13,7 +13,7 @@ from browser_crawler.config.housekeeping import HousekeepingSettings
 from browser_crawler.config.jobs import JobsSettings
 from browser_crawler.config.publish import Target
 from browser_crawler.config.push import AlertSettings, Destination
-from browser_crawler.errors import UsageError, suggest
+from browser_crawler.errors import UsageError, nearest
 from browser_crawler.i18n import Translator
 from browser_crawler.tomlfile import OneOrMany, Table
 
@@ -25,8 +25,8 @@ def _zone_name(name: str) -> str:
         zones = {zone.lower(): zone for zone in available_timezones()}
     if name.lower() in zones:
         return zones[name.lower()]
-    hint = suggest(name, zones.values())
-    raise ValueError(f"unknown time zone. {hint if hint.startswith('Did') else 'Write one such as Asia/Shanghai.'}")
+    near = nearest(name, zones.values())
+    raise ValueError(f"unknown time zone. {f'Did you mean {near!r}?' if near else 'Write one such as Asia/Shanghai.'}")
 
 
 def _origin(url: str) -> str:

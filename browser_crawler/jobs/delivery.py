@@ -113,6 +113,7 @@ class _Sender:
         if first.state == State.PENDING:
             await self._postpone(record, f"waits for its {what}", None)
         else:
+            record.tries = 0  # Which tells `revive_jobs_of` that the record itself is not at fault.
             await self._end(record, State(first.state), f"its {what} failed: {first.reason}", first.reply)
 
     async def _postpone_or_give_up(self, record: JobRecord, reason: str, reply: str | None) -> None:

@@ -24,6 +24,7 @@ from yarl import URL
 from browser_crawler import __version__
 from browser_crawler.backoff import retry_time
 from browser_crawler.files import MEGABYTE
+from browser_crawler.i18n import Phrase
 from browser_crawler.network.gateway import Gateway
 from browser_crawler.network.guard import AddressRule, endpoint
 from browser_crawler.network.proxy import Proxy, Upstream
@@ -126,7 +127,9 @@ class HttpClient:
         async for part in reply.content.iter_any():
             body += part
             if len(body) > self._max_bytes:
-                raise HttpError(HttpFault.TOO_LARGE, f"answered with more than {self._max_bytes / MEGABYTE:g} MB")
+                raise HttpError(
+                    HttpFault.TOO_LARGE, Phrase("network.answer_too_large", megabytes=self._max_bytes / MEGABYTE)
+                )
         return bytes(body)
 
     @contextmanager
@@ -135,15 +138,19 @@ class HttpClient:
         try:
             yield
         except TimeoutError:
-            when = f"within {self._timeout:g} s" if self._timeout else "in time"
-            raise HttpError(HttpFault.TIMEOUT, f"did not answer {when}", "TimeoutError") from None
+            late = (
+                Phrase("network.answer_timeout", seconds=self._timeout)
+                if self._timeout
+                else Phrase("network.answer_late")
+            )
+            raise HttpError(HttpFault.TIMEOUT, late, "TimeoutError") from None
         except (aiohttp.ClientError, ValueError) as error:
             fault, name = HttpFault.INVALID, type(error).__name__
             if isinstance(error, aiohttp.ClientSSLError):
                 fault = HttpFault.TLS
             elif isinstance(error, aiohttp.ClientConnectionError | aiohttp.ClientPayloadError):
                 fault = HttpFault.CONNECTION
-            raise HttpError(fault, f"could not be reached ({name})", name) from None
+            raise HttpError(fault, Phrase("network.not_reached", error=name), name) from None
 
 
 @asynccontextmanager

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from browser_crawler.clock import Clock, format_duration
+from browser_crawler.i18n import Phrase
 from browser_crawler.network.profiles import Profile
 from browser_crawler.network.proxy import NoProxy, Proxy
 from browser_crawler.network.proxy_store import ProxyCooldown, ProxyStore, Reason
@@ -72,8 +73,11 @@ class ProxyPool:
         while True:
             if keep and (halt := await self._halt()):
                 raise NoProxy(
-                    f"The site banned the proxy of {self._pool_key.channel}. To protect your account, a logged-in "
-                    f"source does not move to another; it tries again in {format_duration(halt.until - self._clock())}."
+                    Phrase(
+                        "network.login_proxy_banned",
+                        source=self._pool_key.channel,
+                        wait=format_duration(halt.until - self._clock()),
+                    )
                 )
             assignment = await self._store.held(self._pool_key)
             if (

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from browser_crawler.config.env import expand
 from browser_crawler.errors import UsageError, suggest
+from browser_crawler.i18n import Phrase
 from browser_crawler.network.guard import authority, endpoint, normal_host
 from browser_crawler.network.inifile import read_ini
 from browser_crawler.network.pool_spec import ListSpec, PoolSpec, ServiceSpec, pool_secrets, read_pool
@@ -174,4 +175,4 @@ def _describe(pool: PoolSpec) -> str:
 
 def _unleased(host: str, port: int, plain: bool) -> Proxy:
     """Refuses every connection. It is a pool's upstream until a proxy is leased."""
-    raise NoProxy("No proxy has been taken from the pool yet.")
+    raise NoProxy(Phrase("network.none_taken"))

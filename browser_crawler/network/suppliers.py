@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 from browser_crawler.backoff import retry
 from browser_crawler.clock import Clock, format_duration
+from browser_crawler.i18n import Phrase, joined
 from browser_crawler.network.guard import authority, endpoint
 from browser_crawler.network.pool_spec import ListSpec, ProxyPoolSpec, ServiceSpec
 from browser_crawler.network.profiles import Profile
@@ -48,8 +49,9 @@ class _Supplier(Generic[Spec]):
             return await retry(ask, _BadAnswer, tries=TRIES, first=0.2)
         except _BadAnswer as error:
             raise NoProxy(
-                f"The pool {self.name} gave no proxy in {TRIES} tries: {authority(*endpoint(url))} {error}. "
-                f"Check that service, and its address in {self.name}.ini."
+                Phrase(
+                    "network.pool_failed", pool=self.name, n=TRIES, place=authority(*endpoint(url)), problem=str(error)
+                )
             ) from None
 
     async def _tell(self, method: str, url: str, query: dict[str, str]) -> None:
@@ -62,7 +64,7 @@ class _Supplier(Generic[Spec]):
     def _key_in(self, answer: Any) -> str:
         key = answer.get("proxy") if isinstance(answer, dict) else None
         if not (isinstance(key, str) and key.isprintable() and self.proxy(key)):
-            raise _BadAnswer("answered without a proxy's address")
+            raise _BadAnswer(Phrase("network.no_address"))
         return key
 
 
@@ -107,14 +109,10 @@ class ListSupplier(_Supplier[ListSpec]):
         """Does nothing, since a list has no service to report to."""
 
     def _all_cooling(self, cooldowns: list[ProxyCooldown], now: datetime) -> str:
-        counts = ", ".join(
-            f"{count} {reason}" for reason, count in Counter(cooldown.reason for cooldown in cooldowns).items()
-        )
+        reasons = Counter(cooldown.reason for cooldown in cooldowns)
+        counts = joined((Phrase(f"network.proxies_{reason}", n=n) for reason, n in reasons.items()), by="common.comma")
         wait = format_duration(min(cooldown.until for cooldown in cooldowns) - now)
-        return (
-            f"Every proxy in the pool {self.name} is resting for {self.pool_key.channel} ({counts}). "
-            f"The next is tried again in {wait}; `bc proxy check {self.name}` tests them now."
-        )
+        return Phrase("network.pool_resting", pool=self.name, source=self.pool_key.channel, counts=counts, wait=wait)
 
 
 class ServiceSupplier(_Supplier[ServiceSpec]):
@@ -140,7 +138,7 @@ class ServiceSupplier(_Supplier[ServiceSpec]):
         try:
             quota = int(given.get("limitCount") or 0)
         except (ValueError, TypeError, OverflowError):
-            raise _BadAnswer("gave a limitCount that is not a number") from None
+            raise _BadAnswer(Phrase("network.bad_limit")) from None
         return ProxyAssignment(key, quota if 0 < quota < 2**63 else None)
 
 
@@ -155,10 +153,7 @@ class ProxyPoolSupplier(_Supplier[ProxyPoolSpec]):
             key = await self._three_tries(self.spec.url, self._ask)
             if key not in cooling:
                 return ProxyAssignment(key)
-        raise NoProxy(
-            f"The pool {self.name} offered only proxies that are banned or dead for {self.pool_key.channel}. "
-            "Try again when it has found new ones."
-        )
+        raise NoProxy(Phrase("network.pool_unusable", pool=self.name, source=self.pool_key.channel))
 
     def rest_for(self, reason: Reason) -> ProxyCooldown | None:
         length = self.spec.ban_rest if reason is Reason.BANNED else self.spec.dead_rest
@@ -173,8 +168,8 @@ class ProxyPoolSupplier(_Supplier[ProxyPoolSpec]):
         query = {"type": "https"} if self.spec.https else {}
         answer = _json_object(await _call("GET", self._url("get"), params=query))
         if answer.get("src") == "no proxy":
-            hint = " If your sites are all plain HTTP, set `https = no`." if self.spec.https else ""
-            raise NoProxy(f"The pool {self.name} is empty. Try again when it has found proxies.{hint}")
+            hint = Phrase("network.pool_https") if self.spec.https else None
+            raise NoProxy(joined([Phrase("network.pool_empty", pool=self.name), hint], by="common.full_stop"))
         return self._key_in(answer)
 
     def _url(self, action: str) -> str:
@@ -206,7 +201,7 @@ async def _call(method: str, url: str, **content: Any) -> bytes:
     except HttpError as error:
         raise _BadAnswer(str(error)) from None
     if not reply.ok:
-        raise _BadAnswer(f"answered HTTP {reply.status}")
+        raise _BadAnswer(Phrase("network.answered_status", status=reply.status))
     return reply.body
 
 
@@ -214,4 +209,4 @@ def _json_object(body: bytes) -> dict[str, Any]:
     with suppress(ValueError, RecursionError):
         if isinstance(answer := json.loads(body), dict):
             return answer
-    raise _BadAnswer("did not answer with a JSON object")
+    raise _BadAnswer(Phrase("network.not_json"))

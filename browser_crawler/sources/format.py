@@ -13,7 +13,8 @@ from w3lib.encoding import resolve_encoding
 from browser_crawler.clock import parse_duration
 from browser_crawler.config.jobs import SearchTerms
 from browser_crawler.config.settings import ZoneName
-from browser_crawler.errors import suggest
+from browser_crawler.errors import nearest, suggest
+from browser_crawler.i18n import Phrase
 from browser_crawler.pipeline.dates import checked_format
 from browser_crawler.pipeline.links import web_link
 from browser_crawler.sources.placeholders import BUILT_IN, names_in
@@ -274,6 +275,14 @@ class Source(Table):
         """The board's number at the back end. If its file gives none, it is derived from its name."""
         return self.channel if self.channel is not None else 50_000 + zlib.crc32(self.name.encode()) % 50_000
 
+    @property
+    def setup_hint(self) -> str | None:
+        """Returns `setup`, as a phrase if it is still the text that a built-in source came with."""
+        with suppress(KeyError):
+            if (phrase := Phrase(f"setup.{self.name}")) == self.setup:
+                return phrase
+        return self.setup
+
     def details_of(self, route: Route) -> tuple[Detail, ...]:
         return (route.detail,) if route.detail else self.detail
 
@@ -302,8 +311,8 @@ class Source(Table):
             return "items: missing. Add the selector of one row of the list."
         for name in ("title", "url"):
             if name not in route.fields:
-                near = suggest(name, route.fields)
-                hint = f"Is {near.split()[-1][:-1]} meant to be it?" if near.startswith("Did") else "Add it."
+                near = nearest(name, route.fields)
+                hint = f"Is {near!r} meant to be it?" if near else "Add it."
                 return f"fields.{name}: missing. {hint}"
         return None
 

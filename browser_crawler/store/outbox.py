@@ -109,7 +109,8 @@ def revive(sources: Collection[str] = (), *, refused: bool = False) -> int:
 
 def revive_jobs_of(company: str) -> None:
     """Make pending the open jobs that failed only because their company did, and so were never tried."""
-    failed = JobRecord.select().where(JobRecord.after == company, JobRecord.reason.startswith("its company failed"))
+    ended = JobRecord.state.in_([State.GIVEN_UP.value, State.REFUSED.value])
+    failed = JobRecord.select().where(JobRecord.after == company, ended, JobRecord.tries == 0)
     for record in list(failed):
         if record.content.get("status") != "closed":
             JobRecord.update(_AFRESH).where(JobRecord.file_name == record.file_name).execute()
