@@ -10,6 +10,7 @@ from playwright.async_api import Error as PlaywrightError
 
 from browser_crawler.errors import UsageError
 from browser_crawler.files import MEGABYTE, read_text, write_atomic
+from browser_crawler.i18n import Phrase
 from browser_crawler.redaction import secrets_of
 
 State = dict[str, Any]
@@ -35,7 +36,7 @@ def load_login(path: Path) -> State | None:
         state = {"cookies": list(state["cookies"]), "origins": list(state.get("origins", []))}
         secrets_of(login_values(state)), session_storage_of(state)
     except (ValueError, TypeError, KeyError, AttributeError):
-        raise UnreadableLogin(f"{path} is not a saved login. Make it again with `bc login {path.stem}`.") from None
+        raise UnreadableLogin(Phrase("cause.bad_login_file", path=str(path), source=path.stem)) from None
     return dict(state)
 
 

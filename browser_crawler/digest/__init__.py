@@ -1,1 +1,1 @@
-"""The digest: ranking, pages and feeds."""
+"""Ranks stories, and writes the digest's pages and feeds."""

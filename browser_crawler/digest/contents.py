@@ -1,4 +1,4 @@
-"""What a digest holds and in what order, whichever format it is written in."""
+"""Chooses what a digest holds and in what order, whichever format it is written in."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -23,7 +23,7 @@ class Section:
 
 @dataclass(frozen=True)
 class Digest:
-    """`stories` are best first. Each is in `top` or in one section, never both."""
+    """Holds one digest's stories, best first. Each is in `top` or in one section, never both."""
 
     settings: DigestSettings
     day: date
@@ -43,7 +43,7 @@ class Digest:
 
     @cached_property
     def categories(self) -> dict[str, list[RankedStory]]:
-        """In the same order every day, so that readers know where to look."""
+        """Groups the stories by category, in the same order every day so that readers know where to look."""
         found = defaultdict(list)
         for story in self.stories:
             found[story.category].append(story)
@@ -53,7 +53,7 @@ class Digest:
 
     @cached_property
     def sources(self) -> dict[str, str]:
-        """Each source's title by its name."""
+        """Maps each source's name to its title."""
         return dict(sorted({(at.source, at.source_title) for story in self.stories for at in story.listings}))
 
     @cached_property
@@ -72,7 +72,7 @@ def _without(stories: Sequence[RankedStory], taken: Sequence[RankedStory]) -> li
 
 
 def latest_digest(workspace: Workspace, now: datetime, sources: Collection[str] | None = None) -> Digest:
-    """The last 24 hours."""
+    """Makes the digest of the last 24 hours."""
     day, stories = now.astimezone(workspace.settings.zone).date(), stories_of_last_day(now, workspace.settings.filter)
     return Digest(workspace.settings.digest, day, False, now - DAY, now, stories, failed_sources(sources))
 

@@ -1,4 +1,4 @@
-"""One edition for each local date. Every tick asks whether one is due, so the templates are imported late."""
+"""Makes one edition for each local date. Every tick asks whether one is due, so the templates are imported late."""
 
 import re
 import unicodedata
@@ -29,12 +29,12 @@ def edition_path(workspace: Workspace, day: date) -> Path:
 
 
 def latest_edition() -> date | None:
-    """The newest edition whose page has been written."""
+    """Returns the date of the newest edition whose page has been written."""
     return next((edition.day for edition in written_editions(limit=1)), None)
 
 
 def edition_named(workspace: Workspace, name: str, now: datetime) -> Edition:
-    """The edition that a user means by a date, `today`, `yesterday` or `latest`."""
+    """Finds the edition that a user means by a date, `today`, `yesterday` or `latest`."""
     latest = latest_edition()
     day = _day_named(name, now.astimezone(workspace.settings.zone).date(), latest)
     if edition := find_edition(day):
@@ -57,7 +57,7 @@ def _day_named(name: str, today: date, latest: date | None) -> date:
 
 
 def edition_due(workspace: Workspace, now: datetime) -> bool:
-    """Whether `make_due_edition` has anything to do: an edition to make, or a page to heal."""
+    """Tells whether there is an edition to make, or a missing page to write again."""
     if _due_day(workspace, now) or unfinished_editions():
         return True
     latest = latest_edition()
@@ -65,7 +65,7 @@ def edition_due(workspace: Workspace, now: datetime) -> bool:
 
 
 def make_due_edition(workspace: Workspace, now: datetime, *, sources: Collection[str] | None = None) -> date | None:
-    """Make the edition that is due and refresh the site. `sources` are the enabled ones, as for `write_site`.
+    """Makes the edition that is due and refreshes the site. `sources` are the enabled ones, as for `write_site`.
 
     A date is returned once only, to the caller that finishes its edition, even if a run that crashed began it.
     """

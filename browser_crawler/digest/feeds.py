@@ -1,4 +1,4 @@
-"""The newest stories as Atom (RFC 4287) and as JSON Feed 1.1."""
+"""Writes the newest stories as Atom (RFC 4287) and as JSON Feed 1.1."""
 
 import json
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A whole digest as Markdown or JSON."""
+"""Writes a whole digest as Markdown or JSON."""
 
 import re
 from typing import Any
@@ -14,7 +14,7 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>|~#$]|&(?=#?\w+;)|^[-+]|^\d+[.)](?= |$)")
 
 
 def markdown_text(text: str) -> str:
-    """One line of text that a Markdown renderer shows as it is."""
+    """Escapes text as one line that a Markdown renderer shows as it is."""
     return _MARKUP.sub(lambda found: f"{found[0][:-1]}\\{found[0][-1]}", text)
 
 

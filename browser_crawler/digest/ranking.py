@@ -1,4 +1,4 @@
-"""From stored items to ranked stories. Stars, points and replies don't compare; places within a source do."""
+"""Ranks stored items as stories. Stars, points and replies don't compare, so it uses places within each source."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -25,7 +25,7 @@ _WEB_ADDRESS = re.compile(r"(https?://)([^/?#\\@\s].*)", re.IGNORECASE)
 
 @dataclass(frozen=True, slots=True)
 class Listing:
-    """A story as one source has it."""
+    """Describes a story as one source lists it."""
 
     source: str
     source_title: str
@@ -37,7 +37,7 @@ class Listing:
 
 @dataclass(frozen=True, slots=True)
 class RankedStory:
-    """`url` and each `discussion` are safe to publish as links, or None. The best listing comes first."""
+    """Holds a story with its listings, best first. `url` and each `discussion` are safe to publish, or None."""
 
     id: str
     title: str
@@ -67,35 +67,35 @@ class RankedStory:
 
 
 def live_link(url: str | None) -> str | None:
-    """An http(s) address, without the password that a link inherits from a private feed's own address."""
+    """Returns an http(s) address without the password that it may inherit from a private feed's address."""
     found = _WEB_ADDRESS.fullmatch(strip_credentials(url or ""))
     return found[1] + found[2].replace(" ", "%20") if found else None
 
 
 def rank_stories(entries: Iterable[StoryItem], source_titles: Mapping[str, str]) -> list[RankedStory]:
-    """Best first."""
+    """Groups items into stories and sorts them, best first."""
     by_source: dict[str, list[StoryItem]] = defaultdict(list)
     for entry in entries:
         by_source[entry.source].append(entry)
     by_story: dict[str, list[tuple[float, bool, StoryItem]]] = defaultdict(list)
     for source in sorted(by_source):
         peers = by_source[source]
-        for placed in zip(_standings(peers), _risers(peers), peers, strict=True):
+        for placed in zip(_places_in_source(peers), _rising_items(peers), peers, strict=True):
             by_story[placed[2].story].append(placed)
     stories = [_story(placed, source_titles) for placed in by_story.values()]
     return sorted(stories, key=lambda story: (story.rank, story.first_seen, story.id), reverse=True)
 
 
-def _standings(peers: Sequence[StoryItem]) -> Iterator[float]:
-    """Each item's place among its source's, between 0 and 1. Ties share a place, and an only item is middling."""
+def _places_in_source(peers: Sequence[StoryItem]) -> Iterator[float]:
+    """Scores each item's place within its source from 0 to 1. Ties share a place, and an only item is in the middle."""
     merits = [(each.score or 0, each.comments or 0, -(each.position or float("inf"))) for each in peers]
     ordered = sorted(merits)
     for merit in merits:
         yield (bisect_left(ordered, merit) + bisect_right(ordered, merit) + 1) / 2 / (len(peers) + 1)
 
 
-def _risers(peers: Sequence[StoryItem]) -> list[bool]:
-    """Nearly every new item gains something, so only a source's fastest few are marked."""
+def _rising_items(peers: Sequence[StoryItem]) -> list[bool]:
+    """Finds each source's fastest-rising items. Nearly every new item gains something, so only a few count."""
     gains = [_gain(each) for each in peers]
     least = nlargest(max(2, int(len(peers) * RISING_SHARE)), gains)[-1]
     return [gain > 0 and gain >= least for gain in gains]
@@ -139,7 +139,7 @@ def _story(placed: list[tuple[float, bool, StoryItem]], source_titles: Mapping[s
 
 
 def top_stories(stories: Iterable[RankedStory], count: int) -> list[RankedStory]:
-    """The best `count`, spread over sources and categories. `stories` are best first."""
+    """Picks the best `count`, spread over sources and categories. `stories` are best first."""
     return list(islice(_spread(stories), count))
 
 

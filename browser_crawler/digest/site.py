@@ -1,4 +1,4 @@
-"""Writing data/site: the index, the feeds, the editions and their archive."""
+"""Writes data/site: the index, the feeds, the editions and their archive."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -19,7 +19,7 @@ EDITION_PAGE_STORIES = 10_000
 
 
 def write_site(workspace: Workspace, now: datetime, *, sources: Collection[str] | None = None) -> Path:
-    """Refresh the index, the feeds and the archive, restore any missing edition, and return the index's path.
+    """Refreshes the index, the feeds and the archive, restores any missing edition, and returns the index's path.
 
     Failures are named only for `sources`, if given.
     """
@@ -49,7 +49,7 @@ def write_site(workspace: Workspace, now: datetime, *, sources: Collection[str] 
 
 
 def write_edition(workspace: Workspace, edition: Edition) -> None:
-    """Write YYYY-MM-DD.html, and further pages if one would be too long for a browser."""
+    """Writes YYYY-MM-DD.html, and further pages if one would be too long for a browser."""
     templates, digest = Templates(workspace), edition_digest(workspace, edition)
     pages = _pages(digest, EDITION_PAGE_STORIES)
     names = [page_name(edition.day, part + 1) for part in range(len(pages))]
@@ -68,7 +68,7 @@ def write_edition(workspace: Workspace, edition: Edition) -> None:
 
 
 def _pages(digest: Digest, size: int) -> list[Digest]:
-    """The first has all that is shown unfolded, however lowly ranked, so a small source is not crowded out."""
+    """Splits an edition into pages. The first has every unfolded story, so a small source is not crowded out."""
     if len(digest.stories) <= size:
         return [digest]
     shown = {story.id for story in digest.top} | {story.id for each in digest.sections for story in each.shown}

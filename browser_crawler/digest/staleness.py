@@ -1,4 +1,4 @@
-"""Whether the site still shows the stored items under the present settings. Every tick asks, so this is cheap."""
+"""Tells whether the site must be written again. Every tick asks, so this is cheap."""
 
 from hashlib import sha256
 from pathlib import Path
@@ -9,7 +9,7 @@ from browser_crawler.store.deliveries import newest_item
 
 
 def site_inputs(workspace: Workspace) -> str:
-    """A mark that changes with what the site is made from. Empty while nothing is stored."""
+    """Hashes the items and settings that the site is made from. Empty while nothing is stored."""
     settings, newest = workspace.settings, newest_item()
     inputs = f"{newest} {settings.filter.model_dump_json()} {settings.digest.model_dump_json()}"
     return sha256(inputs.encode()).hexdigest() if newest else ""
@@ -25,7 +25,7 @@ def record_site_inputs(workspace: Workspace, inputs: str) -> None:
 
 
 def mark_site_stale(workspace: Workspace) -> None:
-    """For a change that adds no item, such as an imported title."""
+    """Has the site written again after a change that adds no item, such as an imported title."""
     _stamp(workspace).unlink(missing_ok=True)
 
 

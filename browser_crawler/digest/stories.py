@@ -1,4 +1,4 @@
-"""Ranked stories from the open database, best first. Each call ranks its stories against one another."""
+"""Reads ranked stories from the database, best first. Each call ranks its stories against one another."""
 
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
@@ -20,7 +20,7 @@ _NO_RULES = FilterRules()
 def stories_between(
     since: datetime, until: datetime, rules: FilterRules = _NO_RULES, *, limit: int | None = None
 ) -> list[RankedStory]:
-    """First seen after `since` and up to `until`, so that adjoining windows share none. `limit` keeps the newest."""
+    """Returns the stories first seen after `since` and up to `until`. `limit` keeps the newest."""
     return _ranked(entries_first_seen(since, until, limit), rules)
 
 
@@ -29,7 +29,7 @@ def stories_of_editions(days: Iterable[date], rules: FilterRules = _NO_RULES) ->
 
 
 def stories_of_last_day(now: datetime, rules: FilterRules = _NO_RULES) -> list[RankedStory]:
-    """Includes an older story that has just reached another site."""
+    """Returns the last 24 hours' stories, including an older one that has just reached another site."""
     # The window runs past `now` because the clock of another machine that crawls may be ahead of ours.
     return _ranked(entries_listed(now - DAY, now + DAY, now), rules)
 

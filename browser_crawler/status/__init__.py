@@ -1,1 +1,1 @@
-"""How each source is doing, and the evidence of its failures."""
+"""Reports how each source is doing, with the evidence of its failures."""

@@ -1,4 +1,4 @@
-"""The evidence and traces on this machine: finding them, reading a report, and pruning old ones."""
+"""Finds, reads and prunes the evidence and traces on this machine."""
 
 import json
 import re
@@ -19,7 +19,7 @@ _NAME = re.compile(r"(\d{4}-\d\d-\d\d-\d{6})-([\w-]+)(?:\.(\d+))?(?:\.zip)?")
 
 @dataclass(frozen=True, order=True)
 class EvidenceFolder:
-    """A failure's folder, or a trace."""
+    """Names one failure's folder, or one trace."""
 
     moment: datetime
     number: int  # Among those of one second.
@@ -37,7 +37,7 @@ class EvidenceFolder:
 
 
 def read_report(path: Path) -> dict[str, Any]:
-    """Empty if it is missing or damaged."""
+    """Reads a report. The result is empty if the file is missing or damaged."""
     with suppress(UsageError, ValueError, TypeError):
         return dict(json.loads(read_text(path)))
     return {}
@@ -47,8 +47,8 @@ def traces_folder(workspace: Workspace) -> Path:
     return workspace.data / "traces"
 
 
-def kept_in(folder: Path) -> list[EvidenceFolder]:
-    """Oldest first. What has a name of another form is the user's own, and is left out."""
+def list_evidence(folder: Path) -> list[EvidenceFolder]:
+    """Lists the evidence in a folder, oldest first. A name of another form is the user's own, and is left out."""
     found = []
     for path in folder.iterdir() if folder.is_dir() else ():
         if named := _NAME.fullmatch(path.name):
@@ -61,7 +61,7 @@ def kept_in(folder: Path) -> list[EvidenceFolder]:
 def prune_evidence(workspace: Workspace, now: datetime) -> None:
     """Removes what is too old, then the oldest until the rest fits. Each source's latest failure and trace stay."""
     settings = workspace.settings.evidence
-    everything = sorted([*kept_in(workspace.failures), *kept_in(traces_folder(workspace))])
+    everything = sorted([*list_evidence(workspace.failures), *list_evidence(traces_folder(workspace))])
     latest = {(each.path.parent, each.source): each for each in everything}
     sizes = {each: each.size for each in everything}
     excess = sum(sizes.values()) - settings.max_mb * MEGABYTE

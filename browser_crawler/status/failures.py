@@ -1,4 +1,4 @@
-"""Recent failures, each with the evidence that this machine has of it."""
+"""Groups recent failures by cause, each with the evidence that this machine has of it."""
 
 from collections.abc import Hashable
 from contextlib import suppress
@@ -10,8 +10,8 @@ from typing import Any
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.i18n import Phrase
 from browser_crawler.sources.document import parse_html, text_of
-from browser_crawler.status.evidence import EvidenceFolder, kept_in, read_report
-from browser_crawler.status.health import Health, commands_for, evidence_of, machine_with_evidence, word_for
+from browser_crawler.status.evidence import EvidenceFolder, list_evidence, read_report
+from browser_crawler.status.health import Health, commands_for, evidence_of, health_word, machine_with_evidence
 from browser_crawler.store.models import Run
 from browser_crawler.store.runs import troubled_runs
 
@@ -20,8 +20,8 @@ _LETTERS_READ, _LETTERS_SHOWN = 500_000, 800
 
 
 @dataclass(frozen=True)
-class Before:
-    """What a route gave on its last good day."""
+class LastGoodPage:
+    """Describes the first page that a route gave when it last worked."""
 
     time: datetime
     count: int
@@ -31,18 +31,18 @@ class Before:
 
 @dataclass(frozen=True)
 class FailureEvidence:
-    """One failed page."""
+    """Gives access to the saved files of one failed page."""
 
     folder: Path
     report: dict[str, Any]
-    before: Before | None
+    before: LastGoodPage | None
 
     def file(self, name: str) -> Path | None:
         return self.folder / name if (self.folder / name).is_file() else None
 
     @property
     def excerpt(self) -> str:
-        """How the reply begins: a page's words, or any other reply as it came."""
+        """Returns the start of the reply: a page's words, or any other reply as it came."""
         if not (path := self.file("body.txt") or self.file("page.html")):
             return ""
         with path.open(encoding="utf-8-sig", errors="replace") as file:
@@ -53,7 +53,7 @@ class FailureEvidence:
 
 @dataclass
 class FailureGroup:
-    """The latest of a source's crawls that went wrong in one way."""
+    """Stands for a source's crawls that went wrong in one way. `run` is the latest of them."""
 
     health: Health
     run: Run
@@ -63,7 +63,7 @@ class FailureGroup:
 
     @property
     def word(self) -> str:
-        return "fallback" if word_for(self.run) == "ok" else word_for(self.run)
+        return "fallback" if health_word(self.run) == "ok" else health_word(self.run)
 
     @property
     def current(self) -> bool:
@@ -79,8 +79,8 @@ class FailureGroup:
 
 
 def recent_failures(workspace: Workspace, healths: list[Health], now: datetime) -> list[FailureGroup]:
-    """Those that last come first, and then the newest."""
-    folders = kept_in(workspace.failures)
+    """Lists failures: first those of the latest crawls, then the others, newest first."""
+    folders = list_evidence(workspace.failures)
     failures: list[FailureGroup] = []
     for health in healths:
         if not health.runs:
@@ -94,7 +94,7 @@ def recent_failures(workspace: Workspace, healths: list[Health], now: datetime) 
                 causes[cause].times += 1
             elif len(causes) < _CAUSES_PER_SOURCE:
                 causes[cause] = FailureGroup(
-                    health, run, _exhibits(workspace, run, folders), good if good.is_file() else None
+                    health, run, _evidence_by_route(workspace, run, folders), good if good.is_file() else None
                 )
         failures += causes.values()
     return sorted(failures, key=lambda failure: (failure.current, failure.run.started), reverse=True)
@@ -109,8 +109,8 @@ def _kind_of(cause: object) -> Hashable:
     return "".join(letter for letter in str(cause) if not letter.isdigit())
 
 
-def _exhibits(workspace: Workspace, run: Run, folders: list[EvidenceFolder]) -> list[FailureEvidence]:
-    """One for each route that failed: the run names only one folder, and its screenshot may be in another."""
+def _evidence_by_route(workspace: Workspace, run: Run, folders: list[EvidenceFolder]) -> list[FailureEvidence]:
+    """Collects evidence for each route that failed. The run names one folder, and a screenshot may be in another."""
     named = evidence_of(workspace, run)
     start, end = run.started.replace(microsecond=0), run.started + timedelta(seconds=run.seconds)
     own = [
@@ -120,13 +120,13 @@ def _exhibits(workspace: Workspace, run: Run, folders: list[EvidenceFolder]) -> 
     for each in sorted(own, key=lambda each: each.path != named):
         report = each.report()
         by_route.setdefault(
-            str(report.get("route")), FailureEvidence(each.path, report, _before(workspace, run.source, report))
+            str(report.get("route")), FailureEvidence(each.path, report, _last_good_page(workspace, run.source, report))
         )
     return list(by_route.values())
 
 
-def _before(workspace: Workspace, source: str, report: dict[str, Any]) -> Before | None:
-    """The route's own, or else that of a route before it, since a fallback may never have served.
+def _last_good_page(workspace: Workspace, source: str, report: dict[str, Any]) -> LastGoodPage | None:
+    """Finds the route's last good page, or else an earlier route's, since a fallback may never have served.
 
     None also if the failed page is an item's own, which the list says nothing about.
     """
@@ -135,5 +135,7 @@ def _before(workspace: Workspace, source: str, report: dict[str, Any]) -> Before
         for number in range(route, 0, -1):
             good = read_report(workspace.last_good_report(source, number))
             if good and (not counts or counts["items"]["selector"] or set(counts) == set(good["matches"])):
-                return Before(datetime.fromisoformat(good["time"]), good["count"], good["titles"], good["matches"])
+                return LastGoodPage(
+                    datetime.fromisoformat(good["time"]), good["count"], good["titles"], good["matches"]
+                )
     return None

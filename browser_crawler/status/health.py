@@ -1,4 +1,4 @@
-"""Each source's health, from its file and its latest crawls."""
+"""Works out each source's health from its file and its latest crawls."""
 
 import socket
 from collections.abc import Sequence
@@ -36,8 +36,8 @@ class Health:
 
     @property
     def word(self) -> str:
-        """The latest outcome, or `warning`, `new` or `invalid`."""
-        word = "invalid" if self.file_error else word_for(self.runs[-1]) if self.runs else "new"
+        """Returns the latest outcome, or `warning`, `new` or `invalid`."""
+        word = "invalid" if self.file_error else health_word(self.runs[-1]) if self.runs else "new"
         return "warning" if self.sweep_stopped and tone_of(word) != "bad" else word
 
     @property
@@ -52,7 +52,7 @@ class Health:
 
     @property
     def evidence_elsewhere(self) -> str | None:
-        """The other machine that has the latest crawl's evidence."""
+        """Names the other machine that has the latest crawl's evidence."""
         return machine_with_evidence(self.runs[-1]) if self.runs and not self.evidence else None
 
     @property
@@ -61,7 +61,7 @@ class Health:
 
     @property
     def commands(self) -> list[str]:
-        """What to try next."""
+        """Lists the commands to try next."""
         if self.file_error:
             return []
         sweep = [f"bc jobs sweep {self.source}"] if self.sweep_stopped else []
@@ -69,7 +69,7 @@ class Health:
 
     @property
     def trend(self) -> list[tuple[Run, float]]:
-        """Each crawl with its count as a share of the largest."""
+        """Pairs each crawl with its count as a share of the largest."""
         most = max([1, *(run.found for run in self.runs)])
         return [(run, run.found / most) for run in self.runs]
 
@@ -96,7 +96,7 @@ class Health:
 
 
 def health_of(workspace: Workspace, names: Sequence[str], now: datetime) -> list[Health]:
-    """Of those named, or else of the enabled sources."""
+    """Returns the health of the named sources, or else of the enabled ones."""
     files, states, found = source_files(workspace), source_states(), []
     sweeps = stopped_sweeps()
     for name in dict.fromkeys(name.lower() for name in names) or enabled_names(workspace):
@@ -118,17 +118,17 @@ def health_of(workspace: Workspace, names: Sequence[str], now: datetime) -> list
 
 
 def evidence_of(workspace: Workspace, run: Run) -> Path | None:
-    """Found by its name, since the workspace may have moved. A Windows path splits at either kind of slash."""
+    """Finds a run's evidence by name, since the workspace may have moved. A Windows path splits at either slash."""
     folder = workspace.failures / PureWindowsPath(run.evidence).name if run.evidence else None
     return folder if folder and folder.is_dir() else None
 
 
 def machine_with_evidence(run: Run) -> str | None:
-    """None if that is this one."""
+    """Names the machine that has the run's evidence, unless it is this one."""
     return run.machine if run.evidence and run.machine != socket.gethostname() else None
 
 
-def word_for(run: Run) -> str:
+def health_word(run: Run) -> str:
     return "warning" if run.outcome == Outcome.OK and run.warning else str(run.outcome)
 
 

@@ -1,4 +1,4 @@
-"""The workers, and each queue's backlog."""
+"""Reports the workers, and each queue's backlog."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ class Backlog:
 
 
 class Queues:
-    """False where no queue is in use."""
+    """Reads the workers and their tasks. It is false where no queue is in use."""
 
     def __init__(self, now: datetime) -> None:
         self._now = now
@@ -35,7 +35,7 @@ class Queues:
         return [self._backlog(queue) for queue in sorted({*self._takers, *(t.queue for t in self.tasks.values())})]
 
     def place_of(self, source: str) -> str | None:
-        """`running`, `queued` or `no worker`; None if the source has no task."""
+        """Returns the state of a source's task: `running`, `queued` or `no worker`. None if it has no task."""
         task = self.tasks.get(source)
         return task and ("no worker" if not self._takers[task.queue] else "running" if task.running else "queued")
 

@@ -9,7 +9,7 @@ from rich.text import Text
 from browser_crawler.clock import format_duration
 from browser_crawler.i18n import Translator
 from browser_crawler.model.items import clean_text
-from browser_crawler.status.health import Health, tone_of, word_for
+from browser_crawler.status.health import Health, health_word, tone_of
 from browser_crawler.status.queues import Queues
 
 _BARS = "▁▂▃▄▅▆▇█"
@@ -86,7 +86,7 @@ def _span(start: datetime, end: datetime) -> str:
 def _trend(health: Health) -> Text:
     trend = Text()
     for run, share in health.trend:
-        tone = tone_of(word_for(run))
+        tone = tone_of(health_word(run))
         mark = _BARS[round(share * (len(_BARS) - 1))] if run.found else "×" if tone == "bad" else "·"
         trend.append(mark, _COLOURS[tone])
     return trend

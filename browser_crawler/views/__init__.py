@@ -1,1 +1,1 @@
-"""Templates and translations, for everything that people read."""
+"""Renders the pages that people read."""
