@@ -137,11 +137,14 @@ class Cooldown(Row):
         table_name = "rest"
 
 
-class Turn(Row):
+class NextRequest(Row):
     """When the next request to a host may start, in epoch seconds."""
 
     host = TextField(primary_key=True)
     next_at = DoubleField()
+
+    class Meta:
+        table_name = "turn"
 
 
 class CachedReply(Row):

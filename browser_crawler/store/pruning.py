@@ -5,7 +5,7 @@ from typing import Any
 
 from peewee import Tuple, fn
 
-from browser_crawler.store.models import CachedReply, Cooldown, Run, Score, Turn
+from browser_crawler.store.models import CachedReply, Cooldown, NextRequest, Run, Score
 from browser_crawler.store.workers import FORGOTTEN_AFTER, Worker
 
 BATCH = 2_000
@@ -27,7 +27,7 @@ def prune_cache(before: datetime) -> int:
 
 
 def prune_cooldowns(now: datetime) -> int:
-    return _delete(Cooldown, Cooldown.until < now) + _delete(Turn, Turn.next_at < now.timestamp())
+    return _delete(Cooldown, Cooldown.until < now) + _delete(NextRequest, NextRequest.next_at < now.timestamp())
 
 
 def prune_workers(now: datetime) -> int:

@@ -9,7 +9,7 @@ from typing import Any
 from peewee import EXCLUDED, SQL, Case, Value
 
 from browser_crawler.store.database import on_postgres
-from browser_crawler.store.models import CachedReply, Cooldown, Turn
+from browser_crawler.store.models import CachedReply, Cooldown, NextRequest
 from browser_crawler.store.phrases import with_phrases
 
 
@@ -36,11 +36,11 @@ def take_turn(host: str, now: float, gap: float) -> float:
     # A server's own clock is the same for all machines, and has moved on while a booking waited out its restart.
     clock: Any = SQL("date_part('epoch', statement_timestamp())") if on_postgres() else Value(now)
     # A booking an hour ahead was made before the clock was set back.
-    start = Case(None, [(Turn.next_at.between(clock, clock + 3600 + gap), Turn.next_at)], clock)
+    start = Case(None, [(NextRequest.next_at.between(clock, clock + 3600 + gap), NextRequest.next_at)], clock)
     booked = (
-        Turn.insert(host=host, next_at=clock + gap)
-        .on_conflict(conflict_target=[Turn.host], update={Turn.next_at: start + gap})
-        .returning(Turn.next_at - clock)
+        NextRequest.insert(host=host, next_at=clock + gap)
+        .on_conflict(conflict_target=[NextRequest.host], update={NextRequest.next_at: start + gap})
+        .returning(NextRequest.next_at - clock)
         .tuples()
         .execute()
     )

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from browser_crawler.store.database import db, writing
 from browser_crawler.store.locks import try_lock
-from browser_crawler.store.models import Turn
+from browser_crawler.store.models import NextRequest
 
 HOLD = """
 import pathlib, sys
@@ -45,10 +45,10 @@ def test_transactions_that_read_and_then_write_take_turns(database):
         with db.connection_context():
             for _ in range(25):
                 with writing():
-                    Turn.update(next_at=Turn.get().next_at + 1).execute()
+                    NextRequest.update(next_at=NextRequest.get().next_at + 1).execute()
 
-    Turn.create(host="h", next_at=0)
+    NextRequest.create(host="h", next_at=0)
     with ThreadPoolExecutor() as threads:
         for counting in [threads.submit(count) for _ in range(4)]:
             counting.result()
-    assert Turn.get().next_at == 100
+    assert NextRequest.get().next_at == 100

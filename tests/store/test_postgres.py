@@ -12,7 +12,7 @@ from browser_crawler.model.results import Result
 from browser_crawler.store.database import db, open_database, open_postgres, run_in_db_thread, writing
 from browser_crawler.store.items import save_items, search_items
 from browser_crawler.store.locks import try_lock
-from browser_crawler.store.models import Run, Turn
+from browser_crawler.store.models import NextRequest, Run
 from browser_crawler.store.outages import DatabaseAway, LockLost
 from browser_crawler.store.runs import record_run
 from tests.postgres import PASSWORD
@@ -49,7 +49,7 @@ def test_a_bad_address_is_explained_without_its_password(cluster):
 
 def test_the_short_scheme_works_and_a_missing_extra_is_named(postgres, workspace, monkeypatch):
     open_postgres(postgres.replace("postgresql://", "postgres://"))
-    assert Turn.select().count() == 0
+    assert NextRequest.select().count() == 0
     monkeypatch.setitem(sys.modules, "procrastinate", None)
     with pytest.raises(UsageError, match=r"browser-crawler\[postgres\]"):
         open_database(workspace)
@@ -84,11 +84,11 @@ async def test_a_transaction_that_is_cut_off_is_run_again_and_a_crawl_counts_onc
     def book():
         record_run(Result("news"), "News", NOW, 1)
         with writing():
-            Turn.create(host=f"try {len(tries)}", next_at=0)
+            NextRequest.create(host=f"try {len(tries)}", next_at=0)
             tries.append(tries or cluster.sql(f"SELECT pg_terminate_backend(pid, 5000) {OUR_SESSIONS}"))
 
     await run_in_db_thread(book)
-    assert [turn.host for turn in Turn.select()] == ["try 1"]
+    assert [turn.host for turn in NextRequest.select()] == ["try 1"]
     assert Run.select().count() == 1
 
 
@@ -96,7 +96,7 @@ async def test_a_statement_waits_out_a_restart_and_its_lock_is_held_again(opened
     with try_lock("a"):
         cluster.stop("immediate")
         try:
-            waiting = asyncio.create_task(run_in_db_thread(Turn.create, host="h", next_at=0))
+            waiting = asyncio.create_task(run_in_db_thread(NextRequest.create, host="h", next_at=0))
             await until(lambda: "Waiting for it" in caplog.text)
             with pytest.raises(DatabaseAway), try_lock("b"):
                 pass
@@ -115,7 +115,7 @@ async def test_whoever_has_lost_a_lock_can_write_no_more(opened, cluster):
         cluster.sql(f"SELECT pg_terminate_backend(pid, 5000) {OUR_SESSIONS}")
         await taking
         with pytest.raises(LockLost):
-            await run_in_db_thread(Turn.create, host="h", next_at=0)
+            await run_in_db_thread(NextRequest.create, host="h", next_at=0)
     assert db.execute_sql("SELECT count(*) FROM turn").fetchone() == (0,)
 
 
@@ -124,4 +124,4 @@ def test_a_process_that_was_frozen_gives_up_its_lock_even_if_that_is_free_again(
     with try_lock("a"):
         cluster.sql("SELECT pg_terminate_backend(pid, 5000) FROM pg_locks WHERE locktype = 'advisory'")
         with pytest.raises(LockLost):
-            Turn.create(host="h", next_at=0)
+            NextRequest.create(host="h", next_at=0)
