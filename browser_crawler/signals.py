@@ -31,7 +31,7 @@ def run_until_stopped(work: Coroutine[Any, Any, T]) -> T:
                 received.append(number)
                 loop.call_soon_threadsafe(task.cancel)
 
-        loop.set_exception_handler(_unless_driver_died)
+        loop.set_exception_handler(unless_driver_died)
         # Not the loop's own handlers, which Windows lacks.
         before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
         try:
@@ -47,7 +47,7 @@ def run_until_stopped(work: Coroutine[Any, Any, T]) -> T:
     return asyncio.run(main())
 
 
-def _unless_driver_died(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+def unless_driver_died(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
     """Reports an event loop error, unless it is Playwright's about a dead driver. The pool has dealt with that."""
     if "Connection closed while reading from the driver" not in str(context.get("exception")):
         loop.default_exception_handler(context)

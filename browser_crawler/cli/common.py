@@ -1,14 +1,30 @@
-"""What every command needs: its workspace, and ways to print data and progress."""
+"""What every command needs: its workspace, shared options, and ways to print data and progress."""
 
 import io
 import json
 import sys
-from typing import TYPE_CHECKING, Any
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from browser_crawler.errors import CrawlerError
+
 if TYPE_CHECKING:
     from browser_crawler.config.workspace import Workspace
+    from browser_crawler.jobs.sync import Upkeep
+
+
+Names = Annotated[list[str] | None, typer.Argument(metavar="[SOURCE]...", help="Default: all enabled.")]
+Headed = Annotated[bool, typer.Option("--headed", help="Show the browser at work, and stop at a failure.")]
+RouteNumber = Annotated[int | None, typer.Option(metavar="N", help="Use only this route, counted from 1.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one line of JSON for each source.")]
+
+
+class ExportFormat(StrEnum):
+    JSONL = "jsonl"
+    CSV = "csv"
 
 
 def workspace_of(context: typer.Context) -> "Workspace":
@@ -18,30 +34,40 @@ def workspace_of(context: typer.Context) -> "Workspace":
 
 
 def opened(context: typer.Context) -> "Workspace":
-    """The workspace, with its settings checked and its database open until the command ends."""
-    from browser_crawler.privacy import open_privately
-    from browser_crawler.store.database import close_database
+    """Return the workspace, with its settings checked and its database open until the command ends."""
+    from browser_crawler.api.workspace import open_workspace
 
-    workspace = workspace_of(context)
-    _ = workspace.settings
-    open_privately(workspace)
-    context.call_on_close(close_database)
-    return workspace
+    return context.with_resource(open_workspace(workspace_of(context)))
 
 
 def say(message: str) -> None:
-    """Progress and errors go to stderr, so that stdout holds only data."""
+    """Print progress or an error to stderr, so that stdout holds only data."""
     print(message, file=sys.stderr, flush=True)
 
 
 def data_output() -> None:
-    """Data sent to a file or a pipe is UTF-8, whatever the console's code page."""
+    """Make stdout UTF-8 if it is a file or a pipe, whatever the console's code page."""
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
 
 
 def print_json(value: Any) -> None:
-    """One line of JSON Lines."""
+    """Print one line of JSON Lines."""
     if sys.stdout.encoding != "utf-8":
         data_output()
     print(json.dumps(value, ensure_ascii=False))
+
+
+def open_in_browser(page: Path) -> None:
+    import webbrowser
+
+    if not webbrowser.open(page.as_uri()):
+        say("No browser could be opened here. Open the file above yourself.")
+
+
+def report_delivery(upkeep: "Upkeep") -> None:
+    """Say which jobs were sent, and end the command with an error if anything failed."""
+    if upkeep.sent and not upkeep.sent.reasons:
+        say(f"back end: {upkeep.sent}")
+    if upkeep.failures:
+        raise CrawlerError("\n".join(upkeep.failures))

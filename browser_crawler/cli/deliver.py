@@ -37,7 +37,7 @@ def publish(
     with try_lock(LOCK) as held:
         if not held:
             raise CrawlerError("Another run is publishing. Try again when it has finished.")
-        _each(chosen, lambda name: targets.publish(workspace, name, utc_now(), replace=replace))
+        _print_each(chosen, lambda name: targets.publish(workspace, name, utc_now(), replace=replace))
 
 
 @notify.command()
@@ -47,7 +47,9 @@ def test(context: typer.Context, names: Names = None) -> None:
     from browser_crawler.notify.delivery import send_test
 
     workspace = opened(context)
-    _each(_destinations(workspace, names), lambda name: f"{name}: sent by {send_test(workspace, name, utc_now())}")
+    _print_each(
+        _destinations(workspace, names), lambda name: f"{name}: sent by {send_test(workspace, name, utc_now())}"
+    )
 
 
 @notify.command()
@@ -74,7 +76,7 @@ def send(context: typer.Context, names: Names = None) -> None:
             raise CrawlerError("\n".join(failures))
         return backlog(workspace, name, utc_now())
 
-    _each(_destinations(workspace, names), sent)
+    _print_each(_destinations(workspace, names), sent)
 
 
 @notify.command()
@@ -82,7 +84,7 @@ def drop(context: typer.Context, name: str) -> None:
     """Throw away the messages that wait for a destination."""
     from browser_crawler.notify.delivery import drop_waiting
 
-    _each(_destinations(opened(context), [name]), lambda name: f"{name}: {drop_waiting(name)} dropped")
+    _print_each(_destinations(opened(context), [name]), lambda name: f"{name}: {drop_waiting(name)} dropped")
 
 
 def _destinations(workspace: "Workspace", names: list[str] | None) -> list[str]:
@@ -93,8 +95,8 @@ def _destinations(workspace: "Workspace", names: list[str] | None) -> list[str]:
     return chosen
 
 
-def _each(names: Iterable[str], do: Callable[[str], str]) -> None:
-    """One that fails doesn't stop the rest."""
+def _print_each(names: Iterable[str], do: Callable[[str], str]) -> None:
+    """Print what `do` returns for each name. One that fails does not stop the rest."""
     status = 0
     for name in names:
         try:

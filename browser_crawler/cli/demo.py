@@ -4,9 +4,7 @@ from typing import Annotated
 
 import typer
 
-from browser_crawler.cli.common import say, workspace_of
-from browser_crawler.cli.crawl import AsJson, Headed, crawl_and_report
-from browser_crawler.cli.jobs import crawl_boards
+from browser_crawler.cli.common import AsJson, Headed, RouteNumber, open_in_browser, workspace_of
 from browser_crawler.errors import UsageError
 
 commands = typer.Typer()
@@ -18,13 +16,12 @@ def demo(
     names: Annotated[list[str] | None, typer.Argument(metavar="[SOURCE]...", help="Default: all seven.")] = None,
     jobs: Annotated[bool, typer.Option("--jobs", help="Crawl a sample job board instead.")] = False,
     headed: Headed = False,
-    route: Annotated[int | None, typer.Option(metavar="N", help="Use only this route, counted from 1.")] = None,
+    route: RouteNumber = None,
     as_json: AsJson = False,
     show: Annotated[bool, typer.Option("--open", help="Open the page in your browser.")] = False,
 ) -> None:
     """Crawl sample sites on this machine with the real sources. Needs no network."""
-    import webbrowser
-
+    from browser_crawler.cli.crawl_report import crawl_and_report
     from browser_crawler.config.job_paths import page_path
     from browser_crawler.demo.setup import demo_board, demo_sources, demo_workspace
     from browser_crawler.jobs.searches import SearchOptions
@@ -33,10 +30,7 @@ def demo(
         raise UsageError("--jobs has one sample board. Leave out the names.")
     with demo_workspace(workspace_of(context), jobs=jobs) as workspace:
         sources = [demo_board(workspace)] if jobs else demo_sources(workspace, names or ())
-        if jobs and not headed:
-            crawl_boards(workspace, sources, SearchOptions(route=route), as_json=as_json)
-        else:
-            crawl_and_report(workspace, sources, headed=headed, route=route, as_json=as_json)
-    page = page_path(workspace) if jobs else workspace.site / "index.html"
-    if show and not webbrowser.open(page.as_uri()):
-        say("No browser could be opened here. Open the file above yourself.")
+        searches = SearchOptions() if jobs and not headed else None
+        crawl_and_report(workspace, sources, headed=headed, route=route, searches=searches, as_json=as_json)
+    if show:
+        open_in_browser(page_path(workspace) if jobs else workspace.site / "index.html")

@@ -1,13 +1,12 @@
 """`bc extract`, `bc import`, `bc export` and `bc search`."""
 
 import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from browser_crawler.cli.common import data_output, opened, print_json, say, workspace_of
+from browser_crawler.cli.common import ExportFormat, data_output, opened, print_json, say, workspace_of
 from browser_crawler.clock import parse_duration, utc_now
 from browser_crawler.errors import CrawlerError, UsageError, suggest
 
@@ -18,11 +17,6 @@ Category = Annotated[str | None, typer.Option(metavar="ID", help="Only this cate
 _FAULTS_SHOWN = 20
 
 
-class ExportFormat(StrEnum):
-    JSONL = "jsonl"
-    CSV = "csv"
-
-
 @commands.command()
 def extract(
     context: typer.Context,
@@ -31,25 +25,10 @@ def extract(
     url: Annotated[str | None, typer.Option(help="Where the file came from, for its relative links.")] = None,
 ) -> None:
     """Read a saved reply with a source's selectors. Prints JSON Lines and stores nothing."""
-    from browser_crawler.model.job import job_of
-    from browser_crawler.model.replies import PageFailure
-    from browser_crawler.sources.catalog import load_source
-    from browser_crawler.sources.records import identity, item_of
-    from browser_crawler.sources.saved import read_saved
+    from browser_crawler.api.extract import extract_file
 
-    workspace = workspace_of(context)
-    loaded = load_source(workspace, source)
-    try:
-        records = read_saved(loaded, file, url, utc_now(), workspace.settings.zone)
-    except PageFailure as failure:
-        raise CrawlerError(f"{failure.outcome}: {' '.join(failure.message.split())}") from None
-    if not records:
-        raise CrawlerError("ok: the list is rightly empty")
-    for record in records:
-        if loaded.kind == "jobs":
-            print_json(job_of(loaded, record | ({"id": identity(record)} if "url" in record else {})).to_json())
-        else:
-            print_json(item_of(loaded.name, record).to_json())
+    for row in extract_file(workspace_of(context), source, file, url):
+        print_json(row)
 
 
 @commands.command("import")
@@ -57,16 +36,16 @@ def import_(context: typer.Context, file: Path) -> None:
     """Put items from JSON Lines or a raw snapshot through the filter, the classifier and the store."""
     from browser_crawler.news.importing import import_file
 
-    tally = import_file(opened(context), file, utc_now())
-    for line in (*tally.faults[:_FAULTS_SHOWN], *tally.notes[:_FAULTS_SHOWN]):
+    report = import_file(opened(context), file, utc_now())
+    for line in (*report.faults[:_FAULTS_SHOWN], *report.notes[:_FAULTS_SHOWN]):
         say(line)
-    if len(tally.notes) > _FAULTS_SHOWN:
-        say(f"There are {len(tally.notes) - _FAULTS_SHOWN} more such notes.")
-    say(f"{tally.read} items read: {tally.new} new, {tally.read - tally.kept} filtered out.")
-    if tally.old:
-        say(f"{tally.old} are too old for the digest. `bc search` and `bc export` have them.")
-    if tally.faults:
-        raise (CrawlerError if tally.read else UsageError)(f"{len(tally.faults)} could not be read.")
+    if len(report.notes) > _FAULTS_SHOWN:
+        say(f"There are {len(report.notes) - _FAULTS_SHOWN} more such notes.")
+    say(f"{report.read} items read: {report.new} new, {report.read - report.kept} filtered out.")
+    if report.old:
+        say(f"{report.old} are too old for the digest. `bc search` and `bc export` have them.")
+    if report.faults:
+        raise (CrawlerError if report.read else UsageError)(f"{len(report.faults)} could not be read.")
 
 
 @commands.command()
@@ -87,7 +66,9 @@ def export(
     except ValueError as error:
         raise UsageError(f"--last: {error}.") from None
     opened(context)
-    rows = (item.to_json() for item in all_items([name.lower() for name in source or ()], _known(category), since))
+    rows = (
+        item.to_json() for item in all_items([name.lower() for name in source or ()], _check_category(category), since)
+    )
     if format is ExportFormat.CSV:
         data_output()
         write_csv(sys.stdout, FIELDS, rows)
@@ -113,7 +94,7 @@ def search(
     if not 1 <= len(words) <= 50:
         raise UsageError("Give 1 to 50 words to search for.")
     zone = opened(context).settings.zone
-    items = search_items(words, limit, [name.lower() for name in source or ()], _known(category))
+    items = search_items(words, limit, [name.lower() for name in source or ()], _check_category(category))
     for item in items:
         if as_json:
             print_json(item.to_json())
@@ -125,7 +106,7 @@ def search(
         say(f"These are the newest {limit}; --limit gives more.")
 
 
-def _known(category: str | None) -> str | None:
+def _check_category(category: str | None) -> str | None:
     if category is None:
         return None
     from browser_crawler.pipeline.classify import CATEGORIES

@@ -16,7 +16,7 @@ _COLOURS = {Outcome.OK: "green", Outcome.SKIPPED: "yellow"}
 
 
 class Progress(Observer):
-    """On a terminal, one line for each source at work. In a log, one line as each source ends."""
+    """Shows one line for each running source on a terminal. In a log, it prints one as each source ends."""
 
     def __init__(self, total: int) -> None:
         self.console = Console(stderr=True, highlight=False)
@@ -41,7 +41,7 @@ class Progress(Observer):
 
 
 def show_outcomes(console: Console, results: Sequence[Result]) -> None:
-    """Messages and paths stand under the table, unwrapped, so that they can be copied."""
+    """Print a table of outcomes. Messages and paths follow it unwrapped, so that they can be copied."""
     table = Table("Source", "Outcome", box=None, pad_edge=False)
     for heading in ("Route", "Found", "New"):
         table.add_column(heading, justify="right")

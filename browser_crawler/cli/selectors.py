@@ -34,7 +34,7 @@ def add(
     workspace, preview = opened(context), Preview()
     draft = run_until_stopped(draft_source(workspace, url, name, proxy=proxy, like=like, link=link, observer=preview))
     preview.draft(draft)
-    _agree(draft.path, yes)
+    _confirm(draft.path, yes)
     save_draft(workspace, draft)
     say(f"Wrote {draft.path}. Next: bc crawl {draft.name}")
 
@@ -45,10 +45,10 @@ def repair(
     name: Annotated[str, typer.Argument(metavar="SOURCE")],
     yes: Yes = False,
     fresh: Annotated[bool, typer.Option("--fresh", help="Load the site instead of using the latest evidence.")] = False,
-    route: Annotated[int | None, typer.Option(metavar="N", help="Mend only this route, counted from 1.")] = None,
+    route: Annotated[int | None, typer.Option(metavar="N", help="Repair only this route, counted from 1.")] = None,
     file: Annotated[Path | None, typer.Option(metavar="SAVED", help="Use this saved page or reply.")] = None,
 ) -> None:
-    """Mend a source's selectors after its site has changed."""
+    """Repair a source's selectors after its site has changed."""
     from browser_crawler.signals import run_until_stopped
     from browser_crawler.sources.catalog import load_source
     from browser_crawler.suggest.preview import Preview
@@ -59,7 +59,7 @@ def repair(
     plan = run_until_stopped(plan_repair(workspace, source, only=route, fresh=fresh, file=file, observer=preview))
     preview.repair(plan)
     if plan.diff:
-        _agree(plan.path, yes)
+        _confirm(plan.path, yes)
         save_repair(plan)
         say(f"Wrote {plan.path}. Next: bc crawl {source.name}")
     elif any(finding.trouble or finding.repair.lost for finding in plan.findings):
@@ -68,7 +68,7 @@ def repair(
         say("Nothing is broken.")
 
 
-def _agree(path: Path, yes: bool) -> None:
+def _confirm(path: Path, yes: bool) -> None:
     if yes:
         return
     if not (sys.stdin and sys.stdin.isatty()):

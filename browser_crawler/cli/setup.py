@@ -43,7 +43,7 @@ def sources(
 
 
 def _print_table(listed: list["SourceRow"]) -> None:
-    """Never wrapped, so that paths can be copied and lines can be searched."""
+    """Print the sources without wrapping, so that paths can be copied and lines can be searched."""
     from rich.cells import cell_len, set_cell_size
 
     rows = [["Name", "Enabled", "Every", "Limit", "Routes", "Proxy", "File"]]

@@ -1,8 +1,9 @@
 """What the engine needs to know about one kind of source, such as news or jobs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
+from typing import Any
 
 from browser_crawler.clock import Clock
 from browser_crawler.config.workspace import Workspace
@@ -22,6 +23,10 @@ class Kind(ABC):
     @abstractmethod
     async def crawl(self, context: CrawlContext, only_route: int | None) -> Result:
         """Crawl one source and store what it gives. The source's lock is held."""
+
+    @abstractmethod
+    def stored_rows(self, source: str, seen_since: datetime) -> Iterator[dict[str, Any]]:
+        """Yield what crawls of a source have seen since a moment, as it is exported. Run in the database thread."""
 
     async def follow_up(self, results: Sequence[Result], started: datetime, clock: Clock, *, scheduled: bool) -> object:
         """Do what comes after a batch of crawls, and return a report of it. No lock or browser context is held."""

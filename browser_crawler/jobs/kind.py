@@ -1,9 +1,9 @@
 """Job boards as a kind of source."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
-from typing import cast
+from typing import Any, cast
 
 from browser_crawler.clock import Clock
 from browser_crawler.config.workspace import Workspace
@@ -17,6 +17,7 @@ from browser_crawler.jobs.sync import Upkeep, deliver_and_export
 from browser_crawler.model.results import Result
 from browser_crawler.sources.format import Source
 from browser_crawler.store.database import run_in_db_thread
+from browser_crawler.store.jobs import JobQuery, find_jobs
 from browser_crawler.store.runs import amend_run
 
 
@@ -27,6 +28,9 @@ class JobsKind(Kind):
 
     async def crawl(self, context: CrawlContext, only_route: int | None) -> Result:
         return await collect(context, replace(self._options, route=only_route))
+
+    def stored_rows(self, source: str, seen_since: datetime) -> Iterator[dict[str, Any]]:
+        return find_jobs(JobQuery([source], seen_since=seen_since))
 
     async def follow_up(self, results: Sequence[Result], started: datetime, clock: Clock, *, scheduled: bool) -> Upkeep:
         """Deliver and export the jobs. What fails in that becomes a warning of each board's crawl."""

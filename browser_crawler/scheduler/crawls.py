@@ -1,6 +1,5 @@
-"""Doing the work of due sources. What goes on at the same time shares a browser, and the last to end closes it."""
+"""Crawling due sources. Crawls that run at the same time share a browser, and the last to end closes it."""
 
-import asyncio
 import logging
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
@@ -12,7 +11,6 @@ from typing import TYPE_CHECKING
 from browser_crawler.clock import Clock
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import Outcome
-from browser_crawler.jobs import tasks as jobs
 from browser_crawler.model.results import Result
 from browser_crawler.scheduler.logs import explain
 from browser_crawler.scheduler.schedule import Schedule, SourceSchedule, source_state, sweep_due
@@ -24,19 +22,19 @@ from browser_crawler.store.outages import DatabaseAway
 from browser_crawler.store.runs import record_run
 
 if TYPE_CHECKING:
-    from browser_crawler.crawl.engine import Engine
+    from browser_crawler.api.crawler import Crawler
 
 log = logging.getLogger(__name__)
 
 
-class Crawls:
+class CrawlRunner:
+    """Crawls and sweeps sources for a tick, the daemon or a worker, and logs how each went."""
+
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
-        # By the workspace object's identity: after an edit, new work gets a new engine while the old one finishes.
-        self._engines: dict[int, Engine] = {}
-        self._ready: dict[Engine, asyncio.Task[None]] = {}
-        self._users: Counter[Engine] = Counter()
-        self._launching = asyncio.Lock()
+        # By the workspace object's identity: after an edit, new work gets a new crawler while the old one finishes.
+        self._crawlers: dict[int, Crawler] = {}
+        self._users: Counter[Crawler] = Counter()
 
     async def do_due(self, schedule: Schedule, entry: SourceSchedule) -> bool:
         def due() -> bool:
@@ -52,11 +50,11 @@ class Crawls:
         source = None
         try:
             source = load_source(workspace, name, files)
-            async with self.engine_for(workspace) as engine:
+            async with self.crawler_for(workspace) as crawler:
                 await run_in_db_thread(await_database)
-                succeeded = _log_result(await engine.crawl(source, due=due)) if await run_in_db_thread(due) else True
+                succeeded = not await run_in_db_thread(due) or _log_result(await crawler.crawl_if_due(source, due))
                 if source.kind == "jobs" and await run_in_db_thread(self._sweep_due, workspace, name):
-                    succeeded &= await _sweep(engine, source)
+                    succeeded &= await _sweep(crawler, source)
                 return succeeded
         except DatabaseAway as error:
             log.error("%s: %s", name, error)
@@ -69,43 +67,27 @@ class Crawls:
         return sweep_due(workspace, name, source_state(name), self._clock())
 
     @asynccontextmanager
-    async def engine_for(self, workspace: Workspace) -> AsyncIterator["Engine"]:
-        """Its browser stays open for as long as anybody is inside."""
-        from browser_crawler.crawl.engine import Engine
+    async def crawler_for(self, workspace: Workspace) -> AsyncIterator["Crawler"]:
+        """Lend the workspace's crawler, started. Its browser stays open for as long as anybody has it."""
+        from browser_crawler.api.crawler import Crawler
 
-        engine = self._engines.get(id(workspace))
-        if engine is None:
-            engine = self._engines[id(workspace)] = Engine(workspace, clock=self._clock)
-            self._ready[engine] = asyncio.create_task(self._prepare(engine))
-        self._users[engine] += 1
+        crawler = self._crawlers.get(id(workspace))
+        if crawler is None:
+            crawler = self._crawlers[id(workspace)] = Crawler.within(workspace, clock=self._clock)
+        self._users[crawler] += 1
         try:
-            await asyncio.shield(self._ready[engine])
-            yield engine
+            await crawler.start()
+            yield crawler
         finally:
-            self._users[engine] -= 1
-            if not self._users[engine]:
-                del self._users[engine], self._engines[id(workspace)]
-                await self._close(engine)
-
-    async def _prepare(self, engine: "Engine") -> None:
-        async with self._launching:  # A launch knows its driver as the newest child process.
-            await engine.prepare()
-
-    async def _close(self, engine: "Engine") -> None:
-        async def close() -> None:
-            await asyncio.gather(self._ready.pop(engine), return_exceptions=True)
-            await engine.pool.close()
-
-        closing = asyncio.create_task(close())
-        try:
-            await asyncio.shield(closing)
-        finally:  # A signal that comes just now must not leave the browser behind.
-            await closing
+            self._users[crawler] -= 1
+            if not self._users[crawler]:
+                del self._users[crawler], self._crawlers[id(workspace)]
+                await crawler.close()
 
 
-async def _sweep(engine: "Engine", source: Source) -> bool:
+async def _sweep(crawler: "Crawler", source: Source) -> bool:
     log.info("%s: looking for closed jobs", source.name)
-    failures = await jobs.sweep(engine, source)
+    failures = await crawler.sweep_on_schedule(source)
     for failure in failures:
         log.error("%s", failure)
     return not failures
@@ -125,7 +107,7 @@ def _record(result: Result, title: str | None, now: datetime) -> None:
 
 
 def _log_result(result: Result) -> bool:
-    """Logs the result, and returns whether it is a good one."""
+    """Log the result, and return whether it is a good one."""
     counts = f"{result.found} found, {result.new} new" if result.found else ""
     parts = filter(None, [result.outcome, counts, result.message, result.evidence and f"see {result.evidence}"])
     level = logging.ERROR if result.outcome.failed else logging.WARNING if result.warning else logging.INFO

@@ -16,7 +16,7 @@ from browser_crawler.clock import Clock, utc_now
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.digest.editions import edition_due
 from browser_crawler.scheduler.config_watcher import ConfigWatcher
-from browser_crawler.scheduler.crawls import Crawls
+from browser_crawler.scheduler.crawls import CrawlRunner
 from browser_crawler.scheduler.logs import repeat
 from browser_crawler.scheduler.schedule import Schedule, SourceSchedule
 from browser_crawler.scheduler.tasks import TaskRunner
@@ -58,7 +58,7 @@ class Daemon:
         dispatcher: "Dispatcher | None" = None,
     ) -> None:
         self._clock, self._intervals = clock, intervals or Intervals()
-        self._runner, self._crawls = runner or TaskRunner(clock), Crawls(clock)
+        self._runner, self._crawls = runner or TaskRunner(clock), CrawlRunner(clock)
         self._workspace, self._config, self._dispatcher = workspace, ConfigWatcher(workspace), dispatcher
         self._schedule = Schedule(workspace)
         self._running: set[str] = set()

@@ -4,16 +4,16 @@ import asyncio
 import logging
 from collections.abc import Callable, Sequence
 
+from browser_crawler.api.workspace import open_workspace
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import CrawlerError, UsageError
-from browser_crawler.privacy import open_privately
 from browser_crawler.scheduler.daemon import Daemon
 from browser_crawler.scheduler.logs import explain, logging_to
 from browser_crawler.scheduler.schedule import DEFAULT_QUEUE
 from browser_crawler.scheduler.tick import tick
 from browser_crawler.signals import Interrupted, run_until_stopped
 from browser_crawler.sources.catalog import NAME
-from browser_crawler.store.database import close_database, database_url, is_postgres
+from browser_crawler.store.database import database_url, is_postgres
 
 log = logging.getLogger(__name__)
 
@@ -64,14 +64,12 @@ def _logged(workspace: Workspace, run: Callable[[], int], *, queue: bool) -> int
                     "The queue needs PostgreSQL. Set BC_DATABASE in .env to postgresql://USER:PASSWORD@HOST/NAME; "
                     "on one machine, a plain `bc run` needs no queue."
                 )
-            open_privately(workspace)
-            if queue:
-                from browser_crawler.scheduler.queue.schema import prepare_queue
+            with open_workspace(workspace):
+                if queue:
+                    from browser_crawler.scheduler.queue.schema import prepare_queue
 
-                prepare_queue()
-            return run()
+                    prepare_queue()
+                return run()
         except Exception as error:
             log.error("%s", explain(error, "run"))
             return error.exit_status if isinstance(error, CrawlerError) else 1
-        finally:
-            close_database()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from browser_crawler.clock import Clock, format_duration, utc_now
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.digest.editions import edition_due
-from browser_crawler.scheduler.crawls import Crawls
+from browser_crawler.scheduler.crawls import CrawlRunner
 from browser_crawler.scheduler.schedule import Schedule
 from browser_crawler.scheduler.tasks import TaskRunner
 from browser_crawler.store.database import db, on_postgres, run_in_db_thread
@@ -67,7 +67,7 @@ async def _queue_due(schedule: Schedule, clock: Clock, runner: TaskRunner, dispa
 
 
 async def _crawl_due(schedule: Schedule, clock: Clock, runner: TaskRunner) -> list[bool]:
-    crawls, due = Crawls(clock), await run_in_db_thread(schedule.due, clock())
+    crawls, due = CrawlRunner(clock), await run_in_db_thread(schedule.due, clock())
     if due:
         log.info("Workspace: %s; sources due: %d", schedule.workspace.home, len(due))
     async with asyncio.TaskGroup() as group:

@@ -29,7 +29,7 @@ from browser_crawler.signals import run_until_stopped
 from browser_crawler.sources.catalog import load_source
 from browser_crawler.sources.requests import secrets_given
 from browser_crawler.store.database import check_database, close_database, db, on_postgres, open_database
-from browser_crawler.store.models import StoredItem
+from browser_crawler.store.items import count_items
 
 # With no font for them, any two characters are drawn as the same box. These two are only in Chinese fonts.
 _DRAWS_CHINESE = """() => new Set([..."这们"].map((character) => {
@@ -79,10 +79,10 @@ def run_checks(workspace: Workspace) -> Iterator[Finding]:
         yield Finding("display", CheckStatus.NOTE, f"none. Crawling needs none; for --headed and `bc login`, {fix}")
 
 
-def _check(name: str, look: Callable[[], str]) -> Finding:
+def _check(name: str, check: Callable[[], str]) -> Finding:
     """Run one check and turn its error into a finding. Our errors already name the next step."""
     try:
-        return Finding(name, CheckStatus.OK, look())
+        return Finding(name, CheckStatus.OK, check())
     except CrawlerError as error:
         return Finding(name, CheckStatus.FAIL, str(error))
     except OSError as error:
@@ -155,7 +155,7 @@ def _database(workspace: Workspace) -> str:
         open_database(workspace)
         check_database()
         where = f" in PostgreSQL at {db.database}" if on_postgres() else ""
-        return f"{StoredItem.select().count():,} items{where}"
+        return f"{count_items():,} items{where}"
     except DatabaseError as error:
         raise CrawlerError(f"It cannot be read: {error}. Restore a backup, or move it away to start anew.") from None
     finally:

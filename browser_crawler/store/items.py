@@ -165,16 +165,26 @@ def _select_all(statement: str, *values: str) -> list[Any]:
 
 
 def all_items(
-    sources: Collection[str] = (), category: str | None = None, since: datetime | None = None
+    sources: Collection[str] = (),
+    category: str | None = None,
+    since: datetime | None = None,
+    *,
+    seen_since: datetime | None = None,
 ) -> Iterator[Item]:
     """Yields every item, oldest first. They are read a batch at a time."""
     query = _narrowed(sources, category).order_by(StoredItem.id).limit(_BATCH)
     if since:
         query = query.where(StoredItem.first_seen >= since)
+    if seen_since:
+        query = query.where(StoredItem.last_seen >= seen_since)
     last = 0
     while rows := list(query.where(StoredItem.id > last)):
         yield from map(_item, rows)
         last = rows[-1].id
+
+
+def count_items() -> int:
+    return int(StoredItem.select().count())
 
 
 def search_items(

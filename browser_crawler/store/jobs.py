@@ -129,7 +129,8 @@ class JobQuery:
     company: str | None = None
     min_salary: float | None = None
     status: str | None = None
-    since: datetime | None = None
+    since: datetime | None = None  # First seen.
+    seen_since: datetime | None = None  # Last seen.
 
 
 def find_jobs(wanted: JobQuery) -> Iterator[dict[str, Any]]:
@@ -157,6 +158,7 @@ def _narrowed(wanted: JobQuery) -> Any:
         [StoredJob.monthly_top >= wanted.min_salary] if wanted.min_salary is not None else [],
         [StoredJob.status == wanted.status] if wanted.status else [],
         [StoredJob.first_seen >= wanted.since] if wanted.since else [],
+        [StoredJob.last_seen >= wanted.seen_since] if wanted.seen_since else [],
     ]
     return reduce(lambda query, any_of: query.where(reduce(or_, any_of)), filter(None, choices), StoredJob.select())
 

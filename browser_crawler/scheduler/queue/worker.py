@@ -18,7 +18,7 @@ from browser_crawler.clock import utc_now
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.scheduler import housekeeping
 from browser_crawler.scheduler.config_watcher import ConfigWatcher
-from browser_crawler.scheduler.crawls import Crawls
+from browser_crawler.scheduler.crawls import CrawlRunner
 from browser_crawler.scheduler.logs import explain, repeat
 from browser_crawler.scheduler.queue.connector import Connector
 from browser_crawler.scheduler.queue.dispatch import TASK, last_attempt_of
@@ -39,13 +39,13 @@ logging.getLogger("procrastinate").addHandler(logging.NullHandler())
 
 
 class QueueWorker:
-    """Crawls the sources that it takes off the queue. The database must be open, and its queue prepared."""
+    """CrawlRunner the sources that it takes off the queue. The database must be open, and its queue prepared."""
 
     def __init__(self, workspace: Workspace, queues: Sequence[str], poll: float = CHECK_SECONDS) -> None:
         self._name, self._queues, self._poll = f"{socket.gethostname()}:{os.getpid()}", queues, poll
         self._workspace, self._config, self._files = workspace, ConfigWatcher(workspace), source_files(workspace)
         self._slots = workspace.settings.parallel
-        self._crawls, self._browser = Crawls(utc_now), AsyncExitStack()
+        self._crawls, self._browser = CrawlRunner(utc_now), AsyncExitStack()
         self._running: dict[asyncio.Task[Any] | None, str] = {}
         self._stopping = asyncio.Event()
         app = procrastinate.App(connector=Connector())
@@ -140,9 +140,9 @@ class QueueWorker:
     async def _open_browser(self, workspace: Workspace) -> None:
         """Start a browser for these settings and keep it open. If that fails, the earlier one stays in use."""
         browser = AsyncExitStack()
-        engine = await browser.enter_async_context(self._crawls.engine_for(workspace))
+        crawler = await browser.enter_async_context(self._crawls.crawler_for(workspace))
         # A few dead sites must not be taken for a dead network: nobody is waiting here, so every page gets its tries.
-        engine.network.reached = True
+        await crawler.start(assume_online=True)
         before, self._browser, self._workspace = self._browser, browser, workspace
         await before.aclose()
 

@@ -1,0 +1,212 @@
+"""`Crawler`, through which every crawl and sweep goes. Heavy imports are late, so that the browser starts early."""
+
+import asyncio
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Self, cast
+
+from browser_crawler.api.results import CrawlResult, RowFile
+from browser_crawler.api.workspace import open_workspace
+from browser_crawler.browser.chromium import Chromium
+from browser_crawler.browser.for_crawls import crawl_browser
+from browser_crawler.clock import Clock, utc_now
+from browser_crawler.config.jobs import SweepSettings
+from browser_crawler.config.workspace import Workspace
+from browser_crawler.errors import CrawlerError, Outcome, UsageError, explain_expected
+from browser_crawler.model.results import Result
+from browser_crawler.sources.catalog import load_sources
+from browser_crawler.sources.format import Source
+from browser_crawler.store.database import run_in_db_thread
+
+if TYPE_CHECKING:
+    from browser_crawler.crawl.engine import Engine
+    from browser_crawler.crawl.observer import Observer
+    from browser_crawler.jobs.searches import SearchOptions
+    from browser_crawler.jobs.sweep import Swept
+    from browser_crawler.jobs.sync import Upkeep
+
+Home = str | os.PathLike[str] | None
+
+
+@dataclass(frozen=True)
+class BatchReport:
+    """How the crawl of several sources went."""
+
+    results: list[Result]  # In the order of the sources.
+    delivery: "Upkeep | None"  # Of the boards' jobs, if there was a board.
+    offline: bool  # Sources were unreachable, and no site answered.
+
+    @property
+    def failed(self) -> bool:
+        return any(result.outcome.failed for result in self.results)
+
+
+class Crawler:
+    """Crawls the sources of one workspace with one browser. Use it as `async with Crawler(home) as crawler`.
+
+    `home` is the workspace's folder. Without it, the workspace is found as the `bc` command finds it. The browser
+    starts at the first crawl.
+    """
+
+    def __init__(self, home: Home = None) -> None:
+        with _disk_errors():
+            self.workspace = Workspace.find(None if home is None else Path(home))
+        self._opens_database, self._is_open = True, False
+        self._headed, self._clock = False, utc_now
+        self._observer: Observer | None = None
+        self._database = ExitStack()
+        self._chromium: Chromium | None = None
+        self._starting: asyncio.Task[Engine] | None = None
+
+    @classmethod
+    def within(
+        cls, workspace: Workspace, *, headed: bool = False, observer: "Observer | None" = None, clock: Clock = utc_now
+    ) -> Self:
+        """Make a crawler, ready for use, for a workspace whose database a command or the scheduler keeps open."""
+        crawler = cls(workspace.home)
+        crawler.workspace, crawler._opens_database, crawler._is_open = workspace, False, True
+        crawler._headed, crawler._observer, crawler._clock = headed, observer, clock
+        return crawler
+
+    async def __aenter__(self) -> Self:
+        if self._opens_database:
+            if self._is_open:
+                raise UsageError("This Crawler is open already. Enter it once, and share it.")
+            with _disk_errors():
+                self._database.enter_context(open_workspace(self.workspace))
+        self._is_open = True
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def crawl(self, source: str, *, route: int | None = None) -> CrawlResult:
+        """Crawl the source with this name, store what it gives, and return the outcome and the items.
+
+        A site that fails is an outcome, not an error. `route` limits the crawl to one route, counted from 1.
+        Raises UsageError for an unknown source or a faulty file, and CrawlerError if no crawl can be made.
+        """
+        self._check_open()
+        if not isinstance(source, str):
+            raise UsageError(f'Give the name of one source, such as "hackernews", not a {type(source).__name__}.')
+        with _disk_errors():
+            [loaded] = load_sources(self.workspace, [source])
+            engine = await self._engine()
+            started = self._clock()
+            [result] = (await self.crawl_sources([loaded], route=route)).results
+            # A skipped source has no items of its own, whatever the run that holds it is storing.
+            rows = engine.kind(loaded.kind).stored_rows
+            skipped = result.outcome is Outcome.SKIPPED
+            copy = await run_in_db_thread(lambda: RowFile(() if skipped else rows(loaded.name, started)))
+        return CrawlResult.of(result, copy)
+
+    async def crawl_sources(
+        self, sources: Sequence[Source], *, route: int | None = None, searches: "SearchOptions | None" = None
+    ) -> BatchReport:
+        """Crawl sources side by side, deliver the boards' jobs, and delete old evidence.
+
+        With `searches`, boards search for those instead of what the settings name.
+        """
+        engine = await self._engine()
+        from browser_crawler.crawl.routes import chosen_routes
+        from browser_crawler.status.evidence import prune_evidence
+
+        for source in sources:
+            chosen_routes(source, route, tabs_first=False)  # Raises before any source is crawled.
+        if self._headed:  # The user can follow one page at a time.
+            sources = [source.model_copy(update={"concurrency": 1}) for source in sources]
+        kinds = {}
+        if searches:
+            from browser_crawler.jobs.kind import JobsKind
+
+            kinds["jobs"] = JobsKind(self.workspace, searches)
+        batch = await engine.crawl_batch(sources, route, kinds=kinds)
+        await asyncio.to_thread(prune_evidence, self.workspace, self._clock())
+        unreachable = any(result.outcome is Outcome.UNREACHABLE for result in batch.results)
+        delivery = cast("Upkeep | None", batch.follow_ups.get("jobs"))
+        return BatchReport(batch.results, delivery, offline=unreachable and not engine.network.reached)
+
+    async def crawl_if_due(self, source: Source, due: Callable[[], bool]) -> Result:
+        """Crawl a source for the scheduler. `due` is asked again, in the database thread, once its lock is held."""
+        return await (await self._engine()).crawl(source, due=due)
+
+    async def sweep(
+        self, boards: Sequence[Source], settings: SweepSettings, *, limited: bool = True, force: bool = False
+    ) -> list["Swept"]:
+        """Check the boards' open jobs and mark the closed ones. `api.jobs.deliver` then reports them.
+
+        If `limited`, each board stops after `settings.limit` jobs. `force` accepts any share of closed jobs.
+        """
+        engine = await self._engine()
+        from browser_crawler.jobs.sweep import sweep_board
+
+        return [await sweep_board(engine, board, settings, limited=limited, force=force) for board in boards]
+
+    async def sweep_on_schedule(self, board: Source) -> list[str]:
+        """Sweep a board as the settings say, deliver what is due, and return what failed."""
+        from browser_crawler.jobs import tasks
+
+        return await tasks.sweep(await self._engine(), board)
+
+    async def start(self, *, assume_online: bool = False) -> None:
+        """Start the browser now, so that a missing browser or faulty rules show before any crawl.
+
+        With `assume_online`, pages keep their retries even while no site has answered.
+        """
+        engine = await self._engine()
+        engine.network.reached |= assume_online
+
+    async def close(self) -> None:
+        """Close the browser and the workspace, even if the caller is cancelled meanwhile."""
+        self._is_open = False
+        closing = asyncio.create_task(self._close_browser())
+        with self._database:
+            try:
+                await asyncio.shield(closing)
+            finally:
+                await closing
+
+    async def _close_browser(self) -> None:
+        starting, chromium, self._starting, self._chromium = self._starting, self._chromium, None, None
+        if starting:
+            starting.cancel()
+            await asyncio.gather(starting, return_exceptions=True)
+        if chromium:
+            await chromium.close()
+
+    def _check_open(self) -> None:
+        if not self._is_open:
+            raise UsageError("This Crawler is not open. Use it inside `async with Crawler() as crawler:`.")
+
+    async def _engine(self) -> "Engine":
+        """Return the engine, which the first caller starts. A start that failed is tried again."""
+        self._check_open()
+        if self._starting is None or (self._starting.done() and self._starting.exception()):
+            self._chromium = self._chromium or crawl_browser(self.workspace.settings, headed=self._headed)
+            self._starting = asyncio.create_task(self._start_engine(self._chromium))
+        return await asyncio.shield(self._starting)
+
+    async def _start_engine(self, chromium: Chromium) -> "Engine":
+        # The browser takes as long to start as the engine does to import, so the two go side by side.
+        await asyncio.gather(chromium.start(), asyncio.to_thread(import_module, "browser_crawler.news.kind"))
+        from browser_crawler.crawl.engine import Engine
+        from browser_crawler.kinds import KINDS
+
+        engine = Engine(
+            self.workspace, KINDS, headed=self._headed, observer=self._observer, chromium=chromium, clock=self._clock
+        )
+        await engine.prepare()
+        return engine
+
+
+@contextmanager
+def _disk_errors() -> Iterator[None]:
+    """Turn a full or unwritable disk into a CrawlerError, so that a program has one kind of error to catch."""
+    try:
+        yield
+    except OSError as error:
+        raise CrawlerError(explain_expected(error) or str(error)) from error
