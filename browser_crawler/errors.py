@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from enum import StrEnum
 
+from browser_crawler.i18n import Phrase
+
 
 class CrawlerError(Exception):
     """Raised when some work has failed."""
@@ -57,5 +59,5 @@ def suggest(word: str, known: Iterable[str]) -> str:
     """Returns a sentence that offers the nearest known word, or else lists them all."""
     choices = sorted(known)
     if near := nearest(word, choices):
-        return f"Did you mean {near!r}?"
-    return f"Choose from: {', '.join(choices)}." if choices else ""
+        return Phrase("file.did_you_mean", word=near)
+    return Phrase("file.choices", choices=", ".join(choices)) if choices else ""

@@ -12,6 +12,7 @@ from pydantic_core import ErrorDetails, PydanticCustomError
 from browser_crawler.clock import parse_duration
 from browser_crawler.errors import UsageError, suggest
 from browser_crawler.files import read_text
+from browser_crawler.i18n import Phrase, joined
 
 Duration = Annotated[timedelta, BeforeValidator(lambda v: v if isinstance(v, timedelta) else parse_duration(str(v)))]
 # For a choice among fixed words, which people type in any case: Annotated[Literal["a", "b"], AnyCase].
@@ -44,15 +45,15 @@ def parse_toml(text: str, origin: Path | str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        hint = "Text goes in straight quotes: \"double\" ones, or 'single' ones if it has a backslash."
-        raise UsageError(f"{origin}: not valid TOML: {error}. {hint}") from None
+        raise UsageError(Phrase("file.not_toml", file=str(origin), error=str(error))) from None
 
 
 def check(model: type[T], table: Mapping[str, Any], origin: Path | str) -> T:
     try:
         return model.model_validate(table)
     except ValidationError as error:
-        raise UsageError("\n".join(f"{origin}: {_explain(fault)}" for fault in error.errors()[:5])) from None
+        lines = (Phrase("common.labelled", label=str(origin), text=_explain(fault)) for fault in error.errors()[:5])
+        raise UsageError(joined(lines, by="common.newline")) from None
 
 
 def load_toml(model: type[T], path: Path) -> T:
@@ -61,17 +62,20 @@ def load_toml(model: type[T], path: Path) -> T:
 
 def _explain(fault: ErrorDetails) -> str:
     """Describes a validation error. It never quotes the value, which may be a secret."""
-    place, reason = list(fault["loc"]), fault["msg"].removeprefix("Value error, ").replace("Input should", "should")
+    place, reason = list(fault["loc"]), fault["msg"].replace("Input should", "should")
     match fault["type"]:
         case "unknown_key":
             place.append(fault["ctx"]["key"])
+            reason = Phrase("file.unknown_key", hint=fault["ctx"]["hint"])
+        case "value_error":
+            reason = str(fault["ctx"]["error"])
         case "missing":
-            reason = "missing. Add it."
+            reason = Phrase("file.missing")
         case "model_type" | "dict_type":
-            reason = "should be a table"
+            reason = Phrase("file.not_a_table")
         case "tuple_type" | "list_type":
-            reason = "should be a list: [...] for values, [[double brackets]] for tables"
+            reason = Phrase("file.not_a_list")
         case "string_type":
-            reason = "should be text in quotes"
+            reason = Phrase("file.not_text")
     key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in place).lstrip(".")
-    return f"{key}: {reason}" if key else reason
+    return Phrase("common.labelled", label=key, text=reason) if key else reason

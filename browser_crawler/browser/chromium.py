@@ -65,7 +65,7 @@ class BrowserLost(CrawlerError):
     """
 
     def __init__(self) -> None:
-        super().__init__("the browser crashed")
+        super().__init__(Phrase("cause.browser_crashed"))
 
 
 @dataclass(frozen=True)

@@ -109,7 +109,7 @@ def load_profile(folder: Path, name: str | None, env: Mapping[str, str]) -> Prof
     path = folder / f"{name.removesuffix('.ini')}.ini"
     if not path.is_file():
         hint = suggest(name, [*profile_names(folder), "none"])
-        raise UsageError(f"There is no proxy profile {name!r}: {path} does not exist. {hint}")
+        raise UsageError(Phrase("file.no_profile", name=name, path=str(path), hint=hint))
     return _read(path, env)
 
 
