@@ -10,6 +10,7 @@ from browser_crawler.digest.editions import make_due_edition
 from browser_crawler.digest.site import write_site
 from browser_crawler.errors import CrawlerError, UsageError
 from browser_crawler.publish import tasks as chore
+from browser_crawler.publish.due import site_written
 from browser_crawler.publish.targets import publish
 from browser_crawler.store.locks import try_lock
 from tests.command import bc
@@ -71,7 +72,7 @@ def test_a_failure_is_tried_again_on_the_next_tick_and_stops_no_other_target(hom
 def test_a_refreshed_index_is_published_only_if_asked(home, after):
     home = configured(home, f"[publish.www]\nfolder = 'www'\nafter = '{after}'")
     chore.run(home, NOW)
-    os.utime(home.site / "index.html", (0, chore.site_written(home) + 60))
+    os.utime(home.site / "index.html", (0, site_written(home) + 60))
     assert chore.due(home, NOW) == (after == "Crawl")
 
 
