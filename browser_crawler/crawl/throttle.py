@@ -7,12 +7,12 @@ from dataclasses import replace
 from datetime import datetime, timedelta, tzinfo
 from hashlib import sha256
 
+from browser_crawler.backoff import retry_time
 from browser_crawler.clock import Clock
 from browser_crawler.errors import Outcome
 from browser_crawler.files import MEGABYTE
 from browser_crawler.model.replies import PageFailure, Reply, Request
 from browser_crawler.network.guard import authority, endpoint
-from browser_crawler.sources.diagnosis import cooldown_asked
 from browser_crawler.store import throttle as store
 from browser_crawler.store.database import run_in_db_thread
 from browser_crawler.store.models import CachedReply
@@ -65,7 +65,7 @@ class Throttle:
 
     async def heed(self, url: str, reply: Reply) -> None:
         """A good reply may say that it was the last of a quota."""
-        if reply.status < 300 and (until := cooldown_asked(reply.headers, reply.fetched)):
+        if reply.status < 300 and (until := retry_time(reply.headers, reply.fetched)):
             self._spent[host_key(url)] = until
             await self.rest(url, until)
 

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from datetime import UTC, datetime, timedelta, tzinfo
-from email.utils import parsedate_to_datetime
+from datetime import datetime, tzinfo
 from zoneinfo import ZoneInfo
 
+from browser_crawler.backoff import DEFAULT_SERVER_WAIT, retry_time
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase
 from browser_crawler.model.replies import PageFailure, Reply
@@ -16,7 +15,6 @@ from browser_crawler.sources.format import PageSpec, Route, Sign, Signs, Source
 from browser_crawler.sources.link_lists import has_link_list
 from browser_crawler.sources.selectors import compiled_css, search_json
 
-_DEFAULT_COOLDOWN, _LONGEST_COOLDOWN = timedelta(minutes=1), timedelta(days=7)
 # Unchecked, because soupsieve takes a fifth of a second over its first selector, and most crawls need none of these.
 _sign = Sign.model_construct
 # Looked for only on a page with no items: ordinary pages have login forms and captcha scripts too.
@@ -54,7 +52,7 @@ class Unreadable(PageFailure):
     """A failure that the reply itself shows."""
 
     def __init__(self, outcome: Outcome, message: str, reply: Reply, reading: ExtractResult) -> None:
-        until = cooldown_asked(reply.headers, reply.fetched) or reply.fetched + _DEFAULT_COOLDOWN
+        until = retry_time(reply.headers, reply.fetched) or reply.fetched + DEFAULT_SERVER_WAIT
         super().__init__(outcome, message, until=until if outcome is Outcome.LIMITED else None)
         self.reply, self.reading = reply, reading
 
@@ -91,25 +89,10 @@ def source_zone(source: Source, default: tzinfo) -> tzinfo:
     return ZoneInfo(source.timezone) if source.timezone else default
 
 
-def cooldown_asked(headers: Mapping[str, str], now: datetime) -> datetime | None:
-    """Returns when the site may be asked again, by `Retry-After` or by a quota that is spent."""
-    wait = None
-    with suppress(ValueError, OverflowError):
-        if after := headers.get("retry-after"):
-            wait = float(after) if after[0].isdigit() and ":" not in after else _seconds_until(after, now)
-    for prefix in ("x-ratelimit-", "x-rate-limit-", "ratelimit-"):
-        with suppress(KeyError, ValueError):
-            if wait is None and float(headers[f"{prefix}remaining"]) < 1:
-                reset = float(headers.get(f"{prefix}reset", _DEFAULT_COOLDOWN.seconds))
-                # Sites give seconds left, epoch seconds or epoch milliseconds, and only the size tells which.
-                wait = reset if reset < 1e9 else (reset if reset < 1e12 else reset / 1000) - now.timestamp()
-    return None if wait is None else now + timedelta(seconds=max(0, min(_LONGEST_COOLDOWN.total_seconds(), wait)))
-
-
 def outcome_of_status(status: int, headers: Mapping[str, str], now: datetime) -> Outcome | None:
     if headers.get("cf-mitigated") == "challenge":
         return Outcome.BLOCKED
-    if status == 429 or (status in (403, 503) and cooldown_asked(headers, now)):
+    if status == 429 or (status in (403, 503) and retry_time(headers, now)):
         return Outcome.LIMITED
     if status >= 500 or status in (407, 408):
         return Outcome.UNREACHABLE
@@ -237,8 +220,3 @@ def _why_nothing(document: Document, reading: ExtractResult, reader: PageSpec) -
     if isinstance(reader, Route):
         return Phrase("cause.no_title_and_link", n=reading.rows)
     return Phrase("cause.no_fields", n=reading.rows, fields=", ".join(fields))
-
-
-def _seconds_until(http_date: str, now: datetime) -> float:
-    moment = parsedate_to_datetime(http_date)
-    return (moment.replace(tzinfo=moment.tzinfo or UTC) - now).total_seconds()

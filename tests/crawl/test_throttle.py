@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pytest
 
-from browser_crawler.sources.diagnosis import cooldown_asked
+from browser_crawler.backoff import retry_time
 from tests.crawling import api, entries, listing, route, stored, write_source
 from tests.website import Answer
 
@@ -28,7 +28,7 @@ NOW = datetime(2026, 3, 5, tzinfo=UTC)
     ],
 )
 def test_the_time_that_a_site_names(headers, seconds):
-    assert cooldown_asked(headers, NOW) == (seconds and NOW + timedelta(seconds=seconds))
+    assert retry_time(headers, NOW) == (seconds and NOW + timedelta(seconds=seconds))
 
 
 @pytest.mark.parametrize(("via", "status"), [("page", 429), ("request", 429), ("request", 503), ("request", 403)])
