@@ -27,16 +27,13 @@ def publish(
     ] = False,
 ) -> None:
     """Copy the site to its folders, servers and git branches."""
+    from browser_crawler.api.publish import publishing_lock
     from browser_crawler.clock import utc_now
     from browser_crawler.publish import targets
-    from browser_crawler.publish.tasks import LOCK
-    from browser_crawler.store.locks import try_lock
 
     workspace = opened(context)
     chosen = targets.target_names(workspace, names or ())
-    with try_lock(LOCK) as held:
-        if not held:
-            raise CrawlerError("Another run is publishing. Try again when it has finished.")
+    with publishing_lock():
         _print_each(chosen, lambda name: targets.publish(workspace, name, utc_now(), replace=replace))
 
 

@@ -33,8 +33,8 @@ def login(
     """Log in to a source by hand, once, and save the login for its crawls."""
     import asyncio
 
-    from browser_crawler.crawl.engine import Engine
-    from browser_crawler.login.saving import import_login, log_in, remove_login
+    from browser_crawler.api.login import save_login_from_file, save_login_from_window
+    from browser_crawler.login.saving import remove_login
     from browser_crawler.signals import Interrupted, run_until_stopped
     from browser_crawler.sources.catalog import NAME, load_source, source_files
 
@@ -57,13 +57,11 @@ def login(
         return
 
     async def work() -> Path:
-        async with Engine(workspace) as engine:
-            if file:
-                return await import_login(engine, source, file.expanduser(), say)
-            told, loop = asyncio.Event(), asyncio.get_running_loop()
-            _on_enter(lambda: loop.call_soon_threadsafe(told.set))
-            async with Engine(workspace, headed=True) as screen:
-                return await log_in(screen, engine, source, url, told, say)
+        if file:
+            return await save_login_from_file(workspace, source, file.expanduser(), say)
+        confirmed, loop = asyncio.Event(), asyncio.get_running_loop()
+        _on_enter(lambda: loop.call_soon_threadsafe(confirmed.set))
+        return await save_login_from_window(workspace, source, url, confirmed, say)
 
     try:
         print(run_until_stopped(work()))

@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-from browser_crawler.cli.common import opened, print_json, say
-from browser_crawler.cli.crawl import AsJson, Names
+from browser_crawler.cli.common import AsJson, Names, opened, print_json, say
 
 commands = typer.Typer()
 

@@ -13,13 +13,13 @@ from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import Outcome
 from browser_crawler.model.results import Result
 from browser_crawler.scheduler.logs import explain
-from browser_crawler.scheduler.schedule import Schedule, SourceSchedule, source_state, sweep_due
+from browser_crawler.scheduler.schedule import Schedule, SourceSchedule, sweep_due
 from browser_crawler.sources.catalog import load_source
 from browser_crawler.sources.format import Source
 from browser_crawler.store.database import run_in_db_thread
 from browser_crawler.store.locks import await_database
 from browser_crawler.store.outages import DatabaseAway
-from browser_crawler.store.runs import record_run
+from browser_crawler.store.runs import record_run, source_state
 
 if TYPE_CHECKING:
     from browser_crawler.api.crawler import Crawler

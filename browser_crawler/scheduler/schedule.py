@@ -17,7 +17,7 @@ from browser_crawler.jobs import tasks as jobs
 from browser_crawler.sources.catalog import NAME, enabled_names, source_files
 from browser_crawler.sources.format import Source
 from browser_crawler.store.models import SourceState
-from browser_crawler.store.runs import source_states
+from browser_crawler.store.runs import source_state, source_states
 from browser_crawler.tomlfile import parse_toml
 
 _DEFAULTS = {key: Source.model_fields[key].default for key in ("every", "kind", "queue")}
@@ -90,11 +90,6 @@ class Schedule:
 def sweep_due(workspace: Workspace, board: str, state: SourceState | None, now: datetime) -> bool:
     """Tell whether a board's sweep is due. A failing board's back-off holds for its sweeps too."""
     return state is not None and state.outcome == Outcome.OK and jobs.sweep_due(workspace, board, now)
-
-
-def source_state(name: str) -> SourceState | None:
-    state: SourceState | None = SourceState.get_or_none(SourceState.name == name)
-    return state
 
 
 def shared_files(workspace: Workspace) -> list[Path]:

@@ -35,7 +35,7 @@ class Postgres(PostgresqlDatabase):  # type: ignore[misc]
 
     In a transaction they raise TransactionLost.
 
-    peewee was imported without psycopg, so whatever it would ask of the driver is answered here.
+    The `bc` command imports peewee without psycopg, so whatever it would ask of the driver is answered here.
     """
 
     index_value_literals = True

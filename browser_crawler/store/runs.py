@@ -66,6 +66,11 @@ def newest_run() -> int | None:
     return Run.select(fn.MAX(Run.id)).scalar()  # type: ignore[no-any-return]
 
 
+def source_state(name: str) -> SourceState | None:
+    state: SourceState | None = SourceState.get_or_none(SourceState.name == name)
+    return state
+
+
 def source_states() -> dict[str, SourceState]:
     return {state.name: state for state in SourceState.select()}
 

@@ -109,7 +109,7 @@ def configure(workspace, backend_url=None, backend="", jobs=""):
 
 
 def stored_jobs():
-    return {each["id"]: each for each in jobs.find_jobs(jobs.Wanted())}
+    return {each["id"]: each for each in jobs.find_jobs(jobs.JobQuery())}
 
 
 def states(kind="job"):

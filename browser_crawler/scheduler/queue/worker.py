@@ -23,11 +23,11 @@ from browser_crawler.scheduler.logs import explain, repeat
 from browser_crawler.scheduler.queue.connector import Connector
 from browser_crawler.scheduler.queue.dispatch import TASK, last_attempt_of
 from browser_crawler.scheduler.queue.recovery import TaskRecovery
-from browser_crawler.scheduler.schedule import source_state
 from browser_crawler.sources.catalog import source_files
 from browser_crawler.store.database import db, run_in_db_thread
 from browser_crawler.store.locks import await_database, try_lock
 from browser_crawler.store.outages import DatabaseAway
+from browser_crawler.store.runs import source_state
 from browser_crawler.store.workers import FORGOTTEN_AFTER, report_in, sign_off, task_lock
 
 CHECK_SECONDS = 5.0
