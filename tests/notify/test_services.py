@@ -173,6 +173,13 @@ def test_other_services_go_through_apprise_within_their_limit(workspace, site, d
     assert all("".join(bodies).count(title) == 1 for title in CHINESE[:50])
 
 
+def test_ntfy_works_although_its_pace_cannot_be_set(workspace, site, database):
+    site["/"] = {"id": "1"}
+    url = f"ntfy://127.0.0.1:{site.port}/news?mode=private"
+    assert send_test(configure(workspace, f'[push.team]\nurl = "{url}"'), "team", NOW) == "ntfy"
+    assert [json.loads(hit.body)["topic"] for hit in site.hits] == ["news"]
+
+
 def test_a_refusal_that_apprise_would_count_as_sent_is_a_failure(workspace, site, database):
     site["/message/push"] = {"code": 80403, "error": "wrong key"}
     home = configure(workspace, f'[push.team]\nurl = "pushdeer://127.0.0.1:{site.port}/{TOKEN}"')

@@ -9,6 +9,7 @@ import json
 import logging
 import sys
 from base64 import b64encode
+from contextlib import suppress
 from typing import Any
 
 import requests
@@ -79,7 +80,9 @@ class _Service:
 
     def _prepare(self, plugin: Any, is_mail: bool) -> dict[str, Any]:
         # Despite its name, the rate is the seconds between requests. The sender keeps that pace across runs.
-        interval, plugin.request_rate_per_sec = plugin.request_rate_per_sec, 0
+        interval = plugin.request_rate_per_sec
+        with suppress(AttributeError):  # Some plug-ins, such as ntfy, compute it.
+            plugin.request_rate_per_sec = 0
         plugin.socket_connect_timeout = max(plugin.socket_connect_timeout, _TIMEOUT_SECONDS[0])
         plugin.socket_read_timeout = max(plugin.socket_read_timeout, _TIMEOUT_SECONDS[1])
         self._mail_targets = list(plugin.targets) if is_mail else []
