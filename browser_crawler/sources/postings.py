@@ -52,14 +52,14 @@ def parse_loose_json(text: str) -> Any:
     wrappers.
     """
 
-    def mended(found: re.Match[str]) -> str:
+    def repaired(found: re.Match[str]) -> str:
         if found[1] is None:
             return ""
         inside = re.sub(r'(\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4}))|["\\]', lambda at: at[1] or f"\\{at[0]}", found[1])
         return f'"{inside}"'
 
     text = re.sub(r"(?:/\*|//)? ?(?:<!\[CDATA\[|\]\]>) ?(?:\*/)?|^\s*<!--|-->$", "", text.strip()).strip().rstrip(";")
-    return parse_json(text) or parse_json(_STRING.sub(mended, text))
+    return parse_json(text) or parse_json(_STRING.sub(repaired, text))
 
 
 def _data_in(document: Document) -> list[Any]:

@@ -26,16 +26,18 @@ _BATCH = 500
 def mark_seen(job: Job, keyword: str, now: datetime) -> StoredJob | None:
     """Records that a list shows a stored job again, and returns that job. Returns None for a new job."""
     with writing():
-        if held := _find(job.file_name) or _stored_under_employers_link(job):
-            held.last_seen, held.keywords = now, _with(held.keywords, keyword)
+        if stored := _find(job.file_name) or _stored_under_employers_link(job):
+            stored.last_seen, stored.keywords = now, _with(stored.keywords, keyword)
             changed = [StoredJob.last_seen, StoredJob.keywords]
-            if held.listed is None and (text := held.fields.get("salary")):  # An earlier release may have misread it.
-                pay = parse_salary(text, held.fields.get("salary_currency"))
-                mended = Job(held.source, pay).over(held.fields)
-                held.fields, held.monthly_top = mended.fields, mended.monthly_top
+            if stored.listed is None and (
+                text := stored.fields.get("salary")
+            ):  # An earlier release may have misread it.
+                pay = parse_salary(text, stored.fields.get("salary_currency"))
+                repaired = Job(stored.source, pay).over(stored.fields)
+                stored.fields, stored.monthly_top = repaired.fields, repaired.monthly_top
                 changed += [StoredJob.fields, StoredJob.monthly_top]
-            held.save(only=changed)
-    return held
+            stored.save(only=changed)
+    return stored
 
 
 def links_like(source: str, titles: Collection[str]) -> list[Item]:
@@ -58,24 +60,31 @@ def may_be_ours(job: Job) -> bool:
 
 
 def save_job(
-    job: Job, channel: int, keyword: str, now: datetime, *, whole: bool, company_known: bool, listed: Job | None = None
+    job: Job,
+    channel_number: int,
+    keyword: str,
+    now: datetime,
+    *,
+    whole: bool,
+    company_known: bool,
+    listed: Job | None = None,
 ) -> bool:
     """Stores a job, and returns whether it is new. A job that was closed before we ever saw it is kept, and not sent.
 
     `listed` is the job as its list alone shows it.
     """
     with writing():
-        held = _find(job.file_name)
-        row = held or StoredJob(file_name=job.file_name, source=job.source, keywords=[], first_seen=now)
-        upgraded = bool(held) and row.listed is None
+        stored = _find(job.file_name)
+        row = stored or StoredJob(file_name=job.file_name, source=job.source, keywords=[], first_seen=now)
+        upgraded = bool(stored) and row.listed is None
         row.listed = listed and (row.listed or {}) | listed.watched
-        if held and job.status == CLOSED:  # Only a sweep closes a job: it notices when all seem to close at once.
-            StoredJob.update(done=now, listed=row.listed).where(StoredJob.id == held.id).execute()
+        if stored and job.status == CLOSED:  # Only a sweep closes a job: it notices when all seem to close at once.
+            StoredJob.update(done=now, listed=row.listed).where(StoredJob.id == stored.id).execute()
             return False
-        reopened = bool(held) and row.status == CLOSED
+        reopened = bool(stored) and row.status == CLOSED
         if reopened and not whole:  # Lists lag behind, and a page that failed says nothing.
             return False
-        job = job.over(held.fields) if held else job
+        job = job.over(stored.fields) if stored else job
         company = _save_company(job)
         row.fields, row.keywords = job.fields, _with(row.keywords, keyword)
         row.company = company.file_name if company else None
@@ -86,10 +95,10 @@ def save_job(
         row.closed = now if job.status == CLOSED else None
         row.save()
         if job.status == OPEN:
-            is_sent = _queue_job(row, channel, now, reopened=reopened, upgraded=upgraded)
+            is_sent = _queue_job(row, channel_number, now, reopened=reopened, upgraded=upgraded)
             if company:
-                _queue_company(company, channel, now, known=company_known, has_news=is_sent)
-    return held is None
+                _queue_company(company, channel_number, now, known=company_known, has_news=is_sent)
+    return stored is None
 
 
 def open_jobs_after(source: str, last_id: int) -> list[StoredJob]:
@@ -103,7 +112,7 @@ def job_at(source: str, url: str) -> StoredJob | None:
     return found[0] if len(found) == 1 else None
 
 
-def close_job(source: str, channel: int, job: StoredJob | None, remote_id: str | None, now: datetime) -> None:
+def close_job(source: str, channel_number: int, job: StoredJob | None, remote_id: str | None, now: datetime) -> None:
     """Marks our job, and queues the report to the back end. Either may know a job that the other doesn't."""
     record = outbox.find(job.file_name) if job else None
     if job:
@@ -114,9 +123,9 @@ def close_job(source: str, channel: int, job: StoredJob | None, remote_id: str |
     if remote_id is not None:
         name = file_name(source, "remote", remote_id)
         outbox.withdraw(name)  # The back end lists it still, whatever became of an earlier report.
-        outbox.add(name, source, channel, Kind.EXPIRY, {"jobid": remote_id}, now, None)
+        outbox.add(name, source, channel_number, Kind.EXPIRY, {"jobid": remote_id}, now, None)
     elif record:
-        outbox.add(_report_name(record.file_name), source, channel, Kind.EXPIRY, {}, now, record.file_name)
+        outbox.add(_report_name(record.file_name), source, channel_number, Kind.EXPIRY, {}, now, record.file_name)
 
 
 @dataclass(frozen=True)
@@ -189,12 +198,12 @@ def _save_company(job: Job) -> Company | None:
     return company
 
 
-def _queue_company(company: Company, channel: int, now: datetime, *, known: bool, has_news: bool) -> None:
+def _queue_company(company: Company, channel_number: int, now: datetime, *, known: bool, has_news: bool) -> None:
     content = {"source": company.source, **company.fields}
     record = outbox.find(company.file_name)
     if record is None:
         if not known:
-            outbox.add(company.file_name, company.source, channel, Kind.COMPANY, content, now, None)
+            outbox.add(company.file_name, company.source, channel_number, Kind.COMPANY, content, now, None)
     elif record.state in (State.GIVEN_UP, State.REFUSED):
         if has_news:  # Or its new job would fail without ever being tried.
             outbox.rewrite(record, content, now, send_again=True)
@@ -205,7 +214,7 @@ def _queue_company(company: Company, channel: int, now: datetime, *, known: bool
         outbox.rewrite(record, content, now)
 
 
-def _queue_job(row: StoredJob, channel: int, now: datetime, *, reopened: bool, upgraded: bool) -> bool:
+def _queue_job(row: StoredJob, channel_number: int, now: datetime, *, reopened: bool, upgraded: bool) -> bool:
     """Puts a job in the outbox, and returns whether there is something new to send.
 
     `upgraded` says that an earlier release read the job last.
@@ -213,7 +222,7 @@ def _queue_job(row: StoredJob, channel: int, now: datetime, *, reopened: bool, u
     content = {"source": row.source, **row.fields, "company_file_name": row.company}
     record = outbox.find(row.file_name)
     if record is None:
-        outbox.add(row.file_name, row.source, channel, Kind.JOB, content, now, row.company)
+        outbox.add(row.file_name, row.source, channel_number, Kind.JOB, content, now, row.company)
         return True
     if reopened:
         outbox.withdraw(_report_name(row.file_name))
