@@ -4,7 +4,6 @@ The key `AREA.NAME` is the entry NAME in `locales/LANGUAGE/AREA.toml`. An entry 
 on `{n}` is a pair: the form for one, and the form for any other number.
 """
 
-import tomllib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, tzinfo
@@ -18,6 +17,8 @@ _LIST = "list"  # The key of what `joined` makes.
 
 @cache
 def _entries(language: str, area: str) -> dict[str, Any]:
+    import tomllib  # Late, since `bc --help` needs no phrase.
+
     path = LOCALES / language / f"{area}.toml"
     return tomllib.loads(path.read_text(encoding="utf-8")) if area.isidentifier() and path.is_file() else {}
 
