@@ -215,11 +215,18 @@ def _exclusion(page: ParsedPage, rows: Sequence[Tag], wrong: Sequence[Tag]) -> s
 
 def _by_position(page: ParsedPage, rows: Sequence[Tag], tag: str) -> str:
     """Builds the path from the nearest ancestor with an id, or from the body. It is the last resort."""
-    chains = [up_to(row, page.root)[::-1] for row in rows]
+    by_tags: dict[tuple[str, ...], list[list[Tag]]] = {}  # One path cannot lead to rows at different depths.
+    for row in rows:
+        chain = up_to(row, page.root)[::-1]
+        by_tags.setdefault(tuple(element.name for element in chain), []).append(chain)
+    return ", ".join(dict.fromkeys(_shared_path(page, chains) or tag for chains in by_tags.values()))
+
+
+def _shared_path(page: ParsedPage, chains: Sequence[Sequence[Tag]]) -> str:
     css = ""
-    for level in zip(*chains, strict=False):
+    for level in zip(*chains, strict=True):
         first = level[0]
-        if first.name == "tbody" and first is not rows[0]:
+        if first.name == "tbody" and first is not chains[0][-1]:
             continue
         step = _tag(page, first)
         alone = first.parent is None or sum(other.name == first.name for other in children(first.parent)) == 1
@@ -230,4 +237,4 @@ def _by_position(page: ParsedPage, rows: Sequence[Tag], tag: str) -> str:
             css = named[0] if named else first.name
         else:
             css += f"{_combinator(first)}{step}"
-    return css or tag
+    return css

@@ -28,6 +28,7 @@ DATE_FORMS = (
 ANY_DATE = re.compile("|".join(DATE_FORMS))
 # A number may be an id, `12:30` a running time and `5 min` a reading time.
 _MAYBE_NO_DATE = re.compile(r"\d+(?:\.\d+)?(?: ?(?:m|mins?|minutes))?|\d\d?:\d\d(?::\d\d)?")
+_RUNNING_TIME = re.compile(r"(?:2[5-9]|[3-9]\d|\d{3}):\d\d")  # No clock shows it.
 _TIME_OF_DAY = re.compile(r"(?i)[a-z ]{0,10}?(\d\d?):(\d\d)(?::\d\d)? ?(?:([ap])\.?m\.?)?(?: [a-z]{2,4})?")
 _YEAR_LAST = re.compile(r"(?<![\d./-])(\d\d?)([-/.])(\d\d?)\2\d{4}")
 _DAY = re.compile(
@@ -130,6 +131,8 @@ def date_score(column: Column) -> float:
     said = f"{column.label} {column.context}"
     named = bool(_TIME.search(column.label))
     doubtful = column.share(_MAYBE_NO_DATE.fullmatch) > 0.8
+    if column.share(_RUNNING_TIME.fullmatch):
+        return 0
     if (doubtful and not named) or re.search(r"\b(?:duration|reading|read time|id|href)\b", column.label):
         return 0
     exact = column.share(re.compile(r"\d{4}").search) + column.share(re.compile(r"\d:\d\d|\d{10}").search)

@@ -35,11 +35,14 @@ _COUNT_NAMES = {
     "views": r"\b(?:views?|reads?|hits|clicks?|downloads?|plays?|visits?)\b|阅读|浏览|点击|查看|播放|人气",
 }
 _PERSON = re.compile(
-    r"\b(?:authors?|byline|by|user ?name|\w*user|users|creator|owner|poster|submitter|member|nick\w*|writer|u)\b|作者"
+    r"\b(?:authors?|byline|by|user ?name|\w*user|users|creator|owner|poster|submitter|member|nick\w*|writer|u|fn)\b"
+    r"|作者"
 )
 _BYLINE = re.compile(rf"(?i)\b(?:by|posted|submitted|asked|ago)\b|作者|发[表布]|[|·•»]|{ANY_DATE.pattern}")
 _GROUPING = re.compile(r"\b(?:category|tags?|forum|board|channel|company|node)\b")
-_NOT_A_NAME = re.compile(r"\b(?:id|url|avatar|type|flair|href|last\w*|src|bio|token|email|fullname|badge|headline)\b")
+_NOT_A_NAME = re.compile(
+    r"\b(?:id|url|avatar|type|flair|href|last\w*|src|bio|token|email|fullname|badge|headline|prep?|prefix|label|sep)\b"
+)
 _BODY = re.compile(r"\b(?:content|body|text|selftext|p|dd|blockquote)\b")
 _META = re.compile(
     r"\b(?:meta\w*|byline|authors?|tags?|categor\w+|stats|footer|subtext|subline|actions?|subjects|ul|ol)\b"
@@ -171,7 +174,7 @@ def _author_score(column: Column) -> float:
     names = column.share(lambda text: width(text) <= 40 and not is_date(text) and not text.startswith("http"))
     names *= column.share(re.compile(r"[^\W\d]").search) > 0.5
     names *= column.share(ANY_DATE.search) < 0.5
-    leads = column.share(re.compile(r"(?i)(?:posted )?by\b|作者").match)
+    leads = column.share(re.compile(r"(?i)(?:posted )?(?:by|por|par|von)\b|作者").match)
     worth = 1 if named else 0.7 if beside and column.variety > 0.2 else 0
     worth *= 0.8 if re.search(r":last|\+", column.rule.select or "") else 1  # Who replied last.
     return worth * names**2 * (1 - 0.2 * leads) * (0.4 if LATER_TIME.search(column.context) else 1)

@@ -107,7 +107,7 @@ def table_of_rows(
         template="#{value}" if attribute == "id" else None,
     )
     title = title_column(page, columns, titles, slot.css)
-    if title is None:
+    if title is None or (len(title.texts) > 2 and len(set(title.texts)) == 1):  # One label, such as "Edit".
         return None
     columns += after_the_title(columns, title)
     facts = find_metadata(columns, title)

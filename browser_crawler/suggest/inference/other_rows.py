@@ -16,13 +16,15 @@ from browser_crawler.suggest.inference.css import rows_selector, selectors_in
 from browser_crawler.suggest.inference.markup import HEADINGS, ParsedPage, contains, up_to, within
 from browser_crawler.suggest.inference.names import classes_of
 from browser_crawler.suggest.inference.regions import is_advert, region_of
-from browser_crawler.suggest.inference.texts import is_button_text
+from browser_crawler.suggest.inference.texts import is_button_text, title_score
 from browser_crawler.suggest.inference.titles import ITEM_LINK, Title, link_shape, title_for
 
 _MOST_LEADS = 6
 _MOST_LEVELS_UP = 3  # From the list to the element that holds a lead post too. Bare wrappers do not count.
 _MOST_KINDS = 3
 _PAGE_LINK = re.compile(r"\bpaged?[-_/=]?\d")
+# Boxes that only their place or their address tells from others are no kind of row.
+_FITS_ONLY_TODAY = re.compile(r":nth-of-type|\[href")
 _HEADLINE_SCORE = 0.85  # The linked name of a section is worth less.
 
 
@@ -42,9 +44,10 @@ def add_other_rows(page: ParsedPage, rows: Sequence[Tag], rejected: Sequence[Tag
     taken = list(rows)
     for items in sorted(kinds.values(), key=len, reverse=True)[:_MOST_KINDS]:
         for boxes in zip(*(item.boxes for item in items), strict=False):
-            if (wider := _fields_for(page, taken, boxes, items, fields)) is not None:
+            wider = _fields_for(page, taken, boxes, items, fields)
+            if wider and not _FITS_ONLY_TODAY.search(selector := _selector(page, boxes, taken, wider)):
                 fields |= wider
-                selectors.append(_selector(page, boxes, taken, wider))
+                selectors.append(selector)
                 taken += boxes
                 break
     return selectors
@@ -70,11 +73,14 @@ def _other_items(page: ParsedPage, rows: Sequence[Tag], rejected: Sequence[Tag],
     hrefs = set(_values(rows, fields["url"]))
     addresses = {page.address(link).partition("#")[0] for link in own if link.get("href") in hrefs}
     shapes = Counter(map(link_shape, addresses))
+    has_plain_links = not all(map(ITEM_LINK.search, addresses))
     holder = next(parent for parent in rows[0].parents if contains(parent, rows[-1]))
     wider = [e for inner, e in pairwise([holder, *holder.parents]) if page.text(e) != page.text(inner)]
     scope = [holder, *wider[:_MOST_LEVELS_UP]][-1]
     first, last = order[id(rows[0])], order[id(rows[-1])]
     blocks = [b for b in _blocks(scope, above_rows, closed) if order[id(b)] < first or contains(holder, b)]
+    row_parents = {id(holder), *(id(row.parent) for row in rows)}
+    blocks = [b for b in blocks if id(b.parent) in row_parents or not _names_a_section(b, holder)]
     found = [(block, items) for block in blocks if (items := list(_items_in(page, block)))]
     # A kind of box that turns up between the rows again and again is a kind of row.
     kinds = Counter(_kind_of(block) for block, _ in found if first < order[id(block)] < last)
@@ -83,15 +89,26 @@ def _other_items(page: ParsedPage, rows: Sequence[Tag], rejected: Sequence[Tag],
     for block, items in found:
         is_between = first < order[id(block)] < last
         times = kinds[_kind_of(block)] if contains(holder, block) else 0
-        is_row_kind = times > 1 or (times == 1 and len(items) == 1)
+        # Items that lie deep in a box belong to a list of its own, such as a chart between the stories.
+        is_flat = all(len(up_to(item.boxes[0], block)) <= 1 for item in items)
+        is_row_kind = (times > 1 and is_flat) or (times > 0 and len(items) == 1)
+        is_among_rows = is_row_kind and id(block.parent) in row_parents
         for item in items:
             address = page.address(item.link)
             is_alike = shapes[link_shape(address)] >= max(2, len(rows) / 4) and not _PAGE_LINK.search(address)
-            if address not in seen and (is_alike or (is_row_kind and ITEM_LINK.search(address))):
+            is_item_link = ITEM_LINK.search(address)
+            fits = (is_alike and (is_item_link or has_plain_links)) or (is_among_rows and is_item_link)
+            if address not in seen and fits and title_score(item.title.text) >= 0.3:
                 seen.add(address)
                 (others if is_between or is_row_kind or order[id(block)] > last else leads).append(item)
     few_leads = len(leads) <= min(_MOST_LEADS, len(rows) - 1)
     return [*(leads if few_leads else []), *(others if len(others) <= 5 * len(rows) else [])]
+
+
+def _names_a_section(block: Tag, holder: Tag) -> bool:
+    """Tells whether a block opens one of the list's sections, as a category's name stands above its forums."""
+    is_first = not any(other.get_text().strip() for other in block.find_previous_siblings())
+    return is_first and contains(holder, block) and not block.find("time")
 
 
 def _kind_of(block: Tag) -> tuple[str, ...]:
