@@ -19,7 +19,7 @@ from browser_crawler.sources.format import Source
 from browser_crawler.sources.placeholders import names_in, secrets_in
 from browser_crawler.suggest.inference.templates import literal
 from browser_crawler.suggest.saving import rewrite
-from browser_crawler.suggest.survey import SiteAnalysis, analyse_site
+from browser_crawler.suggest.site_analysis import SiteAnalysis, analyse_site
 from browser_crawler.suggest.writing import enabled_text, source_text
 
 # A handful of requests with the user waiting: about what a browser asks of a site for one page.
@@ -88,7 +88,7 @@ def _free_path(workspace: Workspace, name: str) -> Path:
         raise UsageError(f"--name: {name!r} may have only letters, digits, - and _, and at most 64 of them.")
     if taken := source_files(workspace).get(name):
         raise UsageError(
-            f"There is already a source {name!r} ({taken}). Choose another --name, or mend it with `bc repair {name}`."
+            f"There is already a source {name!r} ({taken}). Choose another --name, or fix it with `bc repair {name}`."
         )
     return workspace.sources / f"{name}.toml"
 

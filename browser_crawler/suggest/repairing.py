@@ -1,4 +1,4 @@
-"""Runs `bc repair`, which mends a source file from a failure's evidence, a saved page or a fresh load."""
+"""Runs `bc repair`, which repairs a source file from a failure's evidence, a saved page or a fresh load."""
 
 import json
 from collections.abc import Sequence
@@ -28,10 +28,10 @@ from browser_crawler.sources.requests import first_address, missing_secrets
 from browser_crawler.store.database import run_in_db_thread
 from browser_crawler.store.items import recent_records
 from browser_crawler.store.runs import last_sound_crawl
-from browser_crawler.suggest.inference.html_sheet import html_table
+from browser_crawler.suggest.inference.html_table import html_table
 from browser_crawler.suggest.inference.known import KnownItems
-from browser_crawler.suggest.inference.markup import ParsedPage
-from browser_crawler.suggest.inference.mending import SelectorRepair, repair_selectors
+from browser_crawler.suggest.inference.parsed_page import ParsedPage
+from browser_crawler.suggest.inference.selector_repair import SelectorRepair, repair_selectors
 from browser_crawler.suggest.loading import load_by_request, load_in_tab
 from browser_crawler.suggest.saving import rewrite
 from browser_crawler.suggest.writing import repaired_text
@@ -83,7 +83,7 @@ async def plan_repair(
         elif not fresh:
             for number, (path, reply) in (await run_in_db_thread(_latest_evidence, workspace, source, routes)).items():
                 findings.append(_examine(engine, source, number, reply, known, str(path)))
-        # Evidence that the selectors can read is from before an earlier mend.
+        # Evidence that the selectors can read is from before an earlier repair.
         if not file and not any(each.trouble or each.repair.changes or each.repair.lost for each in findings):
             usable = [number for number, route in routes.items() if not missing_secrets(route, workspace.env)]
             findings = [await _from_the_site(engine, source, number, known) for number in usable or routes]
@@ -97,7 +97,7 @@ def save_repair(repair: RepairPlan) -> None:
     if repair.path.exists():
         rewrite(repair.path, repair.before, repair.after)
     else:
-        note = "# Mended by `bc repair`. This file replaces the built-in source: delete it to go back to that.\n"
+        note = "# Repaired by `bc repair`. This file replaces the built-in source: delete it to go back to that.\n"
         write_atomic(repair.path, note + repair.after)
 
 

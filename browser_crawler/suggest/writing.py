@@ -8,9 +8,9 @@ import tomlkit
 from tomlkit.items import Item
 
 from browser_crawler.model.items import clean_text
-from browser_crawler.suggest.inference.mending import SelectorRepair
 from browser_crawler.suggest.inference.routes import rules_as_toml
-from browser_crawler.suggest.survey import SiteAnalysis, VerifiedRoute
+from browser_crawler.suggest.inference.selector_repair import SelectorRepair
+from browser_crawler.suggest.site_analysis import SiteAnalysis, VerifiedRoute
 
 _WHY = {
     "items": "One row of the list.",
@@ -26,7 +26,7 @@ _FIELD_ORDER = ("id", "title", "url")
 def source_text(name: str, found: SiteAnalysis, proxy: str | None) -> str:
     lines = [
         f"# Written by `bc add`. Watch it work with `bc crawl {name} --headed`;",
-        f"# after a redesign, mend it with `bc repair {name}`.",
+        f"# after a redesign, fix it with `bc repair {name}`.",
         _line("title", _short_title(found.title) or name),
         _line("every", "1h", "How often a scheduled run crawls it."),
         *([_line("proxy", proxy)] if proxy else []),

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from browser_crawler.sources.format import Route
-from browser_crawler.suggest.inference.markup import ParsedPage
 from browser_crawler.suggest.inference.paging import html_paging
+from browser_crawler.suggest.inference.parsed_page import ParsedPage
 from tests.suggest.test_html import SITE, document, read, route_for
 
 CASES = Path(__file__).with_name("cases")

@@ -3,11 +3,11 @@ from urllib.parse import urljoin
 import pytest
 
 from browser_crawler.sources.records import identity
-from browser_crawler.suggest.inference.markup import ParsedPage
 from browser_crawler.suggest.inference.paging import html_paging
+from browser_crawler.suggest.inference.parsed_page import ParsedPage
 from tests.suggest.crowded import PAGES
 from tests.suggest.test_html import SITE, document, read, route_for
-from tests.suggest.test_repair import mended
+from tests.suggest.test_repair import repaired
 
 
 def assert_gives(records, page):
@@ -34,5 +34,5 @@ def test_the_list_and_its_next_page(name):
 @pytest.mark.parametrize(("old", "new"), [("portal", "university"), ("calendar_en", "magazine")])
 def test_a_redesign_that_splits_or_joins_the_date(old, new):
     before, after = PAGES[old], PAGES[new]
-    records = mended(route_for(before.html), before.html, after.html).records
+    records = repaired(route_for(before.html), before.html, after.html).records
     assert [str(r["published"])[:10] for r in records] == list(map(after.fields["published"], range(after.count)))

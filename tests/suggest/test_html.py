@@ -13,11 +13,11 @@ from browser_crawler.sources.document import Document
 from browser_crawler.sources.extract import extract
 from browser_crawler.sources.format import Route, Source
 from browser_crawler.sources.records import identity
-from browser_crawler.suggest.inference.html_sheet import html_table
+from browser_crawler.suggest.inference.html_table import html_table
 from browser_crawler.suggest.inference.known import KnownItems
-from browser_crawler.suggest.inference.markup import ParsedPage
 from browser_crawler.suggest.inference.names import class_step
 from browser_crawler.suggest.inference.paging import html_paging
+from browser_crawler.suggest.inference.parsed_page import ParsedPage
 from browser_crawler.suggest.inference.routes import table_keys
 from tests.suggest import pages
 from tests.suggest.pages import LAYOUTS, stories

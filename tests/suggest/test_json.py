@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from browser_crawler.model.replies import Request
 from browser_crawler.sources.format import Route
 from browser_crawler.suggest.inference.calls import request_variants
-from browser_crawler.suggest.inference.json_sheet import json_table
+from browser_crawler.suggest.inference.json_table import json_table
 from browser_crawler.suggest.inference.known import KnownItems
 from browser_crawler.suggest.inference.paging import json_paging
 from browser_crawler.suggest.inference.routes import has_changing_queries, same_items, table_keys
-from browser_crawler.suggest.survey import SiteAnalysis, VerifiedRoute
+from browser_crawler.suggest.site_analysis import SiteAnalysis, VerifiedRoute
 from browser_crawler.suggest.writing import source_text
 from tests.suggest.pages import objects, stories
 from tests.suggest.test_html import SITE, assert_reads, read

@@ -11,7 +11,7 @@ from browser_crawler.sources.extract import extract
 from browser_crawler.sources.format import Route
 from browser_crawler.sources.records import identity
 from browser_crawler.suggest.inference.known import KnownItems
-from browser_crawler.suggest.inference.mending import repair_selectors
+from browser_crawler.suggest.inference.selector_repair import repair_selectors
 from browser_crawler.suggest.repairing import plan_repair, save_repair
 from browser_crawler.suggest.writing import repaired_text
 from tests.command import bc, json_lines
@@ -44,7 +44,7 @@ def stored(route, html):
     return KnownItems({**record, "id": identity(record)} for record in read(route, html).records)
 
 
-def mended(route, before, after):
+def repaired(route, before, after):
     return repair_selectors(document(after), route, source_of(route), stored(route, before))
 
 
@@ -56,7 +56,7 @@ def lobsters_route():
 def test_any_redesign(new):
     old = random.Random(new).choice(ENGLISH)
     before, items = LAYOUTS[old][0](stories()), stories(12, random.Random(old + new).choice([4, 12]))
-    result = mended(route_for(before), before, LAYOUTS[new][0](items))
+    result = repaired(route_for(before), before, LAYOUTS[new][0](items))
     assert_reads(result.records, items, {*LAYOUTS[old][1]} & {*LAYOUTS[new][1]} - {"author"})
     assert not result.renewed
 
@@ -74,14 +74,14 @@ def test_any_redesign(new):
 def test_only_what_broke_is_changed(old, new, changed):
     route, before = lobsters_route(), pages.lobsters(stories())
     after = pages.lobsters(stories(12, 3))
-    result = mended(route, before, after.replace(old, new))
+    result = repaired(route, before, after.replace(old, new))
     assert {*result.fields, *["items"] * bool(result.items)} == changed
     assert result.records == read(route, after).records
 
 
 def test_a_list_that_collapsed_to_its_pinned_rows():
     after = pages.lobsters(stories()).replace('class="story"', 'class="entry"').replace('"entry"', '"story"', 2)
-    assert len(mended(lobsters_route(), pages.lobsters(stories()), after).records) == 12
+    assert len(repaired(lobsters_route(), pages.lobsters(stories()), after).records) == 12
 
 
 def test_links_that_moved_keep_their_ids():
@@ -89,7 +89,7 @@ def test_links_that_moved_keep_their_ids():
     for story in stories():
         before = before.replace(f"/{story.slug}", "")
     route = route_for(before)
-    result = mended(route, before, pages.wordpress(stories(12, 2)))
+    result = repaired(route, before, pages.wordpress(stories(12, 2)))
     assert [identity(record) for record in result.records] == [f"{SITE}/old/{story.id}" for story in stories(12, 2)]
 
 
@@ -98,7 +98,7 @@ def test_json_that_was_reshaped(start):
     fields = {"id": "id", "title": "title", "url": {"template": SITE + "/p/{id}"}, "score": "likeCount"}
     route = Route(url=SITE, format="json", items="posts", fields=fields)
     rows = [{"post": {"postId": s.id, "headline": s.title}, "stats": {"votes": s.score}} for s in stories(12, start)]
-    result = mended(route, json.dumps({"posts": pages.objects(stories())}), json.dumps({"data": {"list": rows}}))
+    result = repaired(route, json.dumps({"posts": pages.objects(stories())}), json.dumps({"data": {"list": rows}}))
     assert result.records == read(route, json.dumps({"posts": pages.objects(stories(12, start))})).records
     assert "url" not in result.fields
 

@@ -3,7 +3,7 @@
 import pytest
 
 from browser_crawler.suggest.inference.css import rows_selector
-from browser_crawler.suggest.inference.markup import ParsedPage
+from browser_crawler.suggest.inference.parsed_page import ParsedPage
 from tests.suggest.test_html import document, read, route_for
 
 TITLES = [f"Harbour report number {n} is out this morning" for n in range(12)]
@@ -33,7 +33,8 @@ def test_the_names_of_sections_are_no_items():
 
 def test_the_linked_heading_of_a_list_is_no_item():
     heading = '<h2><a href="/news/everything">All the latest harbour reports</a></h2>'
-    assert values(f"<div>{heading}<ul>{rows(range(12))}</ul></div>") == TITLES
+    stories = rows(range(12)).replace("/news/report-", "/news/harbour-report-")
+    assert values(f"<div>{heading}<ul>{stories}</ul></div>") == TITLES
 
 
 def test_a_chart_between_the_stories_is_no_part_of_them():
@@ -51,14 +52,17 @@ def test_a_selector_by_position_reaches_rows_at_different_depths():
     def box(n):
         return f"<div><article><h2>{link(n)}</h2></article></div>"
 
-    page = ParsedPage(document(f"<body><div><div>{box(0)}</div>{box(1)}{box(2)}</div><div>{box(3)}</div></body>"))
+    wanted_boxes = f"<div><div>{box(0)}</div>{box(1)}{box(2)}</div>"
+    page = ParsedPage(document(f"<body>{wanted_boxes}<div><div>{box(3)}</div>{box(4)}</div></body>"))
     wanted = page.root.select("article")[:3]
     assert page.root.select(rows_selector(page, wanted, lambda _: True)) == wanted
 
 
 def test_one_label_repeated_is_no_list():
     boxes = "".join(
-        f'<div class="box"><h3><a href="/edit?box={n}">Change this part of the page</a></h3></div>' for n in range(4)
+        f'<div class="box"><h3><a href="/edit?box={n}">Change this part of the page</a></h3>'
+        f"<p>Written on 2026-03-0{n + 1}</p></div>"
+        for n in range(3)
     )
     assert route_for(f"<html><body>{boxes}</body></html>") is None
 

@@ -10,7 +10,7 @@ from typing import Any
 from bs4 import Tag
 
 from browser_crawler.sources.format import Rule
-from browser_crawler.suggest.inference.markup import contains
+from browser_crawler.suggest.inference.parsed_page import contains
 from browser_crawler.suggest.inference.texts import title_score
 
 Fields = dict[str, tuple[Rule, ...]]

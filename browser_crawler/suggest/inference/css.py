@@ -7,7 +7,7 @@ from itertools import islice
 
 from bs4 import Tag
 
-from browser_crawler.suggest.inference.markup import ParsedPage, SelectorCosts, children, up_to, within
+from browser_crawler.suggest.inference.parsed_page import ParsedPage, SelectorCosts, children, up_to, within
 from browser_crawler.suggest.inference.regions import ADVERT_TEXT
 
 _PARTS_OF_A_ROW = 200
@@ -48,14 +48,14 @@ def selectors_in(
                 for css, cost in _selectors_to(page, element, row, outside):
                     hits.setdefault(css, {}).setdefault(number, element)
                     costs[css] = cost
-    slots: dict[tuple[tuple[int, int], ...], RowSelector] = {}
+    selectors: dict[tuple[tuple[int, int], ...], RowSelector] = {}
     fewest = max(min(2, len(rows)), len(rows) // 8)
     for css in sorted(hits, key=lambda css: (costs[css], len(css))):
         found = {number: element for number, element in hits[css].items() if wanted(element)}
         key = tuple(zip(found, map(id, found.values()), strict=True))
-        if len(found) >= fewest and key not in slots and len(found) >= _LEAST_WANTED * len(hits[css]):
-            slots[key] = RowSelector(css, costs[css], tuple(found.get(number) for number in range(len(rows))))
-    return list(slots.values())
+        if len(found) >= fewest and key not in selectors and len(found) >= _LEAST_WANTED * len(hits[css]):
+            selectors[key] = RowSelector(css, costs[css], tuple(found.get(number) for number in range(len(rows))))
+    return list(selectors.values())
 
 
 def _selectors_to(page: ParsedPage, element: Tag, row: Tag, outside: set[str]) -> Iterator[tuple[str, float]]:
@@ -121,14 +121,14 @@ def rows_selector(page: ParsedPage, rows: Sequence[Tag], gives_item: Callable[[T
     options = [(cost + more, lead, (step,)) for lead, cost in leads.items() for step, more in own.items()]
     options += [(own[one] + own[two], "", (one, two)) for one in own for two in own if one < two and tag != two]
     options += [(cost + 3, lead, ()) for lead, cost in leads.items() if tag not in own]
-    harmful: dict[int, bool] = {}
+    is_wrong: dict[int, bool] = {}
     best: tuple[float, str, list[Tag]] = (float("inf"), tag, [])
     for cost, lead, steps in sorted(options):
         if cost >= best[0]:
             break
         extra = [e for e in others if all(s in page.steps(e) for s in steps) and (not lead or lead in above.leads(e))]
-        harmful |= {id(element): gives_item(element) for element in extra if id(element) not in harmful}
-        wrong = [element for element in extra if harmful[id(element)]]
+        is_wrong |= {id(element): gives_item(element) for element in extra if id(element) not in is_wrong}
+        wrong = [element for element in extra if is_wrong[id(element)]]
         ending = "".join(step.removeprefix(tag) for step in steps)
         # A bare tag would also match whatever list the site adds tomorrow.
         cost += 2.5 * (not lead and not ending and "-" not in tag) + 2 * bool(extra)
@@ -205,11 +205,11 @@ def _exclusion(page: ParsedPage, rows: Sequence[Tag], wrong: Sequence[Tag]) -> s
     of_rows = {mark for row in rows[:60] for mark in marks(row)}
     chosen: list[str] = []
     for element in wrong:
-        telling = {mark: cost for mark, cost in marks(element).items() if mark not in of_rows}
-        if not telling or len(chosen) > 3:
+        distinctive = {mark: cost for mark, cost in marks(element).items() if mark not in of_rows}
+        if not distinctive or len(chosen) > 3:
             return ""
-        if not any(mark in telling for mark in chosen):
-            chosen.append(min(telling, key=lambda mark: telling[mark]))
+        if not any(mark in distinctive for mark in chosen):
+            chosen.append(min(distinctive, key=lambda mark: distinctive[mark]))
     return f":not({', '.join(chosen)})"
 
 

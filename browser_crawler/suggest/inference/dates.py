@@ -9,7 +9,7 @@ from statistics import fmean
 
 from browser_crawler.sources.format import Rule
 from browser_crawler.suggest.inference.columns import Column
-from browser_crawler.suggest.inference.markup import contains
+from browser_crawler.suggest.inference.parsed_page import contains
 from browser_crawler.suggest.inference.texts import day_of, is_date, width
 
 MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
@@ -128,7 +128,7 @@ def _comparable_day(text: str) -> tuple[bool, date] | None:
 
 
 def date_score(column: Column) -> float:
-    said = f"{column.label} {column.context}"
+    wording = f"{column.label} {column.context}"
     named = bool(_TIME.search(column.label))
     doubtful = column.share(_MAYBE_NO_DATE.fullmatch) > 0.8
     if column.share(_RUNNING_TIME.fullmatch):
@@ -136,5 +136,7 @@ def date_score(column: Column) -> float:
     if (doubtful and not named) or re.search(r"\b(?:duration|reading|read time|id|href)\b", column.label):
         return 0
     exact = column.share(re.compile(r"\d{4}").search) + column.share(re.compile(r"\d:\d\d|\d{10}").search)
-    worth = 1 + 0.2 * named + 0.2 * exact + 0.4 * bool(_FIRST_TIME.search(said)) - 0.6 * bool(LATER_TIME.search(said))
-    return worth * column.share(is_date) ** 2 * (1 if column.coverage > 0.4 else 0.3)
+    rating = (
+        1 + 0.2 * named + 0.2 * exact + 0.4 * bool(_FIRST_TIME.search(wording)) - 0.6 * bool(LATER_TIME.search(wording))
+    )
+    return rating * column.share(is_date) ** 2 * (1 if column.coverage > 0.4 else 0.3)

@@ -12,8 +12,16 @@ from bs4 import Tag
 
 from browser_crawler.suggest.inference.css import RowSelector, selectors_in
 from browser_crawler.suggest.inference.known import KnownItems
-from browser_crawler.suggest.inference.markup import HEADINGS, ParsedPage, children, contains, own_text, up_to, within
 from browser_crawler.suggest.inference.names import classes_of
+from browser_crawler.suggest.inference.parsed_page import (
+    HEADINGS,
+    ParsedPage,
+    children,
+    contains,
+    own_text,
+    up_to,
+    within,
+)
 from browser_crawler.suggest.inference.regions import Region, is_advert, is_beside_content, region_of
 from browser_crawler.suggest.inference.rows import rows_after, widened
 from browser_crawler.suggest.inference.texts import is_date, is_filler, title_score, width
@@ -60,8 +68,8 @@ def main_list(page: ParsedPage, known: KnownItems) -> ListCandidate | None:
         if len(group.runs) > 1:
             largest = [run for run in sorted(group.runs, key=len, reverse=True)[:2] if len(run) >= 5]
             found += [_score_group(page, group, run, known, 0.8) for run in largest]
-    listings = [listing for listing in found if listing and (listing.known or not known.phrase)]
-    return max(listings, key=lambda listing: listing.score, default=None)
+    candidates = [candidate for candidate in found if candidate and (candidate.known or not known.phrase)]
+    return max(candidates, key=lambda candidate: candidate.score, default=None)
 
 
 def with_leads(page: ParsedPage, rows: list[Tag]) -> list[Tag]:
@@ -97,24 +105,24 @@ def best_link(
     """Returns the rows' own links, their titles, and a score for how much they look like a list of titles."""
     best = None
     titles: dict[tuple[int, bool], Title] = {}
-    for slot in selectors_in(page, rows, page.is_link):
-        members = [(row, link) for row, link in zip(rows, slot.elements, strict=True) if link is not None]
+    for selector in selectors_in(page, rows, page.is_link):
+        members = [(row, link) for row, link in zip(rows, selector.elements, strict=True) if link is not None]
         own: dict[int, Title] = {}
         for (row, link), after in zip(members, rows_after([row for row, _ in members]), strict=True):
             if (key := (id(link), after is None)) not in titles:
                 titles[key] = title_for(page, link, row, after)
             own[id(link)] = titles[key]
-        texts, addresses = Counter(t.text for t in own.values()), Counter(map(page.address, slot.found))
+        texts, addresses = Counter(t.text for t in own.values()), Counter(map(page.address, selector.found))
         total = 0.0
-        for link in slot.found:
+        for link in selector.found:
             title, address = own[id(link)], page.address(link)
-            worth = title.worth + 0.5 * bool(known.by_link(address)) + 0.5 * known.has(title.text, None)
-            total += worth / max(texts[title.text], addresses[address])
+            rating = title.rating + 0.5 * bool(known.by_link(address)) + 0.5 * known.has(title.text, None)
+            total += rating / max(texts[title.text], addresses[address])
         paths = Counter(tuple(e.name for e in up_to(link, row) if e.name not in _EMPHASIS) for row, link in members)
         uniformity = max(paths.values()) / len(members)
-        score = total / math.sqrt(len(members)) * (0.6 + 0.4 * uniformity) * (1 - slot.cost / 100)
+        score = total / math.sqrt(len(members)) * (0.6 + 0.4 * uniformity) * (1 - selector.cost / 100)
         if best is None or score > best[2]:
-            best = (slot, [None if link is None else own[id(link)] for link in slot.elements], score)
+            best = (selector, [None if link is None else own[id(link)] for link in selector.elements], score)
     return best
 
 
@@ -203,8 +211,8 @@ def _score_group(
     sample = rows[:_SAMPLE]
     if len(rows) < 2 or not (best := best_link(page, sample, known)):
         return None
-    slot, titles, score = best
-    members = [(row, link, t) for row, link, t in zip(sample, slot.elements, titles, strict=True) if link and t]
+    selector, titles, score = best
+    members = [(row, link, t) for row, link, t in zip(sample, selector.elements, titles, strict=True) if link and t]
     kept = [row for row, _, _ in members]
     hits = sum(known.has(title.text, page.address(link)) for _, link, title in members)
     if known.phrase and not hits:
@@ -214,27 +222,27 @@ def _score_group(
         _detail(page, row, after, title)
         for row, after, (_, _, title) in zip(wide, rows_after(wide), members, strict=True)
     )
-    worth = score / math.sqrt(len(members))
+    rating = score / math.sqrt(len(members))
     # Beyond a screenful, more rows are hardly more of a sign: site maps and menus are the longest lists of all.
     count = len(members) * len(rows) / len(sample)
-    screenful = 25 if worth * details > 0.65 else 5
+    screenful = 25 if rating * details > 0.65 else 5
     size = math.sqrt(min(count, screenful)) * max(1, count / screenful) ** 0.15
-    score = weight * size * worth * min(1.0, worth + 0.4) * details * _prominence(page, rows[0])
-    is_plausible = score >= _LEAST_SCORE and worth * details >= (0.35 if len(members) > 2 else 1.7)
+    score = weight * size * rating * min(1.0, rating + 0.4) * details * _prominence(page, rows[0])
+    is_plausible = score >= _LEAST_SCORE and rating * details >= (0.35 if len(members) > 2 else 1.7)
     # The items of a change log are its releases, however many links their notes hold.
     if len(kept) > 2 and all(map(page.release_of, kept)) and _fills_the_page(page, kept[0].parent):
         score, is_plausible = score + 12, True
-    if hits < (1 if known.phrase else 2) and not (is_plausible and _may_be_content(page, group, worth * details)):
+    if hits < (1 if known.phrase else 2) and not (is_plausible and _may_be_content(page, group, rating * details)):
         return None
     # A side bar of popular posts has known items too.
     score *= 1 if known.phrase else _region_weight(page, group)
     tags = {above.name for row, link, _ in members for above in up_to(link, row)} & {*HEADINGS}
     kept = [
         row
-        for row, link in zip(sample, slot.elements, strict=True)
+        for row, link in zip(sample, selector.elements, strict=True)
         if link or (tags and row.find(list(tags)) and permalink_in(page, row))
     ]
-    return ListCandidate([*kept, *rows[_SAMPLE:]], slot, score * (1 + min(hits, 10) / 5), hits)
+    return ListCandidate([*kept, *rows[_SAMPLE:]], selector, score * (1 + min(hits, 10) / 5), hits)
 
 
 def _region_weight(page: ParsedPage, group: _SiblingGroup) -> float:
@@ -260,14 +268,14 @@ def _is_in_a_post(page: ParsedPage, row: Tag) -> bool:
     )
 
 
-def _may_be_content(page: ParsedPage, group: _SiblingGroup, worth: float) -> bool:
+def _may_be_content(page: ParsedPage, group: _SiblingGroup, rating: float) -> bool:
     """Tells whether a group may be the page's content.
 
     A wrapper with a misleading name shows by holding most of the page.
     """
     share = _share(page, group)
     return group.region is Region.CONTENT or (
-        share > 0.4 if group.region is Region.SIDE else share > 0.8 and worth > 1.2
+        share > 0.4 if group.region is Region.SIDE else share > 0.8 and rating > 1.2
     )
 
 
@@ -351,5 +359,5 @@ def _detail(page: ParsedPage, row: Tag, after: Tag | None, title: Title) -> floa
         if title_score(page.text(part)) >= max(0.3, 0.7 * title_score(title.text)) and not page.is_boilerplate(part)
     )
     peers = max(peers, _other_stories(page, row, title))
-    said = 1 + 0.6 * dated + 0.6 * any(width(text) > 45 for text in texts) + 0.15 * min(len(texts) + links - 1, 4)
-    return max(1, said + 0.3 * (row.name == "article")) / (1 + peers)
+    wording = 1 + 0.6 * dated + 0.6 * any(width(text) > 45 for text in texts) + 0.15 * min(len(texts) + links - 1, 4)
+    return max(1, wording + 0.3 * (row.name == "article")) / (1 + peers)

@@ -13,8 +13,8 @@ from browser_crawler.sources.extract import from_element, read_row
 from browser_crawler.sources.format import Rule
 from browser_crawler.suggest.inference.columns import Fields
 from browser_crawler.suggest.inference.css import rows_selector, selectors_in
-from browser_crawler.suggest.inference.markup import HEADINGS, ParsedPage, contains, up_to, within
 from browser_crawler.suggest.inference.names import classes_of
+from browser_crawler.suggest.inference.parsed_page import HEADINGS, ParsedPage, contains, up_to, within
 from browser_crawler.suggest.inference.regions import is_advert, region_of
 from browser_crawler.suggest.inference.texts import is_button_text, title_score
 from browser_crawler.suggest.inference.titles import ITEM_LINK, Title, link_shape, title_for
@@ -146,16 +146,16 @@ def _headline_of(page: ParsedPage, link: Tag, block: Tag) -> Title | None:
         box = next((e for e in [*up_to(link, block), block][1:4] if e.find(HEADINGS)), None)
         has_one = box is not None and len(box.find_all(HEADINGS, limit=2)) == 1
         title = title_for(page, link, box, None) if box and has_one else None
-        return title if title and title.is_headline and title.worth >= 0.8 * _HEADLINE_SCORE else None
+        return title if title and title.is_headline and title.rating >= 0.8 * _HEADLINE_SCORE else None
     if not page.text(link):
         return None
     title = title_for(page, link, link, None)
     chain = [*up_to(link, block), block][:3]
     is_card = title.element is not link and link.find("img") is not None
     if title.is_headline or is_card or any(e.name == "dt" for e in chain):
-        return title if title.worth >= _HEADLINE_SCORE - 0.2 * (not title.is_headline) else None
+        return title if title.rating >= _HEADLINE_SCORE - 0.2 * (not title.is_headline) else None
     title = title_for(page, link, chain[-1].parent or link, None)
-    return title if title.is_headline and contains(link, title.element) and title.worth >= _HEADLINE_SCORE else None
+    return title if title.is_headline and contains(link, title.element) and title.rating >= _HEADLINE_SCORE else None
 
 
 def _fields_for(
@@ -170,10 +170,12 @@ def _fields_for(
     wanted = {"title": [item.title.element for item in items], "url": [item.link for item in items]}
     for name, elements in wanted.items():
         attribute = f"@{page.link_attribute(elements[0])}" if name == "url" else ""
-        slot = next((slot for slot in selectors_in(page, boxes) if all(map(is_, slot.elements, elements))), None)
-        if slot is None:
+        selector = next(
+            (selector for selector in selectors_in(page, boxes) if all(map(is_, selector.elements, elements))), None
+        )
+        if selector is None:
             return None
-        own = fields[name][0].model_copy(update={"select": slot.css + attribute or ".", "next_row": False})
+        own = fields[name][0].model_copy(update={"select": selector.css + attribute or ".", "next_row": False})
         right = _values(rows, fields[name]) + _values(boxes, (own,))
         choices = (fields[name], (*fields[name], own), (own, *fields[name]))
         rules = next((rules for rules in choices if _values([*rows, *boxes], rules) == right), None)

@@ -10,9 +10,9 @@ from bs4 import Tag
 from browser_crawler.pipeline.links import canonical, host_of, web_link
 from browser_crawler.sources.selectors import compiled_css
 from browser_crawler.suggest.inference.css import rows_selector
-from browser_crawler.suggest.inference.json_sheet import json_key
-from browser_crawler.suggest.inference.markup import ParsedPage, contains
+from browser_crawler.suggest.inference.json_table import json_key
 from browser_crawler.suggest.inference.names import words_in
+from browser_crawler.suggest.inference.parsed_page import ParsedPage, contains
 from browser_crawler.suggest.inference.routes import RouteKeys
 from browser_crawler.suggest.inference.templates import literal
 
@@ -70,12 +70,12 @@ def html_paging(page: ParsedPage, items: str, url: str) -> Iterator[RouteKeys]:
 
 def _rank(page: ParsedPage, control: Tag, is_below: bool) -> int:
     text = page.text(control)
-    said = f"{page.label(control)} {page.label(control.parent) if control.parent else ''}"
-    if re.search(r"\b(?:carousel|swiper|slick|slider?|disabled|month|dropdown)\b", said):
+    wording = f"{page.label(control)} {page.label(control.parent) if control.parent else ''}"
+    if re.search(r"\b(?:carousel|swiper|slick|slider?|disabled|month|dropdown)\b", wording):
         return 0
     if any(_NEXT.fullmatch(str(words or "")) for words in (text, control.get("aria-label"), control.get("title"))):
         return 5
-    if re.search(r"\bnext\b", said):
+    if re.search(r"\bnext\b", wording):
         return 4
     if _MORE.fullmatch(text) and is_below:
         # "More" in the head of a box leads to another list.
@@ -94,8 +94,8 @@ def _next_selector(page: ParsedPage, link: Tag) -> str:
         named = [step for step in steps if step[0] in ".#[" and re.search("next|more|older", step, re.IGNORECASE)]
         options += [form.format(step) for step in sorted(named, key=lambda step: steps[step])]
     for name in ("aria-label", "title"):
-        if _NEXT.fullmatch(said := str(link.get(name) or "")) and re.fullmatch(r"[\w ]+", said):
-            options.append(f'a[{name}="{said}"]')
+        if _NEXT.fullmatch(wording := str(link.get(name) or "")) and re.fullmatch(r"[\w ]+", wording):
+            options.append(f'a[{name}="{wording}"]')
     if words := re.search(r"[^\W\d]+(?: [^\W\d]+)*|[›>→❯»]+", page.text(link)):
         saying = f'a:-soup-contains("{words[0]}")'
         options.append(saying)

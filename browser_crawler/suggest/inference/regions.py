@@ -6,8 +6,8 @@ from itertools import islice
 
 from bs4 import Tag
 
-from browser_crawler.suggest.inference.markup import HEADINGS, ParsedPage, children, within
 from browser_crawler.suggest.inference.names import classes_of, words_in
+from browser_crawler.suggest.inference.parsed_page import HEADINGS, ParsedPage, children, within
 from browser_crawler.suggest.inference.texts import title_score
 
 ADVERT_TEXT = re.compile(r"(?i)[\[【(]?(?:ad|advert|advertisement|sponsored|promoted|广告|推广|赞助)[\]】)]?")
@@ -46,14 +46,14 @@ def region_of(page: ParsedPage, element: Tag) -> Region:
         return Region.CONTENT
     hidden = element.has_attr("hidden") or re.search(r"display:\s*none", str(element.get("style") or ""))
     names = [words_in(name) for name in (*classes_of(element), str(element.get("id") or ""))]
-    said = " | ".join(name for name in names if not _LAYOUT.search(name))
+    wording = " | ".join(name for name in names if not _LAYOUT.search(name))
     if (
         element.name in ("nav", "aside", "footer", "header", "dialog")
         or element.get("role") in _NAVIGATION_ROLES
-        or _NAVIGATION.search(said)
+        or _NAVIGATION.search(wording)
     ):
         region = Region.NAVIGATION
-    elif hidden or _SIDE.search(said) or _has_side_heading(page, element) or _is_side_column(element, names):
+    elif hidden or _SIDE.search(wording) or _has_side_heading(page, element) or _is_side_column(element, names):
         region = Region.SIDE
     else:
         return Region.CONTENT

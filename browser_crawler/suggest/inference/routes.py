@@ -11,7 +11,7 @@ from browser_crawler.sources.format import Rule
 from browser_crawler.sources.placeholders import names_in
 from browser_crawler.sources.records import Record, identity
 from browser_crawler.suggest.inference.columns import ListTable
-from browser_crawler.suggest.inference.json_sheet import json_table
+from browser_crawler.suggest.inference.json_table import json_table
 from browser_crawler.suggest.inference.known import KnownItems
 from browser_crawler.suggest.inference.names import PLAIN, is_hashed
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from browser_crawler.sources.format import Rule
 from browser_crawler.suggest.inference.columns import Column
 from browser_crawler.suggest.inference.dates import DATE_FORMS
-from browser_crawler.suggest.inference.markup import HEADINGS, ParsedPage, children, own_text
+from browser_crawler.suggest.inference.parsed_page import HEADINGS, ParsedPage, children, own_text
 from browser_crawler.suggest.inference.texts import width
 from browser_crawler.suggest.inference.titles import Title
 

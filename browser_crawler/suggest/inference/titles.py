@@ -7,8 +7,16 @@ from urllib.parse import urlsplit
 
 from bs4 import Tag
 
-from browser_crawler.suggest.inference.markup import HEADINGS, ParsedPage, children, contains, own_text, up_to, within
 from browser_crawler.suggest.inference.names import SUMMARY_NAME, classes_of
+from browser_crawler.suggest.inference.parsed_page import (
+    HEADINGS,
+    ParsedPage,
+    children,
+    contains,
+    own_text,
+    up_to,
+    within,
+)
 from browser_crawler.suggest.inference.texts import is_date, is_filler, is_printed_date, title_score, width
 
 _TITLE = re.compile(r"(?<!sub )\b(?:\w*(?<!sub)title\w*|tit|headline|heading|subject)\b")
@@ -30,7 +38,7 @@ _PARTS = 80
 class Title:
     element: Tag
     text: str
-    worth: float
+    rating: float
     attribute: str | None = None
     is_headline: bool = False
 
@@ -42,32 +50,32 @@ def title_for(page: ParsedPage, link: Tag, row: Tag, after: Tag | None) -> Title
     """
     element, attribute = _locate(page, link, row, after)
     text = " ".join(str(element[attribute]).split()) if attribute else page.text(element)
-    worth = title_score(text)
+    rating = title_score(text)
     if text and not is_filler(text) and ITEM_LINK.search(page.address(link)):
-        worth = max(worth, 0.4)
+        rating = max(rating, 0.4)
     chain = up_to(element, row)[:3] if contains(row, element) else [element]
     is_headline = bool(text) and any(_is_headline(page, above) for above in chain)
     if is_headline:
-        worth = 0.3 + worth if is_filler(text) else 0.65 + 0.55 * worth
+        rating = 0.3 + rating if is_filler(text) else 0.65 + 0.55 * rating
     elif _is_prose(text) and width(text) > 60:
-        worth *= 0.6
+        rating *= 0.6
     if text == page.release_of(row) or (link.parent and page.is_release(link.parent)):
         # The version may also label a link to its code.
         return Title(element, text, 1.2 + 0.1 * ("release" in page.address(link)), attribute)
     if not contains(link, element):
-        worth *= 0.8
+        rating *= 0.8
     if link.name != "a":
-        worth *= 0.9
+        rating *= 0.9
     near = up_to(link, row)[:2] or [link, link.parent or link]
     if any(_ASIDE.search(page.label(e)) and not _is_headline(page, e) for e in near):
-        worth *= 0.4
+        rating *= 0.4
     if _ASIDE_LINK.search(page.address(link)) or ("." in text and page.address(link).endswith(f"={text}")):
-        worth *= 0.4
+        rating *= 0.4
     if _is_subheading(page, chain, row):
-        worth *= 0.6
+        rating *= 0.6
     if _in_a_sentence(page, link):
-        worth *= 0.2
-    return Title(element, text, worth, attribute, is_headline)
+        rating *= 0.2
+    return Title(element, text, rating, attribute, is_headline)
 
 
 def _is_subheading(page: ParsedPage, chain: list[Tag], row: Tag) -> bool:
@@ -160,8 +168,8 @@ def _is_split_text(page: ParsedPage, element: Tag) -> bool:
         return not any(map(is_date, texts))
     is_uniform = len({(p.name, re.sub(r"\d", "", "".join(classes_of(p)[:1]))) for p in pieces}) == 1
     are_words = all(" " not in text and width(text) < 20 for text in texts)
-    are_facts = 2 * sum(map(is_filler, texts)) >= len(texts) or _ASIDE.search(page.label(pieces[0]))
-    return is_uniform and are_words and len(pieces) > (2 if is_inline else 3) and not are_facts
+    are_metadata = 2 * sum(map(is_filler, texts)) >= len(texts) or _ASIDE.search(page.label(pieces[0]))
+    return is_uniform and are_words and len(pieces) > (2 if is_inline else 3) and not are_metadata
 
 
 def link_shape(address: str) -> tuple[str, ...]:
@@ -188,7 +196,7 @@ def permalink_in(page: ParsedPage, row: Tag) -> Tag | None:
 def _first_good(page: ParsedPage, elements: list[Tag]) -> Tag | None:
     """Returns the first element that looks like a title. A title comes before its summary, and after a short label."""
 
-    def worth(element: Tag) -> float:
+    def rating(element: Tag) -> float:
         text, label = page.text(element), page.label(element)
         if is_filler(text):
             return 0
@@ -198,9 +206,9 @@ def _first_good(page: ParsedPage, elements: list[Tag]) -> Tag | None:
         is_bold = _BOLD.search(" ".join([element.name, *classes_of(element)]))
         return 0.15 if is_prose else min(1.0, title_score(text) + 0.5 * bool(is_bold))
 
-    worths = list(map(worth, elements))
-    enough = max(0.6 * max(worths, default=0), 0.01)
-    return next((element for element, worth in zip(elements, worths, strict=True) if worth >= enough), None)
+    ratings = list(map(rating, elements))
+    enough = max(0.6 * max(ratings, default=0), 0.01)
+    return next((element for element, rating in zip(elements, ratings, strict=True) if rating >= enough), None)
 
 
 def _is_prose(text: str) -> bool:

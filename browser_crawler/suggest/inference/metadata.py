@@ -10,8 +10,8 @@ from statistics import fmean
 from browser_crawler.pipeline.counts import parse_count
 from browser_crawler.suggest.inference.columns import Column
 from browser_crawler.suggest.inference.dates import ANY_DATE, LATER_TIME, date_columns, date_score
-from browser_crawler.suggest.inference.markup import own_text
 from browser_crawler.suggest.inference.names import SUMMARY_NAME
+from browser_crawler.suggest.inference.parsed_page import own_text
 from browser_crawler.suggest.inference.texts import is_date, is_filler, width
 
 _UNIT = re.compile(
@@ -52,8 +52,8 @@ _META = re.compile(
 def find_metadata(columns: Sequence[Column], title: Column) -> dict[str, Column]:
     columns = [column for column in columns if column.values != title.values]
     dates = date_columns(columns, title)
-    facts: dict[str, Column | None] = {}
-    facts["published"] = _best(dates, lambda c: date_score(c) * (0.1 if _is_nested_metadata(c) else 1))
+    metadata: dict[str, Column | None] = {}
+    metadata["published"] = _best(dates, lambda c: date_score(c) * (0.1 if _is_nested_metadata(c) else 1))
     counts = [(column, _count_kind(column)) for column in _counts(columns, title)]
     by_kind = {
         kind: _best((column for column, (named, _) in counts if named == kind), _count_score)
@@ -61,19 +61,19 @@ def find_metadata(columns: Sequence[Column], title: Column) -> dict[str, Column]
     }
     # A forum has no votes, and ranks by its replies.
     scores = [column for column in by_kind.values() if column]
-    facts["score"] = next((column for column in scores if column.coverage >= 0.4), next(iter(scores), None))
-    facts["comments"] = by_kind["comments"]
-    facts["author"] = _best((c for c in columns if not c.overlaps([title, facts["published"]])), _author_score)
-    taken = [title, *facts.values()]
+    metadata["score"] = next((column for column in scores if column.coverage >= 0.4), next(iter(scores), None))
+    metadata["comments"] = by_kind["comments"]
+    metadata["author"] = _best((c for c in columns if not c.overlaps([title, metadata["published"]])), _author_score)
+    taken = [title, *metadata.values()]
     summary = _best((c for c in columns if not c.overlaps(taken)), lambda c: _summary_score(c, title))
-    facts["summary"] = summary and _without_button(summary)
+    metadata["summary"] = summary and _without_button(summary)
     order = ("summary", "author", "score", "comments", "published")
-    return {name: column for name in order if (column := facts[name])}
+    return {name: column for name in order if (column := metadata[name])}
 
 
-def _best(columns: Iterable[Column], worth: Callable[[Column], float]) -> Column | None:
+def _best(columns: Iterable[Column], rating: Callable[[Column], float]) -> Column | None:
     """Returns the column with the highest score. Of equals, it takes the one that comes first in a row."""
-    scored = [(worth(c) * c.coverage**0.6 * c.uniformity**2 * (1 - c.cost / 60), c) for c in columns if c.texts]
+    scored = [(rating(c) * c.coverage**0.6 * c.uniformity**2 * (1 - c.cost / 60), c) for c in columns if c.texts]
     top = max(scored, key=lambda pair: pair[0], default=None)
     return top[1] if top and top[0] > 0.2 else None
 
@@ -136,11 +136,11 @@ def _count_kind(column: Column) -> tuple[str, float]:
     unit, count = units.most_common(1)[0]
     if len(units) > 4 and count < 0.4 * len(column.texts):
         return "other", 0
-    for sureness, said in ((1.0, unit), (1.0, column.label), (0.8, column.context)):
-        kinds = [kind for kind, pattern in _COUNT_NAMES.items() if re.search(pattern, said)]
-        if kinds and "hot rank" in said:
+    for sureness, wording in ((1.0, unit), (1.0, column.label), (0.8, column.context)):
+        kinds = [kind for kind, pattern in _COUNT_NAMES.items() if re.search(pattern, wording)]
+        if kinds and "hot rank" in wording:
             return "score", sureness
-        if kinds and (said is not column.context or len(kinds) == 1):
+        if kinds and (wording is not column.context or len(kinds) == 1):
             return kinds[0], sureness
     bare = column.is_text and not re.search(r"\w", unit) and column.coverage > 0.5 and column.variety > 0.3
     return ("", 0.5) if bare else ("other", 0)
@@ -155,8 +155,8 @@ def _count_score(column: Column) -> float:
     of_late = column.share(re.compile(r"today|this (?:week|month)|今日|本周").search)
     borrowed = _is_nested_metadata(column)
     plainest = bool(re.search(r"\b(?:score|points|hot|heat|comments)\b", column.label)) and not column.rule.regex
-    worth = sureness * column.share(_is_count) ** 2 * (1 + 0.1 * plainest - 0.3 * of_late - 0.85 * borrowed)
-    return worth * (1 if len(set(numbers)) > 1 else 0.5)
+    rating = sureness * column.share(_is_count) ** 2 * (1 + 0.1 * plainest - 0.3 * of_late - 0.85 * borrowed)
+    return rating * (1 if len(set(numbers)) > 1 else 0.5)
 
 
 def _author_score(column: Column) -> float:
@@ -175,9 +175,9 @@ def _author_score(column: Column) -> float:
     names *= column.share(re.compile(r"[^\W\d]").search) > 0.5
     names *= column.share(ANY_DATE.search) < 0.5
     leads = column.share(re.compile(r"(?i)(?:posted )?(?:by|por|par|von)\b|作者").match)
-    worth = 1 if named else 0.7 if beside and column.variety > 0.2 else 0
-    worth *= 0.8 if re.search(r":last|\+", column.rule.select or "") else 1  # Who replied last.
-    return worth * names**2 * (1 - 0.2 * leads) * (0.4 if LATER_TIME.search(column.context) else 1)
+    rating = 1 if named else 0.7 if beside and column.variety > 0.2 else 0
+    rating *= 0.8 if re.search(r":last|\+", column.rule.select or "") else 1  # Who replied last.
+    return rating * names**2 * (1 - 0.2 * leads) * (0.4 if LATER_TIME.search(column.context) else 1)
 
 
 def _without_button(summary: Column) -> Column:
@@ -208,5 +208,5 @@ def _summary_score(column: Column, title: Column) -> float:
     if 2 * sum(text in head for text, head in pairs) > len(pairs):
         return 0
     prose = column.share(lambda text: not is_filler(text) and bool(re.search(r"\w \w|[\u2e80-\ud7af]{2}", text)))
-    worth = 1.5 if named else 1.0 if _BODY.search(column.label) else 0.7 if column.elements else 0
-    return worth * prose**2 * (0.7 + 0.3 * min(1, size / 80)) * (1 - column.link_share)
+    rating = 1.5 if named else 1.0 if _BODY.search(column.label) else 0.7 if column.elements else 0
+    return rating * prose**2 * (0.7 + 0.3 * min(1, size / 80)) * (1 - column.link_share)

@@ -13,12 +13,17 @@ from browser_crawler.sources.placeholders import names_in
 from browser_crawler.sources.records import Record, identity
 from browser_crawler.sources.selectors import compiled_css, search_json, split_attribute
 from browser_crawler.suggest.inference.columns import Fields, ListTable
-from browser_crawler.suggest.inference.html_sheet import html_table, table_of_rows
-from browser_crawler.suggest.inference.json_sheet import json_table, table_of_objects
+from browser_crawler.suggest.inference.field_matching import (
+    id_rules,
+    similar_columns,
+    stored_items_of,
+    with_stored_values,
+)
+from browser_crawler.suggest.inference.html_table import html_table, table_of_rows
+from browser_crawler.suggest.inference.json_table import json_table, table_of_objects
 from browser_crawler.suggest.inference.known import KnownItems
-from browser_crawler.suggest.inference.markup import ParsedPage
 from browser_crawler.suggest.inference.paging import html_paging
-from browser_crawler.suggest.inference.resemblance import id_rules, similar_columns, stored_items_of, with_stored_values
+from browser_crawler.suggest.inference.parsed_page import ParsedPage
 from browser_crawler.suggest.inference.texts import title_key
 
 
@@ -27,7 +32,7 @@ class SelectorRepair:
     items: str | None = None
     fields: Fields = field(default_factory=dict)
     next: tuple[Rule, ...] = ()
-    records: list[Record] = field(default_factory=list)  # What the route reads once it is mended.
+    records: list[Record] = field(default_factory=list)  # What the route reads once it is repaired.
     recognised: int = 0  # Those of them that were stored before.
     renewed: int = 0  # Those of them that would now get another id.
     lost: list[str] = field(default_factory=list)  # Fields that are empty, and that the page no longer seems to have.

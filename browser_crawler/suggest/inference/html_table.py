@@ -15,7 +15,6 @@ from browser_crawler.sources.selectors import compiled_css, split_attribute
 from browser_crawler.suggest.inference.columns import Column, Fields, ListTable
 from browser_crawler.suggest.inference.css import RowSelector, rows_selector, selectors_in
 from browser_crawler.suggest.inference.dates import MONTH, date_rules
-from browser_crawler.suggest.inference.facts import find_metadata
 from browser_crawler.suggest.inference.known import KnownItems
 from browser_crawler.suggest.inference.lists import (
     best_link,
@@ -24,9 +23,10 @@ from browser_crawler.suggest.inference.lists import (
     with_leads,
     without_outliers,
 )
-from browser_crawler.suggest.inference.markup import SCRIPTED_LINK, ParsedPage, children, up_to, within
+from browser_crawler.suggest.inference.metadata import find_metadata
 from browser_crawler.suggest.inference.names import PLAIN, classes_of, words_in
 from browser_crawler.suggest.inference.other_rows import add_other_rows
+from browser_crawler.suggest.inference.parsed_page import SCRIPTED_LINK, ParsedPage, children, up_to, within
 from browser_crawler.suggest.inference.rows import rows_after, rows_before, widened
 from browser_crawler.suggest.inference.texts import is_button_text, title_score
 from browser_crawler.suggest.inference.title_column import after_the_title, lead_rule, title_column
@@ -43,10 +43,10 @@ _CALENDARS = (
 
 
 def html_table(page: ParsedPage, known: KnownItems) -> ListTable | None:
-    listing = main_list(page, known)
-    if listing is None:
+    candidate = main_list(page, known)
+    if candidate is None:
         return None
-    found = ((row, _first(listing.link.css, row)) for row in listing.rows)
+    found = ((row, _first(candidate.link.css, row)) for row in candidate.rows)
     found = ((row, link if link and page.is_link(link) else permalink_in(page, row)) for row, link in found)
     links = [(row, link) for row, link in found if link is not None]
     links = one_item_each(page, without_outliers(links))
@@ -69,9 +69,9 @@ def html_table(page: ParsedPage, known: KnownItems) -> ListTable | None:
             link = None if scope is None else _first(css, scope)
             return link is not None and link.has_attr(attribute or "href")
 
-        table.items, table.score = rows_selector(page, before or rows, gives_item), listing.score
+        table.items, table.score = rows_selector(page, before or rows, gives_item), candidate.score
         kept = {id(part) for row in rows for part in within(row)}
-        rejected = [row for row in listing.rows if id(row) not in kept]
+        rejected = [row for row in candidate.rows if id(row) not in kept]
         table.items = ", ".join([table.items, *add_other_rows(page, before or rows, rejected, table.fields)])
     return table
 
@@ -86,7 +86,7 @@ def table_of_rows(
     rows = rows[:_SAMPLE]
     if not (best := best_link(page, rows, known)):
         return None
-    slot, titles, _ = best
+    selector, titles, _ = best
     scopes: list[tuple[Sequence[Tag | None], bool]] = [(rows, bool(before))]
     scopes.append((before[:_SAMPLE], False) if before else (rows_after(rows), True))
     columns = [
@@ -97,31 +97,33 @@ def table_of_rows(
     ]
     order = {id(element): number for number, element in enumerate(page.elements)}
     columns.sort(key=lambda column: min(order.get(id(element), 0) for element in column.elements if element))
-    attribute = Counter(map(page.link_attribute, slot.found)).most_common(1)[0][0]
-    links = [None if link is None else page.address(link) for link in slot.elements]
-    is_scripted = all(SCRIPTED_LINK.search(str(link.get(attribute))) for link in slot.found)
+    attribute = Counter(map(page.link_attribute, selector.found)).most_common(1)[0][0]
+    links = [None if link is None else page.address(link) for link in selector.elements]
+    is_scripted = all(SCRIPTED_LINK.search(str(link.get(attribute))) for link in selector.found)
     url = Rule(
-        select=f"{slot.css}@{attribute}",
+        select=f"{selector.css}@{attribute}",
         next_row=bool(before),
         regex=SCRIPTED_LINK.pattern if is_scripted else _link_regex([link for link in links if link]),
         template="#{value}" if attribute == "id" else None,
     )
-    title = title_column(page, columns, titles, slot.css)
+    title = title_column(page, columns, titles, selector.css)
     if title is None or (len(title.texts) > 2 and len(set(title.texts)) == 1):  # One label, such as "Edit".
         return None
     columns += after_the_title(columns, title)
-    facts = find_metadata(columns, title)
+    metadata = find_metadata(columns, title)
     fields: Fields = {"title": (title.rule, *lead_rule(page, title, titles)), "url": (url,)}
     fields["url"] += _permalink_rule(page, rows, links, columns)
-    fields |= {name: (column.rule,) for name, column in facts.items()}
-    if "published" in facts:
-        fields["published"] = date_rules(columns, facts["published"])
+    fields |= {name: (column.rule,) for name, column in metadata.items()}
+    if "published" in metadata:
+        fields["published"] = date_rules(columns, metadata["published"])
     fields |= _split_date(columns)
     if _share_a_page([link for link in links if link]):
         fields["id"] = (url,)
     if thread := _discussion(page, columns, links):
         fields["discussion"] = (thread.rule,)
-    return ListTable("", columns, title, links, fields, dates=facts["published"].texts if "published" in facts else ())
+    return ListTable(
+        "", columns, title, links, fields, dates=metadata["published"].texts if "published" in metadata else ()
+    )
 
 
 def _has_own_item(page: ParsedPage, element: Tag, row: Tag) -> bool:
@@ -152,32 +154,36 @@ def _first(css: str, row: Tag) -> Tag | None:
     return selector.select_one(row) or (row if selector.match(row) else None)
 
 
-def _columns_of(page: ParsedPage, slot: RowSelector, rows: Sequence[Tag | None], next_row: bool) -> Iterator[Column]:
-    pairs = [(element, row) for element, row in zip(slot.elements, rows, strict=True) if element and row]
+def _columns_of(
+    page: ParsedPage, selector: RowSelector, rows: Sequence[Tag | None], next_row: bool
+) -> Iterator[Column]:
+    pairs = [(element, row) for element, row in zip(selector.elements, rows, strict=True) if element and row]
     sample = pairs[:: max(1, len(pairs) // 8)]
-    texts = [page.text(element) or None if element else None for element in slot.elements]
+    texts = [page.text(element) or None if element else None for element in selector.elements]
     names = {name for element, _ in sample for name in element.attrs if name not in _UNREAD and PLAIN.fullmatch(name)}
     if not any(texts) and not names:
         return
     label = _usual(_own_words(page, element) for element, _ in sample)
     column = Column(
-        Rule(select=slot.css or ".", next_row=next_row),
+        Rule(select=selector.css or ".", next_row=next_row),
         texts,
         label,
         _usual(_words_around(page, element, row) for element, row in sample),
-        slot.cost,
+        selector.cost,
         _uniformity(pairs),
         fmean(_link_share(page, element) for element, _ in sample),
-        slot.elements,
+        selector.elements,
     )
     if any(texts):
         yield column
     for name in sorted(names):
-        values = [" ".join(str(e.get(name) or "").split()) or None if e else None for e in slot.elements]
+        values = [" ".join(str(e.get(name) or "").split()) or None if e else None for e in selector.elements]
         # A tooltip belongs to its element. Any other attribute says itself what it is.
-        said = f"{label} {words_in(name)}" if name in ("title", "datetime", "content", "aria-label") else words_in(name)
-        rule = Rule(select=f"{slot.css}@{name}", next_row=next_row)
-        yield replace(column, rule=rule, values=values, label=said, context="", cost=slot.cost + 0.5)
+        wording = (
+            f"{label} {words_in(name)}" if name in ("title", "datetime", "content", "aria-label") else words_in(name)
+        )
+        rule = Rule(select=f"{selector.css}@{name}", next_row=next_row)
+        yield replace(column, rule=rule, values=values, label=wording, context="", cost=selector.cost + 0.5)
 
 
 def _usual(labels: Iterable[str]) -> str:
@@ -189,32 +195,32 @@ def _usual(labels: Iterable[str]) -> str:
 
 def _own_words(page: ParsedPage, element: Tag) -> str:
     icons = [part for part in islice(within(element), 1, 4) if not page.text(part)]
-    said = [page.label(part) for part in (element, *icons)]
+    wording = [page.label(part) for part in (element, *icons)]
     tips = (str(part.get(name) or "") for part in (element, *icons) for name in ("title", "aria-label"))
-    said += [words_in(tip) for tip in tips if len(tip) < 30]
+    wording += [words_in(tip) for tip in tips if len(tip) < 30]
     if element.name == "a":
         href = re.sub(r"^(?:https?:)?//[^/]*", "", str(element.get("href") or ""))
         # Only the ends of an address say what the link is; `/posts/` in the middle is on every link of a blog.
-        said += map("".join, re.findall(r"(?:^|/)(user|member|author|u(?!s))s?[/?]|[/#]([a-z]+)\d*$", href))
-        said += ["user"] * bool(re.fullmatch(r"/[@~][^/]+/?", href))
-    return " ".join(said)
+        wording += map("".join, re.findall(r"(?:^|/)(user|member|author|u(?!s))s?[/?]|[/#]([a-z]+)\d*$", href))
+        wording += ["user"] * bool(re.fullmatch(r"/[@~][^/]+/?", href))
+    return " ".join(wording)
 
 
 def _words_around(page: ParsedPage, element: Tag, row: Tag) -> str:
     chain = up_to(element, row)
-    said = [_own_words(page, above) for above in chain[1:3]]
+    wording = [_own_words(page, above) for above in chain[1:3]]
     before = element.find_previous_sibling()
     if before is not None and not page.text(before):
-        said.append(_own_words(page, before))
+        wording.append(_own_words(page, before))
     if len(chain) > 1 and len(around := page.text(chain[1])) < len(page.text(element)) + 12:
-        said.append(re.sub(r"[\d\s]+", " ", around.replace(page.text(element), " ")).lower())
+        wording.append(re.sub(r"[\d\s]+", " ", around.replace(page.text(element), " ")).lower())
     elif isinstance(lead := element.previous_sibling, str):
-        said += lead.lower().split()[-1:]
+        wording += lead.lower().split()[-1:]
     cell = next((above for above in chain if above.name == "td"), None)
     if cell and row.name == "tr" and (table := row.find_parent("table")) and (top := table.find("tr")):
         heads = [head for head in children(top) if head.name == "th"]
-        said += [page.text(head).lower() for head in heads[page.place(cell)[0] - 1 :][:1]]
-    return " ".join(said)
+        wording += [page.text(head).lower() for head in heads[page.place(cell)[0] - 1 :][:1]]
+    return " ".join(wording)
 
 
 def _uniformity(pairs: Sequence[tuple[Tag, Tag]]) -> float:

@@ -11,8 +11,8 @@ from browser_crawler.pipeline.links import web_link
 from browser_crawler.sources.document import parse_html, text_of
 from browser_crawler.sources.format import Rule
 from browser_crawler.suggest.inference.columns import Column, Fields, ListTable
-from browser_crawler.suggest.inference.facts import find_metadata
 from browser_crawler.suggest.inference.known import KnownItems
+from browser_crawler.suggest.inference.metadata import find_metadata
 from browser_crawler.suggest.inference.names import words_in
 from browser_crawler.suggest.inference.templates import link_rules
 from browser_crawler.suggest.inference.texts import title_score
@@ -35,9 +35,9 @@ def json_table(data: Any, base: str, known: KnownItems) -> ListTable | None:
 
 def table_of_objects(items: str, rows: Sequence[Any], base: str, known: KnownItems) -> ListTable | None:
     columns = _columns(rows[:_SAMPLE])
-    worths = [(_title_score(column, known), column) for column in columns]
-    worth, title = max(worths, key=lambda pair: pair[0], default=(0, None))
-    if title is None or worth < 0.2:
+    ratings = [(_title_score(column, known), column) for column in columns]
+    rating, title = max(ratings, key=lambda pair: pair[0], default=(0, None))
+    if title is None or rating < 0.2:
         return None
     if known.phrase and not any(known.has(text, None) for text in title.texts):
         return None
@@ -51,9 +51,9 @@ def table_of_objects(items: str, rows: Sequence[Any], base: str, known: KnownIte
     elif _link_score(link, base, known) > 0.2:
         fields["url"] = (link.rule,)
         links = [web_link(value, base) if isinstance(value, str) else None for value in link.values]
-    facts = find_metadata(columns, title)
-    fields |= {name: (column.rule,) for name, column in facts.items()}
-    score = worth * math.sqrt(min(len(rows), 30)) * (1 + 0.3 * len(facts)) * (1.5 if "url" in fields else 1)
+    metadata = find_metadata(columns, title)
+    fields |= {name: (column.rule,) for name, column in metadata.items()}
+    score = rating * math.sqrt(min(len(rows), 30)) * (1 + 0.3 * len(metadata)) * (1.5 if "url" in fields else 1)
     return ListTable(items, columns, title, links, fields, score)
 
 
@@ -137,18 +137,18 @@ def _title_score(column: Column, known: KnownItems) -> float:
     if not any(isinstance(value, str) for value in column.values):
         return 0
     hits = sum(known.by_title(text) is not None for text in set(column.texts))
-    worth = fmean(
+    rating = fmean(
         title_score(text) * (0.1 if re.match(r"https?:|/|[\w=+/-]{20,}$", text) else 1) for text in column.texts
     )
     if _TITLE.search(column.label):
-        worth = 1 + worth / 2
+        rating = 1 + rating / 2
     elif re.search(r"\bname$", column.label):
-        worth = 0.6 + worth / 2
+        rating = 0.6 + rating / 2
     else:
-        worth *= 0.5
+        rating *= 0.5
     if _NOT_THE_ITEM.search(f"{column.label} {column.context}"):
-        worth *= 0.4
-    return worth * column.coverage * column.variety * (1 - column.cost / 30) + 3 * hits / len(column.values)
+        rating *= 0.4
+    return rating * column.coverage * column.variety * (1 - column.cost / 30) + 3 * hits / len(column.values)
 
 
 def _link_score(column: Column, base: str, known: KnownItems) -> float:
@@ -159,8 +159,8 @@ def _link_score(column: Column, base: str, known: KnownItems) -> float:
         return 0
     pages = fmean(not re.search(r"\.(?:jpe?g|png|gif|webp|svg|git)\b|\{", link) for link in links)
     for_programs = fmean(bool(re.search(r"//api[.-]|/api/", link)) for link in links)
-    worth = (1 if named else 0.5) + 0.2 * bool(re.search(r"\b(?:html|web|canonical)\b", column.label))
-    worth += 0.1 * (column.label in ("url", "link")) - 0.5 * for_programs
-    worth *= 0.15 if _NOT_THE_ITEM.search(f"{column.label} {column.context}") else 1
+    rating = (1 if named else 0.5) + 0.2 * bool(re.search(r"\b(?:html|web|canonical)\b", column.label))
+    rating += 0.1 * (column.label in ("url", "link")) - 0.5 * for_programs
+    rating *= 0.15 if _NOT_THE_ITEM.search(f"{column.label} {column.context}") else 1
     hits = sum(known.by_link(link) is not None for link in links)
-    return (worth * pages * len(set(links)) * (1 - column.cost / 30) + 3 * hits) / len(column.values)
+    return (rating * pages * len(set(links)) * (1 - column.cost / 30) + 3 * hits) / len(column.values)

@@ -11,7 +11,7 @@ from browser_crawler.pipeline.links import canonical, web_link
 from browser_crawler.sources.format import Rule
 from browser_crawler.sources.records import LINKS, Record
 from browser_crawler.suggest.inference.columns import Column, ListTable
-from browser_crawler.suggest.inference.json_sheet import id_column
+from browser_crawler.suggest.inference.json_table import id_column
 from browser_crawler.suggest.inference.known import KnownItems
 from browser_crawler.suggest.inference.names import words_in
 from browser_crawler.suggest.inference.templates import learn_template

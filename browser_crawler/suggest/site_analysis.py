@@ -20,11 +20,11 @@ from browser_crawler.sources.requests import written_endpoints
 from browser_crawler.suggest.inference.calls import plain_address, request_variants
 from browser_crawler.suggest.inference.columns import ListTable
 from browser_crawler.suggest.inference.dates import day_order
-from browser_crawler.suggest.inference.html_sheet import html_table
-from browser_crawler.suggest.inference.json_sheet import id_column, json_table
+from browser_crawler.suggest.inference.html_table import html_table
+from browser_crawler.suggest.inference.json_table import id_column, json_table
 from browser_crawler.suggest.inference.known import KnownItems
-from browser_crawler.suggest.inference.markup import ParsedPage
 from browser_crawler.suggest.inference.paging import html_paging, json_paging
+from browser_crawler.suggest.inference.parsed_page import ParsedPage
 from browser_crawler.suggest.inference.routes import (
     RouteKeys,
     declared_feeds,
