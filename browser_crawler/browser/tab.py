@@ -16,6 +16,7 @@ from playwright.async_api import CDPSession, ConsoleMessage, Page, Response
 from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Request as PageRequest
 
+from browser_crawler.browser import error_texts
 from browser_crawler.browser.chromium import closing
 from browser_crawler.browser.driver import TOO_LARGE
 from browser_crawler.browser.interception import Interceptor, ProxyBypass
@@ -32,8 +33,6 @@ _QUIET, _PATIENCE, _STRAGGLERS = 0.5, 6.0, 3.0
 _MOST_DOCUMENTS = 10  # In one load. More is a loop, which would hammer the site until the deadline.
 _CALLS = ("xhr", "fetch")
 _NEVER_READ = ("Media", "Image", "EventSource")  # Kinds of reply that may be of any size.
-# As against a request that the page gave up, or that the browser's own rules stopped.
-_LINE_FAILED = re.compile("CONNECTION|EMPTY_RESPONSE|TIMED_OUT|LENGTH_MISMATCH|INCOMPLETE|HTTP2")
 
 
 @dataclass(frozen=True)
@@ -74,6 +73,7 @@ class Tab:
         self._received: Counter[str] = Counter()  # Unpacked bytes, by request.
         self._unlimited: set[str] = set()
         self._too_large = False
+        self._is_empty = False  # The site answered with no document.
         devtools.on("Network.responseReceived", self._on_headers)
         devtools.on("Network.dataReceived", self._on_data)
         # No listener for dialogs: without one Playwright dismisses them, and with one they hang the page.
@@ -95,36 +95,41 @@ class Tab:
     def reusable(self) -> bool:
         return self.loads < LOADS_PER_TAB and not (self._too_large or self.page.is_closed())
 
+    @property
+    def _is_cut_off(self) -> bool:
+        return self.document is not None and error_texts.is_connection_failure(self.document.request.failure)
+
     async def close(self) -> None:
         await closing(self.page.close())
 
-    async def load(self, request: Request, wait: Wait, seconds: float) -> list[Reply]:
-        """Loads a page and waits until it is ready.
+    async def navigate(self, request: Request) -> bool:
+        """Go to an address, and return as soon as its document starts to arrive. The caller enforces the deadline.
 
-        The caller enforces the deadline; `seconds` lets a page with no list be read just before it.
+        Returns False if the site answered with no document, so that there is nothing to act on.
         """
-        last_call = time.monotonic() + seconds - min(1.0, seconds / 4)
         if self.loads and "#" in request.url:
             await self.page.goto("about:blank")  # A move to another fragment would keep the last page's list.
         if not self.loads:  # Playwright tells no unpacked sizes. The zeros keep a second copy of each body away.
             await self.devtools.send("Network.enable", {"maxTotalBufferSize": 0, "maxResourceBufferSize": 0})
         self.loads += 1
-        self.address, self.document, self._documents = request.url, None, 0
+        self.address, self.document, self._documents, self._is_empty = request.url, None, 0, False
         self.console.clear()
         await self._interceptor.expect(request)
-        try:
-            async with self._unless_cut_off():
-                await self.page.goto(request.url, wait_until="commit", timeout=0)
+        async with self._guarded():
+            await self.page.goto(request.url, wait_until="commit", timeout=0)
+        return not self._is_empty
+
+    async def read(self, wait: Wait, last_call: float) -> list[Reply]:
+        """Wait until the page is ready, and return its document or its calls. The caller enforces the deadline.
+
+        At `last_call`, a time on the monotonic clock, the page is read as it is, even with no list.
+        """
+        if not self._is_empty:
+            async with self._guarded():
                 if wait.xhr:
                     return await self._read_calls(wait.xhr, wait, last_call)
                 return await self._read_document(wait, last_call)
-        except PlaywrightError as error:
-            if self._too_large:
-                raise PlaywrightError(TOO_LARGE) from None
-            # Chromium calls an answer with no body a failed navigation, but its status tells what happened.
-            if "net::" in error.message and (self.status >= 400 or self.status in (204, 205)):
-                return [self._reply({"url": self.address, "html": ""})]
-            raise
+        return [self._reply({"url": self.address, "html": ""})]
 
     async def answers(self) -> bool:
         with suppress(TimeoutError, PlaywrightError):
@@ -139,13 +144,27 @@ class Tab:
         return self._reply(result["result"]["value"])
 
     @asynccontextmanager
-    async def _unless_cut_off(self) -> AsyncIterator[None]:
-        """Waits, but fails if the document's connection breaks.
+    async def _guarded(self) -> AsyncIterator[None]:
+        """Fail when a reply is too large or breaks off, and note an answer that has no document."""
+        try:
+            async with self._unless_cut_off():
+                yield
+        except PlaywrightError as error:
+            if self._too_large:
+                raise PlaywrightError(TOO_LARGE) from None
+            # Chromium calls an answer with no body a failed navigation, but its status tells what happened.
+            if not (error_texts.is_network_error(error) and (self.status >= 400 or self.status in (204, 205))):
+                raise
+            self._is_empty = True
 
-        A document whose connection breaks half-way stays "loading" for ever.
-        """
+    @asynccontextmanager
+    async def _unless_cut_off(self) -> AsyncIterator[None]:
+        """Fail when the document's connection breaks half-way, since it would stay "loading" for ever."""
         try:
             async with asyncio.timeout(None) as self._alarm:
+                # It may have happened between navigating and reading, while no alarm was set.
+                if self._too_large or self._is_cut_off:
+                    raise TimeoutError
                 yield
         except TimeoutError:
             cause = self.document and self.document.request.failure
@@ -230,7 +249,7 @@ class Tab:
                         raise PlaywrightError("net::ERR_FAILED")
                     return dict(seen)
             except PlaywrightError as error:
-                if self.page.is_closed() or not re.search("navigated|context", error.message):
+                if self.page.is_closed() or not error_texts.is_page_replaced(error):
                     raise
             # The page went on to another one, which is read instead.
             action = None
@@ -260,7 +279,7 @@ class Tab:
 
     def _on_failure(self, request: PageRequest) -> None:
         self._pending.discard(request)
-        if not _LINE_FAILED.search(request.failure or ""):
+        if not error_texts.is_connection_failure(request.failure):
             return
         if request in self._asked:
             self.lost_calls.append(request)

@@ -1,1 +1,1 @@
-"""Running a source: routes, retries and politeness."""
+"""Crawls a source of any kind: engine, list crawler, detail fetcher, pages, retries and politeness."""

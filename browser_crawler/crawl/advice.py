@@ -1,4 +1,4 @@
-"""The step that fits a route's failure."""
+"""Chooses the next step that fits a route's failure."""
 
 from browser_crawler.errors import Outcome
 from browser_crawler.model.replies import PageFailure
@@ -9,7 +9,7 @@ from browser_crawler.sources.placeholders import secrets_in
 
 
 def has_selectors(route: Route) -> bool:
-    """Whether it has selectors that `bc repair` can replace."""
+    """Tell whether a route has selectors that `bc repair` can replace."""
     return route.format in ("html", "json") and bool(route.items)
 
 
@@ -25,7 +25,7 @@ def step_for(failure: PageFailure, route: Route) -> Step | None:
 
 
 def advice_for(failure: PageFailure, route: Route, source: Source) -> str:
-    """A sentence to add to the failure's message, or nothing."""
+    """Return a sentence to add to the failure's message, or nothing."""
     match step_for(failure, route):
         case Step.SECRET:
             return f". Check {' and '.join(secrets_in(route.model_dump()))} in .env"

@@ -1,176 +1,138 @@
-"""One source's time on the web: its channel, proxy, login and manners, and reading pages through them."""
+"""Reads the pages of one source through its session, for the code of its kind."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import tzinfo
+from typing import Any
 
-from browser_crawler.browser.logins import State, load_login, login_values
 from browser_crawler.browser.pool import SourceSession
-from browser_crawler.browser.tab import Wait
-from browser_crawler.crawl.attempt import Attempt
-from browser_crawler.crawl.fetch import FetchSpec, fetch
-from browser_crawler.crawl.login_refresh import GuestSession, keep_login
+from browser_crawler.clock import Clock
+from browser_crawler.config.workspace import Workspace
+from browser_crawler.crawl.drift import DriftWatch, Part
+from browser_crawler.crawl.evidence import EvidenceRecorder
+from browser_crawler.crawl.fetch import FetchedPage, Fetcher, FetchSpec
+from browser_crawler.crawl.login_refresh import SavedLogin
+from browser_crawler.crawl.mirrors import Mirrors
+from browser_crawler.crawl.observer import Observer
+from browser_crawler.crawl.parsers import RecordParser, wait_for
+from browser_crawler.crawl.policy import StoragePolicy
 from browser_crawler.crawl.robots import Robots
-from browser_crawler.crawl.scrubbing import RecordScrubber
-from browser_crawler.crawl.throttle import Throttle
+from browser_crawler.crawl.secrets import CrawlSecrets
 from browser_crawler.errors import Outcome
-from browser_crawler.model.replies import PageFailure, Reply, Request
-from browser_crawler.network.guard import AddressRule
-from browser_crawler.network.profiles import Profile, load_profile
+from browser_crawler.model.replies import PageFailure, Request
+from browser_crawler.network.profiles import Profile
 from browser_crawler.pipeline.links import web_link
-from browser_crawler.redaction import Redactor, secrets_of
-from browser_crawler.sources.diagnosis import read_replies
+from browser_crawler.redaction import Redactor
 from browser_crawler.sources.extract import ExtractResult
 from browser_crawler.sources.format import Detail, PageSpec, RequestSpec, Route, Rule, Source, Token
 from browser_crawler.sources.placeholders import Unset, time_values
-from browser_crawler.sources.requests import build_request, written_endpoints
-from browser_crawler.sources.secrets import secrets_of_source
-from browser_crawler.sources.selectors import split_attribute
-
-if TYPE_CHECKING:
-    from browser_crawler.crawl.drift import DriftWatch
-    from browser_crawler.crawl.engine import Engine
-    from browser_crawler.network.pools import ProxyPool
+from browser_crawler.sources.requests import build_request
 
 
-@asynccontextmanager
-async def open_context(
-    engine: "Engine", source: Source, *, use_login: bool = True, login: State | None = None
-) -> AsyncIterator["CrawlContext"]:
-    """Raises UsageError if the source's proxy profile or saved login can't be read."""
-    workspace = engine.workspace
-    profile = load_profile(workspace.profiles, source.proxy, workspace.env)
-    if login is None and use_login:
-        login = load_login(workspace.login_file(source.name))
-    rule = AddressRule(written_endpoints(source, workspace.env) | engine.mirrors.endpoints)
-    async with engine.pool.channel(source.name, rule, profile, login) as channel:
-        yield CrawlContext(engine, source, profile, channel, login)
-
-
+@dataclass(kw_only=True)
 class CrawlContext:
-    def __init__(
-        self, engine: "Engine", source: Source, profile: Profile, channel: SourceSession, login: State | None
-    ) -> None:
-        self.engine, self.source, self.profile, self.channel = engine, source, profile, channel
-        self.route_number: int | None = None
-        self.notes: list[str] = []  # For the result's message: things worth knowing that are not failures.
-        self.drift: DriftWatch | None = None  # Only in a crawl that is recorded.
-        self.manners = Throttle(source.delay, engine.clock, engine.zone)
-        self.robots = Robots(self)
-        self._login = login
-        self._page_read: tuple[PageSpec, Request] | None = None
-        self._scrubber = RecordScrubber(source, engine.workspace.env)
-        self.secrets = self._scrubber.secrets  # For what is stored. `redact` is for messages and evidence.
-        self.redact = Redactor(secrets_of_source(source, engine.workspace.env, doubtful=True))
-        self.redact.add(*profile.secrets)
-        if login:
-            self._learn_login(login)
-        self.proxies: ProxyPool | None = None
-        if profile.pool:
-            from browser_crawler.network import pools
-            from browser_crawler.store.proxies import DatabaseProxyStore
+    """Builds a source's requests and reads its pages. `Engine.open` makes one; none of its parts knows of it."""
 
-            self.proxies = pools.ProxyPool(profile, source.name, DatabaseProxyStore(), engine.clock)
+    source: Source
+    workspace: Workspace
+    clock: Clock
+    zone: tzinfo
+    headed: bool
+    profile: Profile
+    mirrors: Mirrors
+    session: SourceSession
+    fetcher: Fetcher
+    robots: Robots
+    evidence: EvidenceRecorder
+    login: SavedLogin
+    drift: DriftWatch | None  # Only in a crawl that is recorded.
+    _secrets: CrawlSecrets
+    _policy: StoragePolicy
+    _observer: Observer
+    _route_number: int = field(default=1, init=False)
 
-    def say(self, text: str) -> None:
-        self.engine.observer.progress(self.source.name, self.redact(text))
+    @property
+    def redact(self) -> Redactor:
+        """Removes secrets from messages."""
+        return self._secrets.redact
 
-    def _learn_login(self, state: State) -> None:
-        values = login_values(state)
-        self.secrets.add(*secrets_of(values))
-        self.redact.add(*secrets_of(values, doubtful=True))
+    @property
+    def route_number(self) -> int:
+        return self._route_number
 
-    def request(self, call: RequestSpec, values: Mapping[str, Any]) -> Request:
-        """`values` lie over the source's variables."""
-        known = {**time_values(self.engine.clock()), **self.source.vars, **self._scrubber.as_found(values)}
+    @property
+    def can_change_proxy(self) -> bool:
+        """Whether a ban falls on one proxy of a pool, rather than on the source."""
+        return bool(self.profile.pool) and not self.session.logged_in
+
+    def start_route(self, number: int) -> None:
+        """Name the route that the following pages belong to, for progress, baselines and evidence."""
+        self._route_number = number
+        self.evidence.start_route(number)
+
+    def report_progress(self, text: str) -> None:
+        self._observer.progress(self.source.name, self.redact(text))
+
+    def request(self, spec: RequestSpec, values: Mapping[str, Any]) -> Request:
+        """Fill in a request's placeholders. `values` override the source's variables. Raises PageFailure."""
+        known = {**time_values(self.clock()), **self.source.vars, **self._secrets.as_found(values)}
         try:
-            request = build_request(call, known, self.engine.workspace.env)
+            request = build_request(spec, known, self.workspace.env)
         except Unset as unset:
             if unset.secret:
                 raise PageFailure(Outcome.LOGIN, f"{unset.name} is not set. Put it in .env") from None
-            raise PageFailure(Outcome.BROKEN, f"{{{unset.name}}} has no value in {call.url}") from None
+            raise PageFailure(Outcome.BROKEN, f"{{{unset.name}}} has no value in {spec.url}") from None
         if web_link(request.url) is None:
             raise PageFailure(Outcome.BROKEN, f"{request.url} is not an http or https address")
-        if call.basic_auth:
-            for redactor in (self.redact, self.secrets):
-                redactor.add(request.headers["authorization"].split()[1])
+        if spec.basic_auth:
+            self._secrets.add(request.headers["authorization"].split()[1])
         return request
 
-    async def read(
-        self,
-        reader: PageSpec,
-        request: Request,
-        *,
-        may_be_past_end: bool = False,
-        enough: int = 0,
-        on_success: Callable[[Attempt, ExtractResult], Awaitable[None]] | None = None,
-    ) -> ExtractResult:
-        """One page's records. Raises PageFailure. A page past a list's end gives none, and is no failure."""
-
-        def interpret(replies: Sequence[Reply]) -> ExtractResult:
-            return read_replies(replies, reader, self.source, self.engine.zone, self.channel.logged_in)
-
-        wait = replace(_wait_for(reader, self.source), enough=enough) if reader.in_tab else None
-        # The reply is kept whole for this, and a job board's names its recruiters.
-        conditional = isinstance(reader, Route) and not wait and request.method == "GET" and self.source.kind == "news"
-        request = replace(request, encoding=self.source.encoding)
-        past_the_end = ExtractResult() if may_be_past_end else None
-        reading = await fetch(self, FetchSpec(request, interpret, reader, wait, conditional, on_success, past_the_end))
-        if login := self.channel.noted_login:
-            self._learn_login(login)
-        await self._scrubber.scrub(reading.records)
-        if reading.records and (self._page_read is None or isinstance(reader, Route)):
-            self._page_read = reader, request
-        if self.drift and not isinstance(reader, Route):
-            self.drift.detail_page(reader, reading)
-        return reading
-
-    async def titles(self, reader: PageSpec, request: Request) -> set[str]:
-        """Of one page, read apart from the crawl: it is not cached, shown or measured. Raises PageFailure."""
-
-        def interpret(replies: Sequence[Reply]) -> set[str]:
-            reading = read_replies(replies, reader, self.source, self.engine.zone, self.channel.logged_in)
-            return {str(record.get("title")) for record in reading.records}
-
-        wait = replace(_wait_for(reader, self.source), more=0) if reader.in_tab else None
-        return await fetch(self, FetchSpec(request, interpret, wait=wait))
-
     async def token(self, token: Token) -> str:
-        reader = Detail(via="request", format="json", fields={"token": (Rule(select=token.select),)})
-        plain = self.source.model_copy(update={"script": None})
-
-        def interpret(replies: Sequence[Reply]) -> str:
-            return str(read_replies(replies, reader, plain, self.engine.zone, False).records[0]["token"])
-
-        value = await fetch(self, FetchSpec(self.request(token, {}), interpret))
-        self.redact.add(value)
-        self.secrets.add(value)
+        """Fetch the token that a route's requests need. Raises PageFailure."""
+        spec = Detail(via="request", format="json", fields={"token": (Rule(select=token.select),)})
+        parser = RecordParser(spec, self.source.model_copy(update={"script": None}), self.zone, logged_in=False)
+        page = await self.fetcher.fetch(FetchSpec(self.request(token, {}), parser))
+        value = str(page.extracted.records[0]["token"])
+        self._secrets.add(value)
         return value
 
-    async def save_login(self) -> str | None:
-        """After a good crawl. Returns a note for the user if the site's new session was not saved."""
-        try:
-            if self._login is not None:
-                self._login = await keep_login(self, self._login, self._page_read)
-        except GuestSession:
-            step = f"If items are missing, run `bc login {self.source.name}`"
-            return f"the saved login was kept, since the site's new session may be a guest's. {step}"
-        return None
+    async def read_list_page(
+        self, route: Route, request: Request, *, is_first: bool, full_page: int = 0, part: Part | None = None
+    ) -> ExtractResult:
+        """Read one page of a list. Raises PageFailure, but a page past the list's end just has no records.
 
+        `full_page` is the number of rows after which a tab need not wait. `part` measures the list for drift.
+        """
+        spec = replace(
+            self._fetch_spec(route, request, full_page),
+            conditional=self._policy.caches_lists and not route.in_tab and request.method == "GET",
+            may_be_past_end=not is_first,
+        )
+        async with self.fetcher.open(spec) as page:
+            if page.extracted.cut_short and route.format == "feed":  # Its length says nothing about drift.
+                await self.evidence.capture(page.extracted.cut_short, request, route, page.attempt)
+                self.evidence.save(page.extracted.cut_short)
+            elif self.drift and part and is_first:
+                await self.drift.first_page(part, self._route_number, route, page)
+        await self.accept(route, page)
+        return page.extracted
 
-def _wait_for(reader: PageSpec, source: Source) -> Wait:
-    signs = tuple(sign.css for _, kind in reader.signs + source.signs for sign in kind if sign.css)
-    rows, filled = reader.embedded, None
-    if reader.format == "html" and not reader.xhr:
-        first = reader.fields.get("title") or next(iter(reader.fields.values()), ())
-        css, attribute = split_attribute(first[0].select or "") if len(first) == 1 else ("", None)
-        rows = reader.items or css or None
-        filled = css if reader.items and not attribute and css and not first[0].next_row else None
-    if reader.wait_for:
-        rows, filled = reader.wait_for, None
-    wait = Wait(rows, filled, signs, insist=bool(reader.wait_for), xhr=reader.xhr)
-    if isinstance(reader, Route):
-        more = reader.scroll or ((reader.pages or 10) - 1 if reader.click else 0)
-        return replace(wait, more=more, click=reader.click, wanted=source.limit, pause=source.delay)
-    return wait
+    async def fetch_page(self, spec: PageSpec, request: Request, *, save_evidence: bool = True) -> FetchedPage:
+        """Fetch a page that is no list. Its records may be stored only after `accept`. Raises PageFailure."""
+        return await self.fetcher.fetch(replace(self._fetch_spec(spec, request), save_evidence=save_evidence))
+
+    async def accept(self, spec: PageSpec, page: FetchedPage) -> None:
+        """Remove secrets from a page's records, and count it as a good page of this crawl."""
+        if login := self.session.noted_login:
+            self._secrets.add_login(login)
+        await self._secrets.scrub(page.extracted.records)
+        if page.extracted.records:
+            self.login.note_good_page(spec, page.request)
+        if self.drift and not isinstance(spec, Route):
+            self.drift.detail_page(spec, page.extracted)
+
+    def _fetch_spec(self, spec: PageSpec, request: Request, full_page: int = 0) -> FetchSpec:
+        parser = RecordParser(spec, self.source, self.zone, self.session.logged_in)
+        wait = replace(wait_for(spec, self.source), enough=full_page) if spec.in_tab else None
+        return FetchSpec(replace(request, encoding=self.source.encoding), parser, wait, spec)

@@ -1,4 +1,4 @@
-"""Noticing that a source gives much less than it used to: a count that collapsed, or a field that went empty.
+"""Notices that a source gives much less than it used to: a count that collapsed, or a field that went empty.
 
 It sees every list and detail page that a crawl reads, so a kind of source has nothing to do for it.
 """
@@ -6,29 +6,27 @@ It sees every list and detail page that a crawl reads, so a kind of source has n
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from browser_crawler.crawl.advice import has_selectors
-from browser_crawler.crawl.attempt import Attempt
-from browser_crawler.crawl.last_good import keep_last_good
-from browser_crawler.crawl.reports import leave_evidence
+from browser_crawler.crawl.evidence import EvidenceRecorder
+from browser_crawler.crawl.fetch import FetchedPage
+from browser_crawler.crawl.last_good import LastGood
 from browser_crawler.errors import Outcome
-from browser_crawler.model.replies import PageFailure, Request
+from browser_crawler.model.replies import PageFailure
 from browser_crawler.model.results import Result, Shape, Step, collapse
+from browser_crawler.redaction import Redactor
 from browser_crawler.sources.extract import ExtractResult
 from browser_crawler.sources.format import PageSpec, Route, Source
 from browser_crawler.store import baselines
 from browser_crawler.store.database import run_in_db_thread
-
-if TYPE_CHECKING:
-    from browser_crawler.crawl.context import CrawlContext
 
 _DETAILS = "detail pages"
 _PARTS_NAMED = 3
 
 
 def baseline_route(source: Source, number: int) -> int:
-    """The first route that reads the same page in the same way. Its fallback in a tab has no past of its own."""
+    """Return the first route that reads the same page in the same way, so that its fallbacks share its baseline."""
     ways = [(route.url, route.format, route.items, route.fields) for route in source.routes]
     return ways.index(ways[number - 1]) + 1
 
@@ -47,11 +45,14 @@ class Part:
     ran_out: bool = False  # The site had no more. A list that the user's limit ends says nothing by its length.
     _rows: set[int] = field(default_factory=set)
 
-    def add_page(self, reading: ExtractResult) -> None:
+    def add_page(self, extracted: ExtractResult) -> None:
         before = len(self._rows)
         # Only by their texts: counts and times such as "a minute ago" differ when a site repeats a page.
-        self._rows.update(hash(tuple(v for v in row.values() if isinstance(v, str))) for row in reading.records)
+        self._rows.update(hash(tuple(v for v in row.values() if isinstance(v, str))) for row in extracted.records)
         self.ran_out = len(self._rows) == before
+
+    def note_end(self) -> None:
+        self.ran_out = True
 
     def finish(self) -> None:
         if self.shape and self._rows:
@@ -61,10 +62,10 @@ class Part:
 
 
 class DriftWatch:
-    """For one crawl of one source."""
+    """Compares the pages of one crawl with the source's baselines."""
 
-    def __init__(self, visit: "CrawlContext") -> None:
-        self._visit, self._source = visit, visit.source.name
+    def __init__(self, source: Source, redact: Redactor, evidence: EvidenceRecorder, last_good: LastGood) -> None:
+        self._source, self._redact, self._evidence, self._last_good = source, redact, evidence, last_good
         self._lists: list[Part] = []
         self._asked: Counter[str] = Counter()
         self._filled: Counter[str] = Counter()
@@ -73,33 +74,34 @@ class DriftWatch:
     def saw_items(self) -> bool:
         return any(part.shape and part.shape.rows for part in self._lists)
 
-    def begin_list(self, route: Route, values: Mapping[str, Any]) -> Part:
-        """`values` tell a source's lists apart, as a board's searches are."""
-        name = self._visit.redact(" ".join(str(value) for value in values.values() if value))
+    def begin_list(self, number: int, route: Route, values: Mapping[str, Any]) -> Part:
+        """Start to measure a list. `values` tell a source's lists apart, as a board's searches are."""
+        name = self._redact(" ".join(str(value) for value in values.values() if value))
         step = Step.REPAIR if has_selectors(route) else Step.LOOK
-        self._lists.append(Part(name, baseline_route(self._visit.source, self._visit.route_number or 1), step))
+        self._lists.append(Part(name, baseline_route(self._source, number), step))
         return self._lists[-1]
 
-    async def first_page(
-        self, part: Part, route: Route, request: Request, attempt: Attempt, reading: ExtractResult
-    ) -> None:
-        """Called while the tab still shows the page."""
-        if route.allow_empty and not reading.records:
+    async def first_page(self, part: Part, number: int, route: Route, page: FetchedPage) -> None:
+        """Compare a list's first page with its baseline, while its tab is still open."""
+        extracted = page.extracted
+        if route.allow_empty and not extracted.records:
             return
-        part.shape = reading.shape(route)
-        part.usual = await run_in_db_thread(baselines.usual_shape, self._source, part.route, part.name)
+        part.shape = extracted.shape(route)
+        part.usual = await run_in_db_thread(baselines.usual_shape, self._source.name, part.route, part.name)
         if part.usual:
             part.reason = part.shape.falls_short_of(part.usual, lasting=await self._has_drifted(part.name))
         if part.reason:
             failure = PageFailure(Outcome.OK, self._warning([(part.name, part.reason)]))
-            part.evidence = await leave_evidence(self._visit, request, route, attempt, failure)
-        elif reading.records:
-            await keep_last_good(self._visit, route, attempt, reading)
+            await self._evidence.capture(failure, page.request, route, page.attempt)
+            self._evidence.save(failure)
+            part.evidence = failure.evidence
+        elif extracted.records:
+            await self._last_good.keep(number, route, page)
 
-    def detail_page(self, reader: PageSpec, reading: ExtractResult) -> None:
+    def detail_page(self, spec: PageSpec, extracted: ExtractResult) -> None:
         # The page of something that is withdrawn lacks most fields.
-        if reading.records and reading.records[0].get("status") != "closed":
-            filled = reading.shape(reader).filled
+        if extracted.records and extracted.records[0].get("status") != "closed":
+            filled = extracted.shape(spec).filled
             self._asked.update(filled.keys())
             self._filled.update(name for name, count in filled.items() if count)
 
@@ -110,15 +112,19 @@ class DriftWatch:
             part.finish()
             if part.shape and part.reason:
                 await run_in_db_thread(
-                    baselines.note_drift, self._source, part.route, part.name, part.shape, part.reason, part.step
+                    baselines.note_drift, self._source.name, part.route, part.name, part.shape, part.reason, part.step
                 )
             elif part.shape and result.outcome is Outcome.OK:  # A crawl that failed may have seen half of a list.
-                is_telling = part.shape.rows >= (3 if part.name == _DETAILS else 1)
+                is_big_enough = part.shape.rows >= (3 if part.name == _DETAILS else 1)
                 await run_in_db_thread(
-                    baselines.note_sound, self._source, part.route, part.name, part.shape if is_telling else None
+                    baselines.note_sound,
+                    self._source.name,
+                    part.route,
+                    part.name,
+                    part.shape if is_big_enough else None,
                 )
         if (result.outcome is Outcome.OK or result.found) and (
-            drifted := await run_in_db_thread(baselines.drifted, self._source)
+            drifted := await run_in_db_thread(baselines.drifted, self._source.name)
         ):
             result.drift = self._warning([(row.part, row.reason or "") for row in drifted])
             result.warning = "; ".join(filter(None, [result.warning, result.drift]))
@@ -128,20 +134,20 @@ class DriftWatch:
                 result.step = Step(drifted[0].step or Step.LOOK)
 
     async def _details(self) -> Part:
-        """Their number says nothing, since only new items' pages are read."""
+        """Measure the fields of the detail pages. Their number says nothing, since only new items' pages are read."""
         part = Part(_DETAILS, 0, Step.LOOK)
         if pages := max(self._asked.values(), default=0):
             part.shape = Shape(pages, {name: self._filled[name] for name, n in self._asked.items() if n * 2 >= pages})
-            if usual := await run_in_db_thread(baselines.usual_shape, self._source, part.route, part.name):
+            if usual := await run_in_db_thread(baselines.usual_shape, self._source.name, part.route, part.name):
                 # They are few, so only a field that nearly all of them have is missed by more than chance.
                 part.reason = part.shape.lost_fields(usual, lasting=await self._has_drifted(part.name), share=0.9)
         return part
 
     async def _has_drifted(self, part: str) -> bool:
-        return any(row.part == part for row in await run_in_db_thread(baselines.drifted, self._source))
+        return any(row.part == part for row in await run_in_db_thread(baselines.drifted, self._source.name))
 
     def _warning(self, reasons: list[tuple[str, str]]) -> str:
-        told = [f"{part}: {reason}" if part else reason for part, reason in reasons[:_PARTS_NAMED]]
-        if more := len(reasons) - len(told):
-            told.append(f"and {more} more")
-        return f"{'; '.join(told)}. If that is as it should be, run `bc accept {self._source}`"
+        texts = [f"{part}: {reason}" if part else reason for part, reason in reasons[:_PARTS_NAMED]]
+        if more := len(reasons) - len(texts):
+            texts.append(f"and {more} more")
+        return f"{'; '.join(texts)}. If that is as it should be, run `bc accept {self._source.name}`"

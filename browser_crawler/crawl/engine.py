@@ -1,60 +1,50 @@
-"""Crawling sources. Manual, scheduled and queued crawls all go through `Engine.crawl`."""
+"""Crawls sources. Manual, scheduled and queued crawls all go through `Engine.crawl_batch`."""
 
 import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from playwright.async_api import Page
 
 from browser_crawler.browser.chromium import Chromium
 from browser_crawler.browser.for_crawls import crawl_browser
-from browser_crawler.browser.logins import State, UnreadableLogin
+from browser_crawler.browser.logins import State, UnreadableLogin, load_login
 from browser_crawler.browser.pool import Pool
 from browser_crawler.clock import Clock, utc_now
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.crawl.context import CrawlContext, open_context
+from browser_crawler.crawl.connectivity import Connectivity
+from browser_crawler.crawl.context import CrawlContext
 from browser_crawler.crawl.drift import DriftWatch
+from browser_crawler.crawl.evidence import EvidenceRecorder
+from browser_crawler.crawl.fetch import Fetcher
 from browser_crawler.crawl.kind import Kind, Kinds
+from browser_crawler.crawl.last_good import LastGood
+from browser_crawler.crawl.login_refresh import SavedLogin
 from browser_crawler.crawl.mirrors import Mirrors
 from browser_crawler.crawl.observer import Observer
-from browser_crawler.crawl.throttle import host_key
+from browser_crawler.crawl.robots import Robots
+from browser_crawler.crawl.secrets import CrawlSecrets
+from browser_crawler.crawl.throttle import Throttle
 from browser_crawler.errors import CrawlerError, Outcome
 from browser_crawler.model.results import Result, Step
-from browser_crawler.network.gateway import DialFault
+from browser_crawler.network.guard import AddressRule
+from browser_crawler.network.profiles import Profile, load_profile
 from browser_crawler.sources.format import Source
+from browser_crawler.sources.requests import written_endpoints
 from browser_crawler.store.database import run_in_db_thread
 from browser_crawler.store.locks import try_lock
 from browser_crawler.store.outages import DatabaseAway
 from browser_crawler.store.runs import record_run
 
+if TYPE_CHECKING:
+    from browser_crawler.network.pools import ProxyPool
+
 log = logging.getLogger(__name__)
 T = TypeVar("T")
-
-
-@dataclass
-class Network:
-    """Whether this machine seems to be offline, in which case retries only keep the user waiting."""
-
-    reached: bool = False
-    _silent: set[str] = field(default_factory=set)
-
-    def note(self, url: str, fault: DialFault) -> None:
-        if fault in (
-            DialFault.DNS,
-            DialFault.NO_ROUTE,
-            DialFault.TIMEOUT,
-            DialFault.SITE_VIA_PROXY,
-            DialFault.PROXY_DOWN,
-        ):
-            self._silent.add(host_key(url))
-
-    @property
-    def is_down(self) -> bool:
-        return not self.reached and len(self._silent) > 2
 
 
 @dataclass(frozen=True)
@@ -64,7 +54,11 @@ class Batch:
 
 
 class Engine:
-    """An async context manager. The workspace's database must be open. No browser starts until a page is wanted."""
+    """Crawls sources of the kinds that it is given, in one browser.
+
+    It is an async context manager, and the workspace's database must be open. The browser starts in `prepare`, or else
+    with the first page.
+    """
 
     def __init__(
         self,
@@ -81,7 +75,7 @@ class Engine:
         self.observer = observer or Observer()
         self.zone = workspace.settings.zone
         self.mirrors = Mirrors(workspace.settings.mirrors)
-        self.network = Network()
+        self.network = Connectivity()
         if kinds is None:
             from browser_crawler.kinds import KINDS
 
@@ -113,23 +107,100 @@ class Engine:
         A missing browser or bad rules are then one error, rather than one for each source.
         """
         names = set(list(self._factories)[:1] if kinds is None else kinds)
-        await asyncio.gather(
-            self.pool.chromium.start(), asyncio.to_thread(lambda: [self.kind(name).prepare() for name in names])
-        )
 
-    def open(self, source: Source, *, login: State | None = None) -> AbstractAsyncContextManager[CrawlContext]:
-        """Open a source's session with its proxy and saved login, or with `login`. It takes no lock."""
-        return open_context(self, source, login=login)
+        def prepare_kinds() -> None:
+            for name in names:
+                self.kind(name).prepare()
+
+        await asyncio.gather(self.pool.chromium.start(), asyncio.to_thread(prepare_kinds))
+
+    @asynccontextmanager
+    async def open(
+        self,
+        source: Source,
+        *,
+        login: State | None = None,  # Instead of the saved one.
+        probe: bool = False,  # For pages that may well fail: they leave no evidence, and the observer isn't shown them.
+        keep_proxy: bool = False,  # The caller leases one proxy for all pages.
+        watch_drift: bool = False,
+    ) -> AsyncIterator[CrawlContext]:
+        """Open a source's session, without its lock. Raises UsageError if its proxy profile or login can't be read."""
+        workspace, clock, zone, mirrors = self.workspace, self.clock, self.zone, self.mirrors
+        kind, observer = self.kind(source.kind), Observer() if probe else self.observer
+        profile = load_profile(workspace.profiles, source.proxy, workspace.env)
+        login_file = workspace.login_file(source.name)
+        login = load_login(login_file) if login is None else login
+        secrets = CrawlSecrets(source, workspace.env, kind)
+        secrets.redact.add(*profile.secrets)
+        if login:
+            secrets.add_login(login)
+        throttle = Throttle(source.delay, clock, zone)
+        rule = AddressRule(written_endpoints(source, workspace.env) | mirrors.endpoints)
+        async with self.pool.channel(source.name, rule, profile, login) as session:
+            evidence = EvidenceRecorder(
+                source=source,
+                folder=None if probe else workspace.failures,
+                proxy_label=profile.label,
+                logged_in=session.logged_in,
+                redact=secrets.redact,
+                policy=kind,
+                clock=clock,
+                zone=zone,
+            )
+            fetcher = Fetcher(
+                source=source,
+                session=session,
+                profile=profile,
+                proxies=self._proxy_pool(source, profile),
+                keep_proxy=keep_proxy,
+                throttle=throttle,
+                mirrors=mirrors,
+                network=self.network,
+                secrets=secrets,
+                evidence=evidence,
+                observer=observer,
+                clock=clock,
+                zone=zone,
+                backoff=self.backoff,
+            )
+            last_good = LastGood(source.name, workspace, secrets.redact, clock)
+            yield CrawlContext(
+                source=source,
+                workspace=workspace,
+                clock=clock,
+                zone=zone,
+                headed=self.headed,
+                profile=profile,
+                mirrors=mirrors,
+                session=session,
+                fetcher=fetcher,
+                robots=Robots(fetcher, throttle, mirrors, clock),
+                evidence=evidence,
+                login=SavedLogin(source, login_file, login, session, fetcher, zone),
+                drift=DriftWatch(source, secrets.redact, evidence, last_good) if watch_drift else None,
+                _secrets=secrets,
+                _policy=kind,
+                _observer=observer,
+            )
+
+    def _proxy_pool(self, source: Source, profile: Profile) -> "ProxyPool | None":
+        if not profile.pool:
+            return None
+        from browser_crawler.network.pools import ProxyPool  # Slow to import, and most sources have no pool.
+        from browser_crawler.store.proxies import DatabaseProxyStore
+
+        return ProxyPool(profile, source.name, DatabaseProxyStore(), self.clock)
 
     @asynccontextmanager
     async def page(self, source: Source) -> AsyncIterator[Page]:
         """Lend a Playwright page that has the source's proxy and login. It is closed afterwards."""
-        async with self.open(source) as context, AsyncExitStack() as stack:
-            if context.proxies:
-                lease = await stack.enter_async_context(context.proxies.use(keep=context.channel.logged_in))
-                context.channel.set_proxy(lease.proxy)
-            async with context.channel.session() as pooled, pooled.tab() as tab:
-                yield tab.page
+        async with (
+            self.open(source) as context,
+            context.fetcher.lease_proxy(keep=context.session.logged_in),
+            context.session.session() as pooled,
+            pooled.tab() as tab,
+        ):
+            yield tab.page
 
     async def crawl(
         self, source: Source, only_route: int | None = None, due: Callable[[], bool] | None = None
@@ -176,7 +247,7 @@ class Engine:
             with try_lock(f"source:{source.name}") as held:
                 if held and (due is None or await run_in_db_thread(due)):
                     started, stopwatch = self.clock(), time.monotonic()
-                    result = await self._visit(source, kind, only_route)
+                    result = await self._crawl_safely(source, kind, only_route)
                     await run_in_db_thread(record_run, result, source.title, started, time.monotonic() - stopwatch)
                 else:
                     doing = "has just crawled" if held else "is crawling"
@@ -184,14 +255,15 @@ class Engine:
         self.observer.finished(result)
         return result
 
-    async def _visit(self, source: Source, kind: Kind, only_route: int | None) -> Result:
+    async def _crawl_safely(self, source: Source, kind: Kind, only_route: int | None) -> Result:
+        """Crawl a source, and turn any error of its own into its result."""
         redact: Callable[[str], str] = str
         try:
-            async with open_context(self, source) as visit:
-                redact = visit.redact
-                visit.drift = drift = DriftWatch(visit)
-                result = await kind.crawl(visit, only_route)
-                await drift.conclude(result)
+            async with self.open(source, watch_drift=True) as context:
+                redact = context.redact
+                result = await kind.crawl(context, only_route)
+                if context.drift:
+                    await context.drift.conclude(result)
                 return result
         except DatabaseAway:
             raise  # No fault of the source's.

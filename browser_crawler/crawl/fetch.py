@@ -1,193 +1,262 @@
-"""Getting one page: wait our turn, try up to three times, react to the outcome, and leave evidence of a failure."""
+"""Fetches one page: waits its turn, tries up to three times, reacts to the outcome, and records a failure."""
 
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Generic, TypeVar
+from datetime import tzinfo
+from typing import TYPE_CHECKING
 
 from playwright.async_api import Error as PlaywrightError
-from tenacity import AsyncRetrying, retry_if_exception, wait_exponential
+from tenacity import AsyncRetrying, retry_if_exception_type
 
+from browser_crawler.backoff import exponential
 from browser_crawler.browser.chromium import BrowserLost
-from browser_crawler.browser.session import PooledContext
+from browser_crawler.browser.pool import SourceSession
 from browser_crawler.browser.tab import Wait
+from browser_crawler.clock import Clock
 from browser_crawler.crawl.attempt import Attempt, NoReply
-from browser_crawler.crawl.observer import PageEvent
-from browser_crawler.crawl.reports import leave_evidence
-from browser_crawler.crawl.throttle import Conditional, local_time
+from browser_crawler.crawl.connectivity import Connectivity
+from browser_crawler.crawl.evidence import EvidenceRecorder
+from browser_crawler.crawl.mirrors import Mirrors
+from browser_crawler.crawl.observer import Observer, PageEvent
+from browser_crawler.crawl.parsers import Parser
+from browser_crawler.crawl.secrets import CrawlSecrets
+from browser_crawler.crawl.throttle import Conditional, Throttle, local_time
 from browser_crawler.errors import Outcome
 from browser_crawler.model.replies import PageFailure, Reply, Request, origin_of
+from browser_crawler.network.profiles import Profile
 from browser_crawler.network.proxy import NoProxy
 from browser_crawler.pipeline.domains import site_of
 from browser_crawler.sources.diagnosis import Unreadable, outcome_of_status
-from browser_crawler.sources.format import PageSpec
+from browser_crawler.sources.extract import ExtractResult
+from browser_crawler.sources.format import PageSpec, Source
 
 if TYPE_CHECKING:
-    from browser_crawler.crawl.context import CrawlContext
-    from browser_crawler.network.pools import Lease
+    from browser_crawler.network.pools import Lease, ProxyPool
 
 TRIES = 3
-T = TypeVar("T")
+_BROWSER_FAULTS = (BrowserLost, PlaywrightError, TimeoutError)
 
 
 @dataclass(frozen=True)
-class FetchSpec(Generic[T]):
+class FetchSpec:
+    """Says what to fetch, and how to read it."""
+
     request: Request
-    interpret: Callable[[Sequence[Reply]], T]  # Raises PageFailure.
-    reader: PageSpec | None = None  # For the report's selector counts, and for an observer.
+    parser: Parser
     wait: Wait | None = None  # Given for a tab.
+    page_spec: PageSpec | None = None  # Given for a page that the observer is shown and whose selectors are reported.
     conditional: bool = False
-    on_success: Callable[[Attempt, T], Awaitable[None]] | None = None  # Called while the tab still shows the page.
-    past_the_end: T | None = None  # The result of a page that may lie past its list's end, and turns out to.
+    may_be_past_end: bool = False  # If it turns out to lie past its list's end, it has no records and is no failure.
+    save_evidence: bool = True  # If not, the caller may still pass the failure to `EvidenceRecorder.save`.
+    keep_proxy: bool = False  # Stay on the present proxy, and tell its pool nothing.
 
 
-async def fetch(visit: "CrawlContext", errand: FetchSpec[T]) -> T:
-    """Raises PageFailure, with its evidence."""
-    retrying = AsyncRetrying(
-        retry=retry_if_exception(lambda error: isinstance(error, PageFailure) and error.worth_retrying),
-        wait=wait_exponential(multiplier=visit.engine.backoff),
-    )
-    this = None
-    async for trial in retrying:
-        if this and visit.engine.network.is_down:  # As the other sources have found out meanwhile.
-            await this.give_up()
-        with trial:
-            alone = this is not None and this.was_frozen
-            this = _Try(visit, errand, trial.retry_state.attempt_number)
-            result = await this.run(alone=alone)
-    return result
-
-
-class _Try(Generic[T]):
-    def __init__(self, visit: "CrawlContext", errand: FetchSpec[T], number: int) -> None:
-        self._visit, self._errand, self._number = visit, errand, number
-        self._address = visit.engine.mirrors.outward(errand.request.url)
-        self._lease: Lease | None = None
-        self._session: PooledContext | None = None
-        self._failure: PageFailure | None = None
+@dataclass(frozen=True)
+class FetchedPage:
+    request: Request
+    attempt: Attempt  # Its tab is ours only inside `Fetcher.open`.
+    extracted: ExtractResult
 
     @property
-    def was_frozen(self) -> bool:
-        return self._session is not None and self._session.frozen
+    def replies(self) -> Sequence[Reply]:
+        return self.attempt.replies
 
-    async def run(self, *, alone: bool) -> T:
-        visit = self._visit
-        await visit.manners.check_cooldown(self._address)
+
+@dataclass
+class _Try:
+    number: int
+    alone: bool  # With no other page beside it, since the try before met a frozen tab.
+    attempt: Attempt | None = None
+    retried_failure: PageFailure | None = None  # Set if another try is to follow.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fetcher:
+    """Fetches the pages of one source. Every request of a crawl goes through it."""
+
+    source: Source
+    session: SourceSession
+    profile: Profile
+    proxies: "ProxyPool | None"
+    keep_proxy: bool  # As in FetchSpec, for every page.
+    throttle: Throttle
+    mirrors: Mirrors
+    network: Connectivity
+    secrets: CrawlSecrets
+    evidence: EvidenceRecorder
+    observer: Observer
+    clock: Clock
+    zone: tzinfo
+    backoff: float
+
+    async def fetch(self, spec: FetchSpec) -> FetchedPage:
+        """Fetch and parse a page. Raises PageFailure."""
+        async with self.open(spec) as page:
+            pass
+        return page
+
+    @asynccontextmanager
+    async def open(self, spec: FetchSpec) -> AsyncIterator[FetchedPage]:
+        """Fetch and parse a page, and keep its tab open for the block. Raises PageFailure.
+
+        A browser that fails during the block ends the block, and no more: the page has been read by then.
+        """
+        held = AsyncExitStack()
+        page = await self._retry(spec, held)
+        with suppress(*_BROWSER_FAULTS):
+            async with held:
+                yield page
+                await self._show(spec, page.attempt, None)
+
+    @asynccontextmanager
+    async def lease_proxy(self, *, keep: bool) -> AsyncIterator["Lease | None"]:
+        """Send the session through a proxy of the profile's pool, if it has one. Raises NoProxy."""
+        if self.proxies is None:
+            yield None
+            return
+        async with self.proxies.use(keep=keep) as lease:
+            self.secrets.redact.add(*self.proxies.secrets)
+            self.session.set_proxy(lease.proxy)
+            yield lease
+
+    async def _retry(self, spec: FetchSpec, held: AsyncExitStack) -> FetchedPage:
+        this = _Try(1, alone=False)
+        async for guard in AsyncRetrying(
+            retry=retry_if_exception_type(PageFailure),
+            stop=lambda _: this.retried_failure is None,  # noqa: B023
+            wait=lambda state: exponential(state.attempt_number, float(self.backoff)),
+            reraise=True,
+        ):
+            if failure := this.retried_failure:
+                if self.network.is_down:  # As the other sources have found out during the pause.
+                    await self._give_up(spec, failure, this.number, None)
+                    raise failure
+                this = _Try(this.number + 1, alone=this.attempt is not None and this.attempt.pooled.frozen)
+            with guard:
+                page = await self._try(spec, this, held)
+        return page
+
+    async def _try(self, spec: FetchSpec, this: _Try, held: AsyncExitStack) -> FetchedPage:
+        """Make one try. If it succeeds, its proxy, browser context and tab pass to `held`."""
+        address = self.mirrors.outward(spec.request.url)
+        await self.throttle.check_cooldown(address)
         try:
             async with AsyncExitStack() as stack:
-                if visit.proxies:
-                    self._lease = await stack.enter_async_context(visit.proxies.use(keep=visit.channel.logged_in))
-                    visit.redact.add(*visit.proxies.secrets)
-                    visit.channel.set_proxy(self._lease.proxy)
-                session = self._session = await stack.enter_async_context(visit.channel.session(alone=alone))
-                tab = await stack.enter_async_context(session.tab()) if self._errand.wait else None
+                lease = None
+                if not (self.keep_proxy or spec.keep_proxy):
+                    lease = await stack.enter_async_context(self.lease_proxy(keep=self.session.logged_in))
+                pooled = await stack.enter_async_context(self.session.session(alone=this.alone))
+                tab = await stack.enter_async_context(pooled.tab()) if spec.wait else None
                 # Last, or pages that waited for the browser to start would all go at once.
-                await visit.manners.await_turn(self._address)
-                return await self._attempt(Attempt(visit, session, tab))
+                await self.throttle.await_turn(address)
+                attempt = this.attempt = Attempt(
+                    session=self.session,
+                    pooled=pooled,
+                    tab=tab,
+                    throttle=self.throttle,
+                    mirrors=self.mirrors,
+                    clock=self.clock,
+                )
+                try:
+                    page = await self._load(spec, attempt)
+                except PageFailure as failure:
+                    await self._react(failure, address, attempt, lease)
+                    await self._retry_or_give_up(spec, failure, this, attempt)
+                    raise
+                held.push_async_exit(stack.pop_all())
+                return page
         except NoProxy as error:
-            failure = PageFailure(Outcome.UNREACHABLE, str(error).rstrip("."), final=True)
-        except (BrowserLost, PlaywrightError, TimeoutError) as error:
-            cause = str(error).partition("\n")[0] or "the browser did not respond"
-            failure = PageFailure(Outcome.UNREACHABLE, cause)
-        await self._conclude(failure, None)
-        raise failure
+            fault = PageFailure(Outcome.UNREACHABLE, str(error).rstrip("."), final=True)
+        except _BROWSER_FAULTS as error:
+            fault = PageFailure(Outcome.UNREACHABLE, str(error).partition("\n")[0] or "the browser did not respond")
+        await self._retry_or_give_up(spec, fault, this, None)
+        raise fault
 
-    async def give_up(self) -> None:
-        """Raises the failure of a try that was to be followed by another."""
-        if self._failure:
-            await self._conclude(self._failure, None)
-            raise self._failure
-
-    async def _attempt(self, attempt: Attempt) -> T:
-        visit, errand = self._visit, self._errand
-        conditional = Conditional(visit.source.name, errand.request) if errand.conditional else None
+    async def _load(self, spec: FetchSpec, attempt: Attempt) -> FetchedPage:
+        conditional = Conditional(self.source.name, spec.request) if spec.conditional else None
         try:
-            request = await conditional.request() if conditional else errand.request
-            await attempt.load(request, errand.wait, self._is_readable)
-            if conditional:
-                attempt.replies = [conditional.complete(reply) for reply in attempt.replies]
-            result = self._interpret(attempt)
-        except PageFailure as failure:
-            await self._react(failure, attempt)
-            await self._conclude(failure, attempt)
-            raise
+            request = await conditional.request() if conditional else spec.request
+            await attempt.load(request, spec.wait, spec.parser, self.source.timeout)
         finally:
-            visit.engine.network.reached |= visit.channel.reached
-        await visit.manners.heed(attempt.address, attempt.replies[-1])
-        await visit.channel.note_login(attempt.session, attempt.tab)
-        if conditional and not visit.secrets.finds(attempt.replies[0].body):
+            if self.session.reached:
+                self.network.note_reached()
+        if conditional:
+            attempt.replies[:] = map(conditional.complete, list(attempt.replies))
+        extracted = self._parse(spec, attempt)
+        await self.throttle.note_quota(attempt.address, attempt.replies[-1])
+        await self.session.note_login(attempt.pooled, attempt.tab)
+        # A reply that was cut short would be read again after every "not modified".
+        if conditional and not extracted.cut_short and not self.secrets.certain.finds(attempt.replies[0].body):
             await conditional.keep(attempt.replies[0])
-        if errand.on_success:
-            await errand.on_success(attempt, result)
-        await self._show(attempt, None)
-        return result
+        return FetchedPage(spec.request, attempt, extracted)
 
-    def _is_readable(self, reply: Reply) -> bool:
+    def _parse(self, spec: FetchSpec, attempt: Attempt) -> ExtractResult:
         try:
-            self._errand.interpret([reply])
-        except PageFailure:
-            return False
-        return True
-
-    def _interpret(self, attempt: Attempt) -> T:
-        try:
-            return self._errand.interpret(attempt.replies)
-        except Unreadable as first_sight:
-            failure = self._blame_calls(first_sight, attempt)
-        if failure.is_end_of_list and self._errand.past_the_end is not None:
-            return self._errand.past_the_end
+            return spec.parser.parse(attempt.replies)
+        except Unreadable as unreadable:
+            failure = _blame_calls(unreadable, attempt, logged_in=self.session.logged_in)
+        if failure.is_end_of_list and spec.may_be_past_end:
+            return ExtractResult()
         raise failure
 
-    def _blame_calls(self, failure: Unreadable, attempt: Attempt) -> Unreadable:
-        """An empty page whose own API failed has sound selectors, and is not the end of its list."""
-        if failure.outcome is not Outcome.BROKEN or not attempt.tab or failure.reply.status >= 400:
-            return failure
-        site = site_of(attempt.address)
-        # Many a public page asks who its visitor is, and is answered 401.
-        telling = (Outcome.UNREACHABLE, Outcome.LIMITED, *([Outcome.LOGIN] if self._visit.channel.logged_in else []))
-        for answer in reversed(attempt.tab.calls):
-            reply = Reply(answer.url, b"", answer.status, answer.headers, failure.reply.fetched)
-            outcome = outcome_of_status(reply.status, reply.headers, reply.fetched)
-            if outcome and outcome in telling and site_of(reply.url) == site:
-                message = f"the page's call to {reply.url.partition('?')[0]} got HTTP {reply.status}"
-                return Unreadable(outcome, message, reply, failure.reading)
-        for call in attempt.tab.lost_calls:
-            if origin_of(call.url) == origin_of(attempt.address):  # Other hosts are often trackers that users block.
-                message = f"the page's call to {call.url.partition('?')[0]} failed ({call.failure})"
-                return Unreadable(Outcome.UNREACHABLE, message, failure.reply, failure.reading)
-        return failure
-
-    async def _react(self, failure: PageFailure, attempt: Attempt) -> None:
-        visit = self._visit
+    async def _react(self, failure: PageFailure, address: str, attempt: Attempt, lease: "Lease | None") -> None:
+        """Start the cooldown that the site asked for, and report a dead network or a bad proxy."""
         if failure.until:
-            for address in {self._address, attempt.address}:
-                await visit.manners.rest(address, failure.until)
-            failure.message += f"; it is left alone until {local_time(failure.until, visit.engine.zone)}"
+            for each in {address, attempt.address}:
+                await self.throttle.start_cooldown(each, failure.until)
+            failure.message += f"; it is left alone until {local_time(failure.until, self.zone)}"
         fault = failure.fault if isinstance(failure, NoReply) else None
-        if fault and not (self._lease and fault.blames_proxy):  # A pool has other proxies to try.
-            visit.engine.network.note(attempt.address, fault)
-        if self._lease and visit.profile.uses_proxy(attempt.address):
+        if fault and not (lease and fault.blames_proxy):  # A pool has other proxies to try.
+            self.network.note(attempt.address, fault)
+        if lease and self.profile.uses_proxy(attempt.address):
             if failure.outcome is Outcome.BLOCKED:
-                await self._lease.banned()
+                await lease.banned()
             elif fault and fault.blames_proxy:
-                await self._lease.dead()
+                await lease.dead()
 
-    async def _conclude(self, failure: PageFailure, attempt: Attempt | None) -> None:
-        """Settles whether there is another try. If not, the page's failure is final and leaves evidence."""
-        visit = self._visit
-        if failure.worth_retrying and self._number < TRIES and not visit.engine.network.is_down:
-            visit.say(f"{failure.message}; try {self._number + 1} of {TRIES}")
-            self._failure = failure
-            return
-        failure.worth_retrying = False
-        if self._number > 1:
-            failure.message += f" ({self._number} tries)"
-        errand = self._errand
-        failure.evidence = await leave_evidence(visit, errand.request, errand.reader, attempt, failure)
+    async def _retry_or_give_up(
+        self, spec: FetchSpec, failure: PageFailure, this: _Try, attempt: Attempt | None
+    ) -> None:
+        """Decide whether another try follows. That can't wait, since the last try's evidence needs its tab."""
+        if failure.worth_retrying and this.number < TRIES and not self.network.is_down:
+            progress = f"{failure.message}; try {this.number + 1} of {TRIES}"
+            self.observer.progress(self.source.name, self.secrets.redact(progress))
+            this.retried_failure = failure
+        else:
+            await self._give_up(spec, failure, this.number, attempt)
+
+    async def _give_up(self, spec: FetchSpec, failure: PageFailure, tries: int, attempt: Attempt | None) -> None:
+        if tries > 1:
+            failure.message += f" ({tries} tries)"
+        await self.evidence.capture(failure, spec.request, spec.page_spec, attempt)
+        if spec.save_evidence:
+            self.evidence.save(failure)
         if attempt:
-            await self._show(attempt, failure)
+            await self._show(spec, attempt, failure)
 
-    async def _show(self, attempt: Attempt, failure: PageFailure | None) -> None:
-        if reader := self._errand.reader:
-            seen = PageEvent(self._visit.source, reader, attempt.session, attempt.tab, attempt.replies, failure)
-            await self._visit.engine.observer.page(seen)
+    async def _show(self, spec: FetchSpec, attempt: Attempt, failure: PageFailure | None) -> None:
+        if spec.page_spec:
+            await self.observer.page(
+                PageEvent(self.source, spec.page_spec, attempt.pooled, attempt.tab, attempt.replies, failure)
+            )
+
+
+def _blame_calls(failure: Unreadable, attempt: Attempt, *, logged_in: bool) -> Unreadable:
+    """Blame an empty page on its own API if that failed, since its selectors may then be sound."""
+    if failure.outcome is not Outcome.BROKEN or not attempt.tab or failure.reply.status >= 400:
+        return failure
+    site = site_of(attempt.address)
+    # Many a public page asks who its visitor is, and is answered 401.
+    decisive = (Outcome.UNREACHABLE, Outcome.LIMITED, *([Outcome.LOGIN] if logged_in else []))
+    for answer in reversed(attempt.tab.calls):
+        reply = Reply(answer.url, b"", answer.status, answer.headers, failure.reply.fetched)
+        outcome = outcome_of_status(reply.status, reply.headers, reply.fetched)
+        if outcome and outcome in decisive and site_of(reply.url) == site:
+            message = f"the page's call to {reply.url.partition('?')[0]} got HTTP {reply.status}"
+            return Unreadable(outcome, message, reply, failure.reading)
+    for call in attempt.tab.lost_calls:
+        if origin_of(call.url) == origin_of(attempt.address):  # Other hosts are often trackers that users block.
+            message = f"the page's call to {call.url.partition('?')[0]} failed ({call.failure})"
+            return Unreadable(Outcome.UNREACHABLE, message, failure.reply, failure.reading)
+    return failure

@@ -8,16 +8,20 @@ from typing import Any
 from browser_crawler.clock import Clock
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.crawl.context import CrawlContext
+from browser_crawler.crawl.policy import StoragePolicy
 from browser_crawler.model.results import Result
 
 
-class Kind(ABC):
-    """Crawls and stores the sources of one kind. An engine has one instance of each kind that it uses."""
+class Kind(StoragePolicy, ABC):
+    """Crawls and stores the sources of one kind. An engine has one instance of each kind that it uses.
+
+    `crawl` usually gives a `ListCrawler` the kind's `Sink`, which identifies and stores the rows.
+    """
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
 
-    def prepare(self) -> None:  # noqa: B027
+    def prepare(self) -> None:
         """Load what all crawls of this kind need, in a worker thread. Raises UsageError if that is faulty."""
 
     @abstractmethod

@@ -1,52 +1,90 @@
-"""Saving the cookies that a crawl was given, unless they are a guest's.
+"""Saves the cookies that a crawl was given, unless they are a guest's.
 
 A site that has logged us out may still serve its list, and hand out a guest's cookie under the login's name.
 """
 
-import shutil
 import time
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from datetime import tzinfo
+from pathlib import Path
 
 from browser_crawler.browser.logins import State, load_login, refreshed, save_login
+from browser_crawler.browser.pool import SourceSession
+from browser_crawler.crawl.fetch import Fetcher, FetchSpec
+from browser_crawler.crawl.parsers import RecordParser, wait_for
 from browser_crawler.errors import Outcome
 from browser_crawler.model.replies import PageFailure, Request
 from browser_crawler.redaction import is_secret_name
-from browser_crawler.sources.format import PageSpec
-
-if TYPE_CHECKING:
-    from browser_crawler.crawl.context import CrawlContext
+from browser_crawler.sources.format import PageSpec, Route, Source
 
 # A cookie that lasts less is a firewall's or a load balancer's, unless its name says otherwise.
 _SHORTEST_LOGIN_SECONDS = 3600
 _SHORTEST_VALUE = 4
 
 
-class GuestSession(Exception):
-    """The site replaced the login with a session that it does not treat as a member's."""
+class SavedLogin:
+    """Keeps a source's login file up to date with its session."""
 
+    def __init__(
+        self, source: Source, path: Path, state: State | None, session: SourceSession, fetcher: Fetcher, zone: tzinfo
+    ) -> None:
+        self._source, self._path, self._saved = source, path, state
+        self._session, self._fetcher, self._zone = session, fetcher, zone
+        self._test_page: tuple[PageSpec, Request] | None = None
 
-async def keep_login(visit: "CrawlContext", saved: State, page: tuple[PageSpec, Request] | None) -> State:
-    """Returns the login that is now saved. `page` is one that the crawl has read. Raises GuestSession."""
-    path = visit.engine.workspace.login_file(visit.source.name)
-    fresh = refreshed(saved, await visit.channel.state())
-    # A login that was made or removed meanwhile is the user's word, and stays.
-    if fresh == saved or load_login(path) != saved:
-        return saved
-    before, after = _credentials(saved), _credentials(fresh)
-    replaced = {key for key, value in before.items() if after.get(key, value) != value}
-    if replaced:
-        if not page or not await _is_member(visit, *page, replaced):
-            raise GuestSession
-        if load_login(path) != saved:
-            return saved
-        fresh = refreshed(saved, await visit.channel.state())
-        save_login(path.with_name(f"{path.name}.0"), saved)
-    save_login(path, fresh)
-    return fresh
+    def note_good_page(self, spec: PageSpec, request: Request) -> None:
+        """Remember a page on which a new session can be tested. A list is better for that than a detail page."""
+        if self._test_page is None or isinstance(spec, Route):
+            self._test_page = spec, request
+
+    async def save(self) -> str | None:
+        """Save the session's cookies, or return a note for the user on why not. No page may be in flight."""
+        if (saved := self._saved) is None:
+            return None
+        fresh = refreshed(saved, await self._session.state())
+        # A login that the user made or removed meanwhile stays as it is.
+        if fresh == saved or load_login(self._path) != saved:
+            return None
+        before, after = _credentials(saved), _credentials(fresh)
+        if replaced := {key for key, value in before.items() if after.get(key, value) != value}:
+            if not self._test_page or not await self._is_member(*self._test_page, replaced):
+                step = f"If items are missing, run `bc login {self._source.name}`"
+                return f"the saved login was kept, since the site's new session may be a guest's. {step}"
+            if load_login(self._path) != saved:
+                return None
+            fresh = refreshed(saved, await self._session.state())
+            save_login(self._path.with_name(f"{self._path.name}.0"), saved)
+        save_login(self._path, fresh)
+        self._saved = fresh
+        return None
+
+    async def _is_member(self, spec: PageSpec, request: Request, replaced: set[tuple[str, str]]) -> bool:
+        """Read a page with the new session and with none, and tell whether the site treats them differently."""
+        if self._source.login.check and spec.format == "html":
+            return True  # The page has shown it.
+        ours = await self._titles(spec, request)
+        if isinstance(ours, Outcome):
+            # With no answer, a cookie that works only once must not be lost, and the copy keeps the old one.
+            return ours in (Outcome.UNREACHABLE, Outcome.LIMITED)
+        async with self._session.as_stranger():
+            theirs = await self._titles(spec, request)
+            handed = _credentials(await self._session.state())
+        return isinstance(theirs, Outcome) or bool(ours - theirs) or not replaced & handed.keys()
+
+    async def _titles(self, spec: PageSpec, request: Request) -> set[str] | Outcome:
+        """Read a page's titles apart from the crawl: it is not cached, shown or measured."""
+        parser = RecordParser(spec, self._source, self._zone, self._session.logged_in)
+        wait = replace(wait_for(spec, self._source), more=0) if spec.in_tab else None
+        try:
+            # The pool hears of no ban: a site that turns away a guest has nothing against the proxy.
+            page = await self._fetcher.fetch(FetchSpec(request, parser, wait, save_evidence=False, keep_proxy=True))
+        except PageFailure as failure:
+            return failure.outcome
+        return {str(record.get("title")) for record in page.extracted.records}
 
 
 def _credentials(state: State) -> dict[tuple[str, str], str]:
-    """The values that may carry the login, by their place and name."""
+    """Return the values that may carry the login, by their place and name."""
     soon = time.time() + _SHORTEST_LOGIN_SECONDS
     places = [(cookie["domain"] + cookie["path"], cookie) for cookie in state["cookies"]]
     for origin in state["origins"]:
@@ -60,7 +98,7 @@ def _credentials(state: State) -> dict[tuple[str, str], str]:
 
 
 def _may_be_login(entry: State, soon: float) -> bool:
-    """Sites give their sessions any name, so only what is known to be something else is left out."""
+    """Tell whether a value may carry the login. Sites use any name, so only known others are ruled out."""
     name = entry["name"].lower()
     if "csrf" in name or "xsrf" in name:
         return False
@@ -68,31 +106,3 @@ def _may_be_login(entry: State, soon: float) -> bool:
         return True
     is_lasting_cookie = "domain" in entry and not 0 < entry.get("expires", -1) < soon
     return is_lasting_cookie and (entry.get("httpOnly") or not name.startswith(("_", "hm_")))  # Those count visitors.
-
-
-async def _is_member(visit: "CrawlContext", reader: PageSpec, request: Request, replaced: set[tuple[str, str]]) -> bool:
-    """Reads the page with the new session and with none, and tells whether the site treats them differently."""
-    if visit.source.login.check and reader.format == "html":
-        return True  # The page has shown it.
-    # The pool hears of no ban: a site that turns away a stranger has nothing against the proxy.
-    proxies, visit.proxies = visit.proxies, None
-    try:
-        ours = await _titles(visit, reader, request)
-        if isinstance(ours, Outcome):
-            # With no answer, a cookie that works only once must not be lost, and the copy keeps the old one.
-            return ours in (Outcome.UNREACHABLE, Outcome.LIMITED)
-        async with visit.channel.as_stranger():
-            theirs = await _titles(visit, reader, request)
-            handed = _credentials(await visit.channel.state())
-        return isinstance(theirs, Outcome) or bool(ours - theirs) or not replaced & handed.keys()
-    finally:
-        visit.proxies = proxies
-
-
-async def _titles(visit: "CrawlContext", reader: PageSpec, request: Request) -> set[str] | Outcome:
-    try:
-        return await visit.titles(reader, request)
-    except PageFailure as failure:
-        if failure.evidence:
-            shutil.rmtree(failure.evidence, ignore_errors=True)  # The crawl itself did not fail.
-        return failure.outcome

@@ -1,4 +1,4 @@
-"""The `mirrors` setting: fetch one site from another address, and read it as if it came from its own."""
+"""Applies the `mirrors` setting: one site is fetched from another address, and read as if it came from its own."""
 
 from collections.abc import Mapping
 
@@ -16,7 +16,7 @@ class Mirrors:
         return _moved(url, self._out)
 
     def inward(self, url: str, asked: str) -> str:
-        """Only a site that was asked for under its own name gets it back: one mirror may stand in for several."""
+        """Give a mirror's address back to the site that was asked for, since one mirror may stand in for several."""
         site = origin_of(asked)
         return _moved(url, self._back | {self._out[site]: site}) if site in self._out else url
 

@@ -1,4 +1,4 @@
-"""Watching a crawl: for progress on the terminal, and for showing the work in a window."""
+"""Lets others watch a crawl: for progress on the terminal, and for showing the work in a window."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from browser_crawler.sources.format import PageSpec, Source
 
 @dataclass(frozen=True)
 class PageEvent:
-    """A page after its last try. It has been read, its evidence is saved, and its tab is still open."""
+    """A page after its last try. It has been read, and its tab is still open."""
 
     source: Source
     reader: PageSpec
@@ -28,16 +28,16 @@ class Observer:
     """Does nothing; subclasses override what they need."""
 
     def progress(self, source: str, text: str) -> None:
-        """What a source is doing now."""
+        """Show what a source is doing now."""
 
     def finished(self, result: Result) -> None:
-        """A source is done."""
+        """Show that a source is done."""
 
     async def page(self, seen: PageEvent) -> None:
-        """No deadline applies while this runs."""
+        """Look at a page. No deadline applies while this runs."""
 
     async def context_opened(self, channel: str, context: BrowserContext) -> None:
-        """A long crawl opens several contexts for a source, one after another."""
+        """Take note of a new browser context. A long crawl opens several contexts for a source, one after another."""
 
     async def context_closing(self, channel: str, context: BrowserContext) -> None:
-        """Not called if the browser has crashed."""
+        """Take a last look at a browser context. It is not called if the browser has crashed."""

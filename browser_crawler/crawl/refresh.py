@@ -1,11 +1,11 @@
-"""Pages that redirect by `<meta http-equiv="refresh">` or a `Refresh` header, when they are fetched without a tab."""
+"""Finds redirects by `<meta http-equiv="refresh">` or a `Refresh` header, for pages that are fetched without a tab."""
 
 import re
-from collections.abc import Callable
 from urllib.parse import urlsplit
 
 from lxml import etree  # type: ignore[import-untyped]
 
+from browser_crawler.crawl.parsers import Parser, can_parse
 from browser_crawler.model.replies import Reply
 from browser_crawler.pipeline.links import web_link
 
@@ -19,8 +19,8 @@ _LONGEST_NOTICE = 500  # Characters of text.
 _SHOWN_TEXT = "//body//text()[not(ancestor::script or ancestor::style or ancestor::noscript or ancestor::template)]"
 
 
-def refresh_target(reply: Reply, is_readable: Callable[[Reply], bool]) -> str | None:
-    """The address that a page sends its visitor on to, or None if the page itself is the one to read.
+def refresh_target(reply: Reply, parser: Parser) -> str | None:
+    """Return the address that a page sends its visitor on to, or None if the page itself is the one to read.
 
     A prompt refresh in the header or the page's head is a redirect. A slow one, or one in `<noscript>` or the body,
     counts only on a short page that has nothing for the source to read.
@@ -48,11 +48,11 @@ def refresh_target(reply: Reply, is_readable: Callable[[Reply], bool]) -> str | 
             return target
         doubtful = doubtful or target
     is_short = len("".join("".join(page.xpath(_SHOWN_TEXT)).split())) <= _LONGEST_NOTICE
-    return doubtful if doubtful and is_short and not is_readable(reply) else None
+    return doubtful if doubtful and is_short and not can_parse(parser, reply) else None
 
 
 def _parse(instruction: str, base: str) -> tuple[float, str | None]:
-    """The delay and the address of `5; url='/next'`."""
+    """Return the delay and the address of `5; url='/next'`."""
     parts = _INSTRUCTION.match(instruction)
     if not parts:
         return 0, None

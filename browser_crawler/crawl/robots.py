@@ -1,36 +1,35 @@
-"""robots.txt, for links found on pages. Addresses that the user wrote are fetched as a feed reader would."""
+"""Checks robots.txt for links found on pages. Addresses that the user wrote are fetched as a feed reader would."""
 
 import asyncio
-from collections.abc import Sequence
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from browser_crawler.crawl.fetch import FetchSpec, fetch
-from browser_crawler.crawl.throttle import cache_key, host_key
+from browser_crawler.clock import Clock
+from browser_crawler.crawl.fetch import Fetcher, FetchSpec
+from browser_crawler.crawl.mirrors import Mirrors
+from browser_crawler.crawl.parsers import StatusCheck
+from browser_crawler.crawl.throttle import Throttle, cache_key
 from browser_crawler.errors import Outcome
-from browser_crawler.model.replies import PageFailure, Reply, Request, origin_of
-from browser_crawler.sources.diagnosis import Unreadable, outcome_of_status
-from browser_crawler.sources.extract import ExtractResult
+from browser_crawler.model.replies import PageFailure, Request, origin_of
+from browser_crawler.sources.diagnosis import outcome_of_status
 from browser_crawler.store import throttle as store
 from browser_crawler.store.database import run_in_db_thread
-
-if TYPE_CHECKING:
-    from browser_crawler.crawl.context import CrawlContext
 
 AGENT = "browser-crawler"
 _KEPT_FOR = timedelta(days=1)
 _LARGEST = 512 * 1024  # RFC 9309 asks for at least 500 KiB.
 _LONGEST_DELAY = 120
+_ANY_ANSWER = StatusCheck((Outcome.UNREACHABLE, Outcome.LIMITED), "robots.txt could not be read")
 
 
 class Robots:
-    def __init__(self, visit: "CrawlContext") -> None:
-        self._visit = visit
+    def __init__(self, fetcher: Fetcher, throttle: Throttle, mirrors: Mirrors, clock: Clock) -> None:
+        self._fetcher, self._throttle, self._mirrors, self._clock = fetcher, throttle, mirrors, clock
         self._rules: dict[str, Any] = {}
         self._fetching = asyncio.Lock()
 
     async def allow(self, url: str) -> bool:
-        """Raises PageFailure while a site's rules can't be had, since they may forbid the link."""
+        """Tell whether a link may be fetched. Raises PageFailure while the site's rules can't be read."""
         origin = origin_of(url)
         async with self._fetching:
             if origin not in self._rules:
@@ -45,22 +44,16 @@ class Robots:
     async def _load(self, origin: str) -> Any:
         from protego import Protego
 
-        engine, key = self._visit.engine, cache_key("robots", origin)
+        key = cache_key("robots", origin)
         kept = await run_in_db_thread(store.cached, key)
-        if kept and engine.clock() - kept.fetched < _KEPT_FOR:
+        if kept and self._clock() - kept.fetched < _KEPT_FOR:
             text = bytes(kept.body).decode()
         else:
-            text = await fetch(self._visit, FetchSpec(Request(f"{origin}/robots.txt"), _rules_text))
-            await run_in_db_thread(store.cache, key, text.encode(), engine.clock())
+            [reply] = (await self._fetcher.fetch(FetchSpec(Request(f"{origin}/robots.txt"), _ANY_ANSWER))).replies
+            is_missing = outcome_of_status(reply.status, reply.headers, reply.fetched) is not None
+            text = "" if is_missing else reply.text[:_LARGEST]
+            await run_in_db_thread(store.cache, key, text.encode(), self._clock())
         rules = Protego.parse(text)
         if delay := rules.crawl_delay(AGENT):
-            self._visit.manners.crawl_delays[host_key(engine.mirrors.outward(origin))] = min(delay, _LONGEST_DELAY)
+            self._throttle.set_crawl_delay(self._mirrors.outward(origin), min(delay, _LONGEST_DELAY))
         return rules
-
-
-def _rules_text(replies: Sequence[Reply]) -> str:
-    [reply] = replies
-    outcome = outcome_of_status(reply.status, reply.headers, reply.fetched)
-    if outcome in (Outcome.UNREACHABLE, Outcome.LIMITED):
-        raise Unreadable(outcome, f"robots.txt could not be read (HTTP {reply.status})", reply, ExtractResult())
-    return "" if outcome else reply.text[:_LARGEST]

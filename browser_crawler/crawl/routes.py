@@ -1,6 +1,6 @@
-"""Trying a source's routes in order, and telling the user how that went and what to do next."""
+"""Chooses a source's routes, keeps their cooldowns, and reports how they went and what to do next."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Sequence
 from datetime import timedelta
 
 from browser_crawler.crawl.advice import advice_for, step_for
@@ -10,18 +10,16 @@ from browser_crawler.errors import Outcome, UsageError
 from browser_crawler.model.replies import PageFailure
 from browser_crawler.model.results import Result, Step
 from browser_crawler.sources.format import Route, Source
-from browser_crawler.sources.requests import missing_secrets, secrets_given
+from browser_crawler.sources.requests import secrets_given
 from browser_crawler.store import throttle as store
 from browser_crawler.store.database import run_in_db_thread
 from browser_crawler.store.runs import has_worked
 
 COOLDOWN_AFTER_CHALLENGE = timedelta(minutes=30)
-# Reads one route, adding to the result's counts as it stores. Raises PageFailure.
-RouteWork = Callable[[Route, Result], Awaitable[None]]
 
 
 def route_cooldowns(source: str) -> str:
-    """What the keys of a source's resting routes start with."""
+    """Return what the keys of a source's route cooldowns start with."""
     return f"route:{source}:"
 
 
@@ -34,76 +32,77 @@ def chosen_routes(source: Source, only: int | None, *, tabs_first: bool) -> list
     return [routes[only - 1]]
 
 
-async def try_routes(visit: CrawlContext, work: RouteWork, only: int | None = None) -> Result:
-    """Stops at the first route that gives items, even if a later page of it then fails."""
-    engine, source = visit.engine, visit.source
-    result = Result(source.name)
-    failures: dict[int, PageFailure] = {}
-    unset: dict[int, PageFailure] = {}
-    for number, route in chosen_routes(source, only, tabs_first=engine.headed):
-        if names := missing_secrets(route, engine.workspace.env):
-            unset[number] = PageFailure(Outcome.LOGIN, f"it needs {' and '.join(names)} in .env")
-            continue
-        visit.route_number = number
-        visit.say(f"route {number}")
-        try:
-            await _run(visit, route, work, result, heed_rest=only is None and not engine.headed)
-        except PageFailure as failure:
-            failure.message += advice_for(failure, route, source)
-            failures[number] = failure
-            # Going on after a ban would put the user's account at risk.
-            if result.found or (failure.outcome is Outcome.BLOCKED and visit.channel.logged_in):
-                break
-        else:
-            result.route = number
-            break
-    await _conclude(visit, result, failures, unset)
-    # Also when a later page failed: a cookie that changes on each visit has changed all the same.
-    walled = any(failure.outcome is Outcome.LOGIN for failure in failures.values())
-    went_well = result.outcome is Outcome.OK or (result.found and result.outcome is not Outcome.BLOCKED)
-    if went_well and not walled and (note := await visit.save_login()):
-        result.message = "; ".join(filter(None, [result.message, note]))
-    return result
+async def check_route_cooldown(context: CrawlContext, number: int) -> None:
+    """Raise PageFailure if a route is cooling down after a challenge."""
+    if cooldown := await run_in_db_thread(store.active_cooldown, _cooldown_key(context, number), context.clock()):
+        until = local_time(cooldown.until, context.zone)
+        raise PageFailure(Outcome.BLOCKED, f"it rests until {until}, since {cooldown.reason}")
 
 
-async def _run(visit: CrawlContext, route: Route, work: RouteWork, result: Result, *, heed_rest: bool) -> None:
-    engine = visit.engine
+async def start_route_cooldown(context: CrawlContext, number: int, failure: PageFailure) -> None:
+    """Leave a route alone after a challenge, unless it is one proxy of a pool that was banned."""
+    if not context.can_change_proxy:
+        until = context.clock() + COOLDOWN_AFTER_CHALLENGE
+        await run_in_db_thread(
+            store.start_cooldown, _cooldown_key(context, number), until, context.redact(failure.message)
+        )
+
+
+def _cooldown_key(context: CrawlContext, number: int) -> str:
+    source, route = context.source, context.source.routes[number - 1]
     # Another address or another proxy is another route, as far as the site can tell.
-    key = (
-        route_cooldowns(visit.source.name)
-        + cache_key(route.url, route.via, visit.source.vars, visit.profile.label)[:16]
-    )
-    if heed_rest and (rest := await run_in_db_thread(store.active_cooldown, key, engine.clock())):
-        raise PageFailure(Outcome.BLOCKED, f"it rests until {local_time(rest.until, engine.zone)}, since {rest.reason}")
-    try:
-        await work(route, result)
-    except PageFailure as failure:
-        # With a pool it is the banned proxy that rests.
-        if failure.outcome is Outcome.BLOCKED and (not visit.proxies or visit.channel.logged_in):
-            await run_in_db_thread(
-                store.start_cooldown, key, engine.clock() + COOLDOWN_AFTER_CHALLENGE, visit.redact(failure.message)
-            )
-        raise
+    return route_cooldowns(source.name) + cache_key(route.url, route.via, source.vars, context.profile.label)[:16]
 
 
-async def _conclude(
-    visit: CrawlContext, result: Result, failures: dict[int, PageFailure], unset: dict[int, PageFailure]
-) -> None:
-    source = visit.source
-    if result.route is None:
-        tried = list((failures or unset).items())
-        result.route, decisive = tried[-1] if result.found else tried[0]
-        result.outcome, result.evidence = decisive.outcome, decisive.evidence
-        result.step = step_for(decisive, source.routes[result.route - 1]) if failures else Step.SECRET
-    result.failed_route = next(iter(failures), None)
-    result.evidence = result.evidence or next(filter(None, (failure.evidence for failure in failures.values())), None)
-    told = sorted((unset | failures).items())
-    parts = [f"route {n}: {failure.message}" if len(source.routes) > 1 else failure.message for n, failure in told]
-    has_nothing = not visit.channel.logged_in and not secrets_given(source, visit.engine.workspace.env)
-    if source.setup and has_nothing and not result.found and result.outcome in (Outcome.LOGIN, Outcome.BLOCKED):
-        if (visit.drift and visit.drift.saw_items) or await run_in_db_thread(has_worked, source.name):
-            parts.append(source.setup)
-        else:
-            result.outcome, result.step, parts = Outcome.SKIPPED, None, [source.setup]
-    notes = [*visit.notes, *result.left_out_notes()]
-    result.message = visit.redact("; ".join([*parts, *filter(None, [result.warning]), *notes]))
+class RouteLog:
+    """Collects how the routes of one list went, and writes the outcome, next step and message into its result."""
+
+    def __init__(self, context: CrawlContext) -> None:
+        self._context, self._source = context, context.source
+        self._failures: dict[int, PageFailure] = {}
+        self._unusable: dict[int, PageFailure] = {}
+        self._decisive: int | None = None
+        self.notes: list[str] = []  # Things worth knowing that are not failures.
+
+    @property
+    def login_failures(self) -> set[int]:
+        return {number for number, failure in self._failures.items() if failure.outcome is Outcome.LOGIN}
+
+    def add_unusable(self, number: int, missing: Sequence[str]) -> None:
+        self._unusable[number] = PageFailure(Outcome.LOGIN, f"it needs {' and '.join(missing)} in .env")
+
+    def add_failure(self, number: int, failure: PageFailure) -> None:
+        failure.message += advice_for(failure, self._source.routes[number - 1], self._source)
+        self._failures[number] = failure
+
+    def decide_by(self, number: int) -> None:
+        """Let this route's failure give the outcome, rather than the first one."""
+        self._decisive = number
+
+    async def conclude(self, result: Result) -> None:
+        source, failures = self._source, self._failures
+        if result.route is None:
+            tried = failures or self._unusable
+            result.route = self._decisive or next(iter(tried))
+            decisive = tried[result.route]
+            result.outcome, result.evidence = decisive.outcome, decisive.evidence
+            result.step = step_for(decisive, source.routes[result.route - 1]) if failures else Step.SECRET
+        result.failed_route = next(iter(failures), None)
+        result.evidence = result.evidence or next(filter(None, (each.evidence for each in failures.values())), None)
+        parts = [
+            f"route {number}: {failure.message}" if len(source.routes) > 1 else failure.message
+            for number, failure in sorted((self._unusable | failures).items())
+        ]
+        if source.setup and self._lacks_setup(result):
+            drift = self._context.drift
+            if (drift and drift.saw_items) or await run_in_db_thread(has_worked, source.name):
+                parts.append(source.setup)
+            else:
+                result.outcome, result.step, parts = Outcome.SKIPPED, None, [source.setup]
+        parts += filter(None, [result.warning, *self.notes, *result.left_out_notes()])
+        result.message = self._context.redact("; ".join(parts))
+
+    def _lacks_setup(self, result: Result) -> bool:
+        """Tell whether the site turned away a source that has neither a login nor a secret yet."""
+        has_access = self._context.session.logged_in or secrets_given(self._source, self._context.workspace.env)
+        return not has_access and not result.found and result.outcome in (Outcome.LOGIN, Outcome.BLOCKED)

@@ -1,4 +1,4 @@
-"""The raw snapshot of a crawl: what was extracted, before any filter. It is written as pages come."""
+"""Writes and reads the raw snapshot of a crawl: what was extracted, before any filter."""
 
 import json
 import os
@@ -8,25 +8,28 @@ from contextlib import suppress
 from datetime import datetime, tzinfo
 from itertools import count
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Protocol
 
 from browser_crawler.clock import iso
-from browser_crawler.model.items import Item
 
 HEAD = re.compile(r'\{"source": "([\w-]+)", "crawled": "([\dTZ:.-]+)", "items": \[')
 _TAIL = b"\n]}\n"
 _MOST_STARTS = 20
 
 
+class Serializable(Protocol):
+    def to_json(self) -> dict[str, Any]: ...
+
+
 class Snapshot:
-    """One JSON object, with one item to a line. It is whole after each page. A crawl that finds nothing leaves none."""
+    """Writes one JSON object, an item to a line. It is whole after each page. A crawl that finds nothing has none."""
 
     def __init__(self, folder: Path, source: str, moment: datetime, zone: tzinfo) -> None:
         self._folder, self._source, self._moment = folder, source, moment.astimezone(zone)
         self._head = json.dumps({"source": source, "crawled": iso(moment)}, ensure_ascii=False)[:-1]
         self._file: BinaryIO | None = None
 
-    def add(self, items: Iterable[Item]) -> None:
+    def add(self, items: Iterable[Serializable]) -> None:
         if not (lines := ",\n".join(json.dumps(item.to_json(), ensure_ascii=False) for item in items)):
             return
         if self._file:
@@ -57,7 +60,7 @@ def rescue_draft(path: Path, zone: tzinfo) -> bool:
 
 
 def salvage(text: str) -> Iterator[tuple[int, dict[str, Any] | None]]:
-    """The items of a snapshot that is not whole, by line number, with None for a line that was cut.
+    """Yield the items of a snapshot that is not whole, by line number, with None for a line that was cut.
 
     More items, or another snapshot, may follow the cut, even on the same line.
     """
@@ -73,7 +76,7 @@ def salvage(text: str) -> Iterator[tuple[int, dict[str, Any] | None]]:
 
 
 def _items_in(line: str) -> Iterator[dict[str, Any] | None]:
-    """The item that starts the line, or None if that was cut, and then any that was appended to it."""
+    """Yield the item that starts the line, or None if that was cut, and then any that was appended to it."""
     if line.strip("]}"):
         first, end = _object_at(line, 0)
         yield first
@@ -96,6 +99,6 @@ def _object_at(line: str, start: int) -> tuple[dict[str, Any] | None, int]:
 
 
 def _free_name(folder: Path, source: str, moment: datetime) -> Path:
-    """Nobody else can take it meanwhile: a source is crawled by one process at a time."""
+    """Return an unused name. Nobody takes it meanwhile: a source is crawled by one process at a time."""
     names = (folder / f"{moment:%Y-%m-%d-%H%M}-{source}{f'.{n}' if n > 1 else ''}.json" for n in count(1))
     return next(name for name in names if not name.exists())

@@ -1,4 +1,4 @@
-"""Politeness towards hosts: pauses, rests that a site asks for, and conditional requests."""
+"""Keeps a crawl polite: pauses between requests, cooldowns that a site asks for, and conditional requests."""
 
 import asyncio
 import random
@@ -18,7 +18,7 @@ from browser_crawler.store.database import run_in_db_thread
 from browser_crawler.store.models import CachedReply
 
 # A quota that runs out in mid-crawl and returns this soon is waited for.
-_SHORT_REST = timedelta(seconds=60)
+_SHORT_COOLDOWN = timedelta(seconds=60)
 _LARGEST_CACHED = 2 * MEGABYTE
 
 
@@ -27,7 +27,7 @@ def host_key(url: str) -> str:
 
 
 def cache_key(*parts: object) -> str:
-    """A hash, because the parts may hold secrets."""
+    """Hash the parts into a key, because the parts may hold secrets."""
     return sha256(repr(parts).encode()).hexdigest()
 
 
@@ -36,17 +36,20 @@ def local_time(moment: datetime, zone: tzinfo) -> str:
 
 
 class Throttle:
-    """For one crawl of one source."""
+    """Spaces out the requests of one crawl of one source."""
 
     def __init__(self, delay: tuple[float, float], clock: Clock, zone: tzinfo) -> None:
         self._delay, self._clock, self._zone = delay, clock, zone
-        self.crawl_delays: dict[str, float] = {}  # From robots.txt, by host.
+        self._crawl_delays: dict[str, float] = {}  # From robots.txt, by host.
         self._spent: dict[str, datetime] = {}
 
+    def set_crawl_delay(self, url: str, seconds: float) -> None:
+        self._crawl_delays[host_key(url)] = seconds
+
     async def await_turn(self, url: str) -> None:
-        """Raises PageFailure if the host has asked for a rest meanwhile."""
+        """Wait until the host may be asked. Raises PageFailure if it has asked for a cooldown meanwhile."""
         host = host_key(url)
-        if gap := max(random.uniform(*self._delay), self.crawl_delays.get(host, 0)):
+        if gap := max(random.uniform(*self._delay), self._crawl_delays.get(host, 0)):
             wait = await run_in_db_thread(store.take_turn, host, time.time(), gap) - time.time()
             if wait > 0:
                 await asyncio.sleep(wait)
@@ -54,24 +57,24 @@ class Throttle:
 
     async def check_cooldown(self, url: str) -> None:
         host = host_key(url)
-        if (until := self._spent.get(host)) and timedelta() < (left := until - self._clock()) <= _SHORT_REST:
+        if (until := self._spent.get(host)) and timedelta() < (left := until - self._clock()) <= _SHORT_COOLDOWN:
             await asyncio.sleep(left.total_seconds() + 0.05)
-        if rest := await run_in_db_thread(store.active_cooldown, f"host:{host}", self._clock()):
-            message = f"{host} asked us to slow down, and is left alone until {local_time(rest.until, self._zone)}"
+        if cooldown := await run_in_db_thread(store.active_cooldown, f"host:{host}", self._clock()):
+            message = f"{host} asked us to slow down, and is left alone until {local_time(cooldown.until, self._zone)}"
             raise PageFailure(Outcome.LIMITED, message)
 
-    async def rest(self, url: str, until: datetime) -> None:
+    async def start_cooldown(self, url: str, until: datetime) -> None:
         await run_in_db_thread(store.start_cooldown, f"host:{host_key(url)}", until, "limited")
 
-    async def heed(self, url: str, reply: Reply) -> None:
-        """A good reply may say that it was the last of a quota."""
+    async def note_quota(self, url: str, reply: Reply) -> None:
+        """Start a cooldown if a good reply says that it was the last of a quota."""
         if reply.status < 300 and (until := retry_time(reply.headers, reply.fetched)):
             self._spent[host_key(url)] = until
-            await self.rest(url, until)
+            await self.start_cooldown(url, until)
 
 
 class Conditional:
-    """One list request that may be answered 304. The kept body is then read again, as if it had been sent."""
+    """Makes a list request that may be answered 304. The kept body is then read again, as if it had been sent."""
 
     def __init__(self, source: str, request: Request) -> None:
         self._key = cache_key("list", source, request.url)

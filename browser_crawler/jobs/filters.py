@@ -1,4 +1,4 @@
-"""Deciding, before a job's own page is fetched, that it is not wanted or has been had."""
+"""Decides, before a job's own page is fetched, that it is not wanted or has been had."""
 
 import time
 from collections import Counter
@@ -18,7 +18,7 @@ _FAILURES_IN_A_ROW, _SECONDS_LEFT_ALONE = 3, 60
 
 
 class JobFilter:
-    """For one crawl of one board. Each check gives the reason to pass a job over, or None."""
+    """Checks the jobs of one crawl of one board. Each check returns the reason to skip a job, or None."""
 
     def __init__(
         self, settings: JobsSettings, backend: Backend, channel: int, since: datetime | None, zone: tzinfo
@@ -45,7 +45,7 @@ class JobFilter:
             return "too old"
         name = plain_name(job.company or "")
         is_listed = job.company and (name in self._blacklist or any(fnmatchcase(name, each) for each in self._patterns))
-        return "blacklisted" if is_listed or await self._standing(job) == BLACKLISTED else None
+        return "blacklisted" if is_listed or await self._company_status(job) == BLACKLISTED else None
 
     async def known_remotely(self, job: Job) -> str | None:
         if (
@@ -59,10 +59,10 @@ class JobFilter:
         return "known to the back end" if await self._ask("job_exist", values, (KNOWN, NEW)) == KNOWN else None
 
     def company_known(self, job: Job) -> bool:
-        """As the back end said when `unwanted` asked."""
+        """Tell whether the back end knew the company when `unwanted` asked."""
         return not job.masked and self._companies.get(job.company or "") == KNOWN
 
-    async def _standing(self, job: Job) -> int | None:
+    async def _company_status(self, job: Job) -> int | None:
         if not job.company or job.masked or not self._backend.has("com_exist"):
             return None
         if job.company not in self._companies:
@@ -73,7 +73,7 @@ class JobFilter:
         return self._companies[job.company]
 
     async def _ask(self, question: str, values: dict[str, str], allowed: tuple[int, ...]) -> int | None:
-        """None means unknown."""
+        """Ask the back end, and return None if it gives no answer."""
         is_down = self._failures[question] >= _FAILURES_IN_A_ROW
         if not is_down or time.monotonic() - self._failed_at[question] > _SECONDS_LEFT_ALONE:
             try:

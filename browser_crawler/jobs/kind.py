@@ -1,6 +1,6 @@
-"""Job boards as a kind of source."""
+"""Defines job boards as a kind of source."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, cast
@@ -11,26 +11,41 @@ from browser_crawler.crawl.context import CrawlContext
 from browser_crawler.crawl.engine import Engine
 from browser_crawler.crawl.kind import Kind
 from browser_crawler.errors import Outcome
-from browser_crawler.jobs.crawler import collect
+from browser_crawler.jobs.crawler import crawl_board
 from browser_crawler.jobs.searches import SearchOptions
 from browser_crawler.jobs.sync import Upkeep, deliver_and_export
+from browser_crawler.model.recruiters import reply_without_people
 from browser_crawler.model.results import Result
+from browser_crawler.redaction import Redactor
 from browser_crawler.sources.format import Source
+from browser_crawler.sources.records import Record
 from browser_crawler.store.database import run_in_db_thread
 from browser_crawler.store.jobs import JobQuery, find_jobs
 from browser_crawler.store.runs import amend_run
+from browser_crawler.store.scrubbing import relink_jobs
 
 
 class JobsKind(Kind):
+    caches_lists = False  # A board's reply names its recruiters.
+
     def __init__(self, workspace: Workspace, options: SearchOptions | None = None) -> None:
         super().__init__(workspace)
         self._options = options or SearchOptions()
 
     async def crawl(self, context: CrawlContext, only_route: int | None) -> Result:
-        return await collect(context, replace(self._options, route=only_route))
+        return await crawl_board(context, replace(self._options, route=only_route))
 
     def stored_rows(self, source: str, seen_since: datetime) -> Iterator[dict[str, Any]]:
         return find_jobs(JobQuery([source], seen_since=seen_since))
+
+    def scrub_evidence(self, text: str, records: Sequence[Record]) -> str:
+        return reply_without_people(text, list(records))
+
+    async def relink(self, source: str, records: Sequence[Record], moved: Mapping[str, str], secrets: Redactor) -> None:
+        ids = await run_in_db_thread(relink_jobs, source, dict(moved))
+        for record in records:
+            if (known := ids.get(record.get("url", ""))) and "://" in record.get("id", "://"):
+                record["id"] = known
 
     async def follow_up(self, results: Sequence[Result], started: datetime, clock: Clock, *, scheduled: bool) -> Upkeep:
         """Deliver and export the jobs. What fails in that becomes a warning of each board's crawl."""

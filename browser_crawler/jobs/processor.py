@@ -1,190 +1,210 @@
-"""Taking in the jobs that a list shows: screen each, read its page, store it."""
+"""Processes the jobs that a list shows: filters each, reads its page, and stores it."""
 
 import asyncio
-import json
-import shutil
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from browser_crawler.crawl.context import CrawlContext
 from browser_crawler.crawl.throttle import cache_key
 from browser_crawler.errors import Outcome
-from browser_crawler.jobs.detail import WALLS, read_job_page, readers_for
+from browser_crawler.jobs.detail import JobPageFetcher, specs_for
 from browser_crawler.jobs.filters import JobFilter
 from browser_crawler.model.job import CLOSED, Job, job_of
 from browser_crawler.model.recruiters import without_people
 from browser_crawler.model.replies import PageFailure
 from browser_crawler.model.salary import parse_salary
-from browser_crawler.sources.diagnosis import Unreadable
 from browser_crawler.sources.format import Route
 from browser_crawler.sources.records import Record
 from browser_crawler.store import jobs
-from browser_crawler.store import throttle as manners
 from browser_crawler.store.database import run_in_db_thread
 from browser_crawler.store.job_models import StoredJob
 
 NO_POSTING = "not job postings"
-_FAILURES_IN_A_ROW = 10
+_CLOSED_ALREADY = "closed already"
+
+
+@dataclass(frozen=True)
+class _Listing:
+    """A job as a list shows it, compared with what is stored."""
+
+    record: Record
+    job: Job
+    keyword: str
+    stored: StoredJob | None
+    has_changed: bool
+    is_reopening: bool  # It is stored as closed, and listed as open.
+    done_recently: str | None  # How the crawl's message counts it, if it was processed not long ago.
 
 
 class JobProcessor:
-    """For one crawl of one board."""
+    """Processes the jobs of one crawl of one board.
 
-    def __init__(self, visit: CrawlContext, screen: JobFilter) -> None:
-        self._visit, self._screen = visit, screen
-        self._stop: PageFailure | None = None
-        self._walled, self._failed_in_a_row = False, 0
-        self._met: set[str] = set()
-        self.new = self.pages_read = 0
-        self.passed_over: Counter[str] = Counter()
-        self.failures: list[PageFailure] = []
+    Each step for a job returns what the crawl's message counts the job as, or None if there is nothing to say.
+    """
 
-    async def take(self, route: Route, records: Sequence[Record], keyword: str, *, walled: bool) -> None:
-        """Raises the PageFailure that stops the crawl, once the pages in flight are stored.
+    def __init__(self, context: CrawlContext, job_filter: JobFilter, pages: JobPageFetcher) -> None:
+        self._source, self._clock = context.source, context.clock
+        self._filter, self._pages = job_filter, pages
+        self._list_is_blocked = False
+        self._seen: set[str] = set()
+        self.new = 0
+        self.counts: Counter[str] = Counter()
 
-        `walled` says that the list ran into a wall further down, so the board is asked for nothing more.
+    async def process(self, route: Route, records: Sequence[Record], keyword: str, *, list_is_blocked: bool) -> None:
+        """Process a page's jobs. Raises the PageFailure that stops the crawl, once the pages in flight are stored.
+
+        `list_is_blocked` says that the list ran into a block further down, so the board is asked for nothing more.
         """
-        waiting, self._stop, self._walled = iter(records), None, walled
+        waiting, self._list_is_blocked = iter(records), list_is_blocked
+        self._pages.resume()
 
         async def work() -> None:
             for record in waiting:
-                if not self._stop and (reason := await self._take(route, record, keyword)):
-                    self.passed_over[reason] += 1
+                if not self._pages.stopped_by and (label := await self._process_job(route, record, keyword)):
+                    self.counts[label] += 1
 
-        workers = [asyncio.create_task(work()) for _ in range(self._visit.source.concurrency)]
+        workers = [asyncio.create_task(work()) for _ in range(self._source.concurrency)]
         try:
             await asyncio.gather(*workers)
         finally:
             for worker in workers:
                 worker.cancel()
             await asyncio.gather(*workers, return_exceptions=True)
-        if self._stop:
-            raise self._stop
+        if failure := self._pages.stopped_by:
+            failure.message = f"a job's page: {failure.message}"
+            raise failure
 
-    async def _take(self, route: Route, record: Record, keyword: str) -> str | None:
-        """Returns what the crawl's message counts the job as, unless it was simply stored."""
-        source, screen, clock = self._visit.source, self._screen, self._visit.engine.clock
-        held = await run_in_db_thread(jobs.mark_seen, job_of(source, record), keyword, clock())
-        record = record | {"id": held.fields["id"]} if held else record
-        listed = job = job_of(source, record)
-        # Only a crawl's first sight of a job counts: two searches may show it under two cities.
-        is_first = job.id not in self._met
-        self._met.add(job.id)
-        changes = _changes(held, listed) if held and is_first else set()
-        reopening = bool(held and is_first and held.status == CLOSED and listed.status != CLOSED)
-        recency = screen.recency(held.done if held else None, clock())
-        if reason := (None if changes or reopening else recency) or await self._objection(job, ask=True):
+    async def _process_job(self, route: Route, record: Record, keyword: str) -> str | None:
+        listing = await self._compare(record, keyword)
+        if listing.done_recently and not (listing.has_changed or listing.is_reopening):
+            return listing.done_recently
+        if reason := await self._reason_to_skip(listing.job, ask_backend=True):
             return reason
-        whole = True
-        is_posting = route.format == "jobposting" and "description" in record and not route.detail
-        if source.details_of(route) and not is_posting and job.status != CLOSED:
-            read = await self._with_page(route, record, held)
-            if not isinstance(read, tuple):
-                return read
-            job, whole = read
-            if not whole and recency and held and held.listed is None:
-                return recency  # The list may only spell otherwise what the page told an earlier release.
-        elif reopening and not is_posting and not await self._has_come_back(record):
-            return "closed already"
-        known = screen.company_known(job)
-        is_new = await run_in_db_thread(
-            jobs.save_job, job, source.channel_number, keyword, clock(), whole=whole, company_known=known, listed=listed
-        )
-        self.new += is_new and job.status != CLOSED
-        if job.status == CLOSED or (reopening and not whole):
-            return "closed already"
-        return "reopened" if reopening else "changed" if changes and held and held.listed is not None else None
+        if route.format == "jobposting" and "description" in record and not route.detail:
+            return await self._save(listing, listing.job)  # The list gave the whole posting.
+        if self._source.details_of(route) and listing.job.status != CLOSED:
+            return await self._process_with_page(route, listing)
+        if listing.is_reopening and not await self._has_come_back(listing.record):
+            return _CLOSED_ALREADY
+        return await self._save(listing, listing.job)
 
-    async def _with_page(self, route: Route, record: Record, held: StoredJob | None) -> tuple[Job, bool] | str | None:
-        """The job with what its page adds, and whether that page was read. Or else why the job is left out."""
-        source, clock = self._visit.source, self._visit.engine.clock
-        key = cache_key("job", job_of(source, record).file_name, source.details_of(route))
-        kept = await run_in_db_thread(manners.cached, key)
-        is_kept = kept is not None and bool(self._screen.recency(kept.fetched, clock()))
-        if kept and is_kept:
-            page = json.loads(bytes(kept.body))
-        else:
-            is_retry = held is not None and (held.done is None or held.status == CLOSED)
-            page = await self._read(route, record, is_retry=is_retry)
-        if self._stop and page is None:
+    async def _compare(self, record: Record, keyword: str) -> _Listing:
+        """Mark a job as seen, and compare it with what is stored."""
+        stored = await run_in_db_thread(jobs.mark_seen, job_of(self._source, record), keyword, self._clock())
+        record = record | {"id": stored.fields["id"]} if stored else record
+        job = job_of(self._source, record)
+        # Only a job's first listing in a crawl counts: two searches may show it under two cities.
+        before = None if job.id in self._seen else stored
+        self._seen.add(job.id)
+        return _Listing(
+            record,
+            job,
+            keyword,
+            stored,
+            has_changed=before is not None and bool(_changes(before, job)),
+            is_reopening=before is not None and before.status == CLOSED and job.status != CLOSED,
+            done_recently=self._filter.recency(stored.done if stored else None, self._clock()),
+        )
+
+    async def _process_with_page(self, route: Route, listing: _Listing) -> str | None:
+        specs, stored = self._source.details_of(route), listing.stored
+        key = cache_key("job", listing.job.file_name, specs)
+        cached = await self._pages.cached(key)
+        if cached and self._filter.recency(cached.fetched, self._clock()):
+            job = self._merge(listing, cached.record)
+            return await self._reason_on_page(listing, cached.record, job) or await self._save(listing, job)
+        is_retry = stored is not None and (stored.done is None or stored.status == CLOSED)
+        page = (
+            None if self._list_is_blocked else await self._pages.read(route, specs, listing.record, is_retry=is_retry)
+        )
+        if page is None:
+            return await self._process_without_page(listing)
+        job = self._merge(listing, page)
+        if reason := await self._reason_on_page(listing, page, job):
+            # Only its page shows why it is skipped, and that must not be fetched again on every crawl.
+            await self._pages.cache(key, without_people(listing.record | page) if page else {})
+            return reason
+        return await self._save(listing, job)
+
+    async def _process_without_page(self, listing: _Listing) -> str | None:
+        """Store what the list says of a job whose page could not be read. The next crawl tries the page again."""
+        if self._pages.stopped_by:
             return None
+        if not listing.job.company:
+            return "unread"  # It may be blacklisted, or no job at all.
+        if listing.done_recently and listing.stored and listing.stored.listed is None:
+            return listing.done_recently  # The list may only spell otherwise what an earlier release read on the page.
+        return await self._save(listing, listing.job, is_whole=False)
+
+    def _merge(self, listing: _Listing, page: Record) -> Job:
+        """Return the job with what its page adds."""
+        record = listing.record
         # The list says which job this is, and its date is the finer.
-        fixed = {name: record[name] for name in ("id", "url", "published") if name in record}
-        listed, job = job_of(source, record), job_of(source, record | (page or {}) | fixed)
-        if held and page and _page_lags(held, listed, job):
-            job = job_of(source, record | page | fixed | {"salary": record["salary"]})
-        if page is None and not job.company:
-            return "unread"  # It may be blacklisted, or no job at all. The next crawl tries again.
-        reason = NO_POSTING if page == {} and not job.company else None
-        if page and (job.company, job.published) != (listed.company, listed.published):
-            reason = await self._objection(job, ask=not listed.company)
-        # What only its page could tell is kept, so that the page is not fetched for it on every crawl.
-        if reason and not is_kept:
-            told = without_people(record | page) if page else {}
-            await run_in_db_thread(manners.cache, key, json.dumps(told).encode(), clock())
-        return reason or (job, page is not None)
+        merged = record | page | {name: record[name] for name in ("id", "url", "published") if name in record}
+        job = job_of(self._source, merged)
+        if listing.stored and page and _page_lags(listing.stored, listing.job, job):
+            return job_of(self._source, merged | {"salary": record["salary"]})
+        return job
+
+    async def _reason_on_page(self, listing: _Listing, page: Record, job: Job) -> str | None:
+        """Return a reason to skip the job that only its page shows. An empty `page` is no job's page."""
+        if not page:
+            return None if job.company else NO_POSTING
+        if (job.company, job.published) == (listing.job.company, listing.job.published):
+            return None
+        return await self._reason_to_skip(job, ask_backend=not listing.job.company)
+
+    async def _reason_to_skip(self, job: Job, *, ask_backend: bool) -> str | None:
+        return await self._filter.unwanted(job) or (await self._filter.known_remotely(job) if ask_backend else None)
 
     async def _has_come_back(self, record: Record) -> bool:
         """Look at a closed job's link as the sweep did. A list that lags would reopen it after every sweep."""
-        if self._walled:
+        if self._list_is_blocked:
             return False
-        source = self._visit.source
         try:
-            page = await read_job_page(self._visit, *readers_for(source, record), record)
+            page = await self._pages.fetch(*specs_for(self._source, record), record, is_guess=True)
         except PageFailure as failure:
-            if failure.outcome is Outcome.BROKEN:  # It is no longer gone, and this board has no reader for its pages.
+            if failure.outcome is Outcome.BROKEN:  # It is no longer gone, and this board has no spec for its pages.
                 return True
-            if failure.outcome in WALLS:
-                self._stop = self._stop or failure
-            else:
-                self.failures.append(failure)
+            self._pages.note_failure(failure)
             return False
-        return not page or job_of(source, page).status != CLOSED
+        return not page or job_of(self._source, page).status != CLOSED
 
-    async def _objection(self, job: Job, *, ask: bool) -> str | None:
-        return await self._screen.unwanted(job) or (await self._screen.known_remotely(job) if ask else None)
-
-    async def _read(self, route: Route, record: Record, *, is_retry: bool) -> Record | None:
-        """None if it could not be had, and nothing if it is no job's page."""
-        if self._walled:
-            return None
-        try:
-            page = await read_job_page(self._visit, route, self._visit.source.details_of(route), record)
-        except PageFailure as failure:
-            was_served = not isinstance(failure, Unreadable) or failure.reply.status < 400
-            if route.links and failure.outcome is Outcome.BROKEN and was_served:
-                if failure.evidence:  # Many of the links that merely look like a job's are none.
-                    shutil.rmtree(failure.evidence, ignore_errors=True)
-                return {}
-            self._failed_in_a_row += not is_retry  # A few pages that always fail must not stop every crawl.
-            if failure.outcome in WALLS or self._failed_in_a_row >= _FAILURES_IN_A_ROW:
-                failure.message = f"a job's page: {failure.message}"
-                self._stop = self._stop or failure
-            else:
-                self.failures.append(failure)
-            return None
-        if page is None:
-            self.passed_over["pages forbidden by robots.txt"] += 1
-            return None
-        self._failed_in_a_row, self.pages_read = 0, self.pages_read + 1
-        return page
+    async def _save(self, listing: _Listing, job: Job, *, is_whole: bool = True) -> str | None:
+        is_new = await run_in_db_thread(
+            jobs.save_job,
+            job,
+            self._source.channel_number,
+            listing.keyword,
+            self._clock(),
+            whole=is_whole,
+            company_known=self._filter.company_known(job),
+            listed=listing.job,
+        )
+        self.new += is_new and job.status != CLOSED
+        if job.status == CLOSED or (listing.is_reopening and not is_whole):
+            return _CLOSED_ALREADY
+        if listing.is_reopening:
+            return "reopened"
+        return "changed" if listing.has_changed and listing.stored and listing.stored.listed is not None else None
 
 
-def _changes(held: StoredJob, listed: Job) -> set[str]:
-    """The fields that the list shows otherwise than it did. One that it leaves out is no change."""
-    before = held.fields if held.listed is None else held.listed
+def _changes(stored: StoredJob, listed: Job) -> set[str]:
+    """Return the fields that the list shows otherwise than it did. One that it leaves out is no change."""
+    before = stored.fields if stored.listed is None else stored.listed
     changes = {name for name, value in listed.watched.items() if value != before.get(name)}
     # Two routes of one board may spell the same pay differently.
     return changes - {"salary"} if _pay(before) and _pay(before) == _pay(listed.fields) else changes
 
 
-def _page_lags(held: StoredJob, listed: Job, read: Job) -> bool:
-    """Whether the list's pay stands against the page's: it has just changed, or it is the pay that is stored."""
-    if held.listed is None or not _pay(listed.fields):
+def _page_lags(stored: StoredJob, listed: Job, read: Job) -> bool:
+    """Tell whether the list's pay overrides the page's: it has just changed, or it is the pay that is stored."""
+    if stored.listed is None or not _pay(listed.fields):
         return False
     differs = any(listed.fields.get(end) != read.fields.get(end) for end in ("salary_min", "salary_max"))
-    return differs and ("salary" in _changes(held, listed) or _pay(held.fields) == _pay(listed.fields))
+    return differs and ("salary" in _changes(stored, listed) or _pay(stored.fields) == _pay(listed.fields))
 
 
 def _pay(fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Finding the jobs that have closed. A page that can't be read says nothing, so its job stays open."""
+"""Finds the jobs that have closed. A page that can't be read says nothing, so its job stays open."""
 
 import asyncio
 from collections import Counter
@@ -6,15 +6,17 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from browser_crawler.config.jobs import SweepSettings
-from browser_crawler.crawl.context import CrawlContext, open_context
+from browser_crawler.crawl.context import CrawlContext
+from browser_crawler.crawl.details import BLOCKS
+from browser_crawler.crawl.engine import Engine
 from browser_crawler.errors import CrawlerError, Outcome, UsageError
 from browser_crawler.jobs.answers import NoAnswer, links_of
 from browser_crawler.jobs.backend import Backend
 from browser_crawler.jobs.crawler import cool_down_after_challenge, cooldown_reason
-from browser_crawler.jobs.detail import WALLS, all_details, read_job_page, readers_for
+from browser_crawler.jobs.detail import JobPageFetcher, all_details, specs_for
 from browser_crawler.model.job import CLOSED, job_of
 from browser_crawler.model.replies import PageFailure
 from browser_crawler.sources.diagnosis import Unreadable, is_challenge
@@ -24,14 +26,11 @@ from browser_crawler.store.database import run_in_db_thread, writing
 from browser_crawler.store.job_models import StoredJob
 from browser_crawler.store.locks import try_lock
 
-if TYPE_CHECKING:
-    from browser_crawler.crawl.engine import Engine
-
 LIVE, UNKNOWN = "live", "unknown"
 _BATCH = 20
-# In a row. One refusal may be meant for one page; several are a wall.
+# In a row. One refusal may be meant for one page; several are a block.
 _REFUSALS, _FAILURES = 3, 10
-_REST_WAITED_OUT = timedelta(seconds=15)
+_COOLDOWN_WAITED_OUT = timedelta(seconds=15)
 
 
 @dataclass
@@ -74,22 +73,23 @@ class _Stop(CrawlerError):
 
 
 async def sweep_board(
-    engine: "Engine", source: Source, settings: SweepSettings, *, limited: bool = True, force: bool = False
+    engine: Engine, source: Source, settings: SweepSettings, *, limited: bool = True, force: bool = False
 ) -> Swept:
-    """From the suffix's cursor to the end of the list, or for `settings.limit` jobs. `force` believes any share."""
+    """Check a board's open jobs from the saved cursor on, up to `settings.limit`. `force` accepts any closed share."""
     with try_lock(f"source:{source.name}") as held:
         if not held:
             return Swept(source.name, busy=True)
-        async with open_context(engine, source) as visit, Backend(engine.workspace) as backend:
+        async with engine.open(source) as context, Backend(engine.workspace) as backend:
             if settings.backend and not backend.has("job_links"):
                 raise UsageError("There is no back end whose jobs could be swept. Set url under [jobs.backend].")
-            return await _Sweep(visit, backend, settings, force).run(settings.limit if limited else None)
+            return await _Sweep(context, backend, settings, force).run(settings.limit if limited else None)
 
 
 class _Sweep:
-    def __init__(self, visit: CrawlContext, backend: Backend, settings: SweepSettings, force: bool) -> None:
-        self._visit, self._backend, self._settings, self._force = visit, backend, settings, force
-        self._source, self._swept = visit.source, Swept(visit.source.name)
+    def __init__(self, context: CrawlContext, backend: Backend, settings: SweepSettings, force: bool) -> None:
+        self._context, self._backend, self._settings, self._force = context, backend, settings, force
+        self._source, self._swept = context.source, Swept(context.source.name)
+        self._pages = JobPageFetcher(context)
         self._cursor = "0"
         # From the first closed job on, verdicts wait until there are enough of them to be believed.
         self._waiting: list[_Check] = []
@@ -101,35 +101,35 @@ class _Sweep:
         saved = await run_in_db_thread(job_progress.cursor_of, swept.source, settings.suffix, settings.backend)
         self._cursor = saved.last_id if saved and not saved.finished else "0"
         try:
-            if reason := await cooldown_reason(self._visit):
+            if reason := await cooldown_reason(self._context):
                 raise _Stop(reason)
             swept.finished = await self._walk(limit)
             if swept.causes and not self._reached:
                 raise _Stop(f"no job's page could be reached: {swept.main_causes}")
         except _Stop as stop:
-            swept.stopped = self._visit.redact(str(stop))
-        if doubt := self._doubt():
-            swept.finished, swept.stopped, self._waiting = False, doubt, []
+            swept.stopped = self._context.redact(str(stop))
+        if reason := self._implausibility():
+            swept.finished, swept.stopped, self._waiting = False, reason, []
         await self._commit(len(self._waiting))
         if swept.verdicts[LIVE] and not swept.stopped and not self._in_a_row:
-            await self._visit.save_login()
+            await self._context.login.save()
         return swept
 
     async def _walk(self, limit: int | None) -> bool:
-        """Whether the list has ended."""
+        """Check up to `limit` jobs, and tell whether the list has ended."""
         count = 0
-        async with aclosing(self._theirs() if self._settings.backend else self._ours()) as checks:
+        async with aclosing(self._backend_jobs() if self._settings.backend else self._stored_jobs()) as checks:
             async for check in checks:
                 if count == limit:
                     return False
                 count += 1
-                self._visit.say(f"sweep: job {count}")
+                self._context.report_progress(f"sweep: job {count}")
                 await self._examine(check)
                 decided = [each.verdict for each in self._waiting if each.verdict != UNKNOWN]
                 if CLOSED not in decided or self._force:
                     await self._commit(len(self._waiting))
                 elif len(decided) >= max(_BATCH, self._settings.min_closed):
-                    if self._doubt():
+                    if self._implausibility():
                         return False
                     # Those after the last live job may be the start of an outage, so they wait on.
                     lives = [at for at, each in enumerate(self._waiting, 1) if each.verdict == LIVE]
@@ -142,11 +142,11 @@ class _Sweep:
             if check.url:
                 fields = check.job.fields if check.job else {}
                 record = {**fields.get("extra", {}), **fields, "url": check.url}
-                page = await read_job_page(self._visit, *readers_for(self._source, record), record)
+                page = await self._pages.fetch(*specs_for(self._source, record), record)
         except PageFailure as failure:
             self._reached |= failure.outcome is Outcome.BROKEN
-            self._swept.causes[self._visit.redact(failure.message)] += 1
-            # A host that rests was not asked, so the cursor stays before this job.
+            self._swept.causes[self._context.redact(failure.message)] += 1
+            # A host that is cooling down was not asked, so the cursor stays before this job.
             if failure.outcome is not Outcome.LIMITED or isinstance(failure, Unreadable):
                 self._waiting.append(check)
             await self._react(failure)
@@ -161,23 +161,23 @@ class _Sweep:
         self._waiting.append(check)
 
     async def _react(self, failure: PageFailure) -> None:
-        outcome, visit = failure.outcome, self._visit
+        outcome, context = failure.outcome, self._context
         self._in_a_row[outcome] += 1
         signs = sum((detail.signs for detail in all_details(self._source)), self._source.signs)
         challenged = (
             outcome is Outcome.BLOCKED and isinstance(failure, Unreadable) and is_challenge(failure.reply, signs)
         )
-        rest = failure.until - visit.engine.clock() if failure.until else None
-        must_rest = outcome is Outcome.LIMITED and (rest is None or rest > _REST_WAITED_OUT)
-        if challenged or must_rest or self._in_a_row[outcome] >= (_REFUSALS if outcome in WALLS else _FAILURES):
+        cooldown = failure.until - context.clock() if failure.until else None
+        must_cool_down = outcome is Outcome.LIMITED and (cooldown is None or cooldown > _COOLDOWN_WAITED_OUT)
+        if challenged or must_cool_down or self._in_a_row[outcome] >= (_REFUSALS if outcome in BLOCKS else _FAILURES):
             if outcome is Outcome.BLOCKED:
-                await cool_down_after_challenge(visit, visit.redact(failure.message))
+                await cool_down_after_challenge(context, context.redact(failure.message))
             advice = f". Run `bc login {self._source.name}`" if outcome is Outcome.LOGIN else ""
             raise _Stop(f"{outcome}: {failure.message}{advice}")
-        if rest:
-            await asyncio.sleep(rest.total_seconds() + 0.05)
+        if cooldown:
+            await asyncio.sleep(cooldown.total_seconds() + 0.05)
 
-    def _doubt(self) -> str | None:
+    def _implausibility(self) -> str | None:
         count = Counter(each.verdict for each in self._waiting)
         closed, decided = count[CLOSED], count[CLOSED] + count[LIVE]
         if self._force or closed < self._settings.min_closed or closed <= self._settings.max_closed_share * decided:
@@ -193,7 +193,7 @@ class _Sweep:
         self._cursor = settled[-1].cursor if settled else self._cursor
         self._swept.verdicts.update(check.verdict for check in settled)
         await run_in_db_thread(
-            self._store, [check for check in settled if check.verdict == CLOSED], self._visit.engine.clock()
+            self._store, [check for check in settled if check.verdict == CLOSED], self._context.clock()
         )
 
     def _store(self, closed: list[_Check], now: datetime) -> None:
@@ -208,14 +208,14 @@ class _Sweep:
                 source.name, suffix, remote, self._cursor, now, finished=swept.finished, stopped=swept.stopped
             )
 
-    async def _ours(self) -> AsyncGenerator[_Check, None]:
+    async def _stored_jobs(self) -> AsyncGenerator[_Check, None]:
         last = int(self._cursor)
         while batch := await run_in_db_thread(jobs.open_jobs_after, self._source.name, last):
             for job in batch:
                 yield _Check(str(job.id), job.fields["url"], job)
             last = batch[-1].id
 
-    async def _theirs(self) -> AsyncGenerator[_Check, None]:
+    async def _backend_jobs(self) -> AsyncGenerator[_Check, None]:
         last, been = self._cursor, set()
         while last not in been:
             been.add(last)

@@ -1,4 +1,4 @@
-"""Making a source's saved login, in a window or from a file, and removing it."""
+"""Saves a source's login from a window or a file, and removes it."""
 
 import asyncio
 import time
@@ -9,16 +9,17 @@ from pathlib import Path
 
 from playwright.async_api import Error as PlaywrightError
 
+from browser_crawler.browser import error_texts
 from browser_crawler.browser.chromium import BrowserLost, has_display
 from browser_crawler.browser.cookie_files import is_of_sites, of_sites, read_login_file
 from browser_crawler.browser.logins import State, put_cookies, save_login
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.crawl.context import CrawlContext, open_context
+from browser_crawler.crawl.context import CrawlContext
 from browser_crawler.crawl.engine import Engine
 from browser_crawler.crawl.routes import route_cooldowns
 from browser_crawler.errors import CrawlerError, UsageError
 from browser_crawler.files import write_atomic
-from browser_crawler.login.verify import EMPTY_STATE, LoginCheck, Proof, origins_of, prove, trial_visit
+from browser_crawler.login.verify import EMPTY_STATE, LoginCheck, Proof, open_trial, origins_of, prove
 from browser_crawler.login.window import LoginWindow
 from browser_crawler.model.replies import Reply
 from browser_crawler.network.guard import endpoint
@@ -32,9 +33,12 @@ Say = Callable[[str], None]
 
 
 async def log_in(
-    screen: Engine, engine: Engine, source: Source, url: str | None, told: asyncio.Event, say: Say
+    headed: Engine, engine: Engine, source: Source, url: str | None, confirmed: asyncio.Event, say: Say
 ) -> Path:
-    """`screen` is headed; `engine` is as a crawl's. `told` is set when the user says that they have logged in."""
+    """Let the user log in through `headed`, prove the login in `engine`, which is as a crawl's, and save it.
+
+    `confirmed` is set when the user says that they have logged in.
+    """
     workspace = engine.workspace
     if url:
         source = _starting_at(source, url)
@@ -43,7 +47,7 @@ async def log_in(
             "There is no display to show a window on. Log in with your usual browser, export its cookies, "
             f"and run `bc login {source.name} --import FILE`."
         )
-    state, moved_on = await _in_window(screen, source, told, say)
+    state, moved_on = await _in_window(headed, source, confirmed, say)
     if state == EMPTY_STATE:
         raise CrawlerError(f"The site set no cookie and stored nothing, so nobody logged in. {_unchanged(source)}")
     say("Trying the login in a fresh browser.")
@@ -65,7 +69,7 @@ async def import_login(engine: Engine, source: Source, file: Path, say: Say) -> 
 
 
 def remove_login(workspace: Workspace, name: str) -> bool:
-    """Whether there was one. Copies that were set aside go too."""
+    """Remove a login and its older copies, and tell whether there was one."""
     path = workspace.login_file(name)
     files = [file for file in (path, *path.parent.glob(f"{path.name}.[0-9]*")) if file.exists()]
     for file in files:
@@ -74,7 +78,7 @@ def remove_login(workspace: Workspace, name: str) -> bool:
 
 
 def _starting_at(source: Source, url: str) -> Source:
-    """As if it were written in the source's file, so that a private address may be reached."""
+    """Set the login address as if it were written in the source's file, so that a private address may be reached."""
     try:
         endpoint(url)
     except ValueError as error:
@@ -86,14 +90,14 @@ def _hosts(engine: Engine, source: Source) -> set[str]:
     return {endpoint(origin)[0] for origin in origins_of(engine, source)}
 
 
-def _start_address(visit: CrawlContext) -> str:
-    route = min(visit.source.routes, key=lambda route: (not route.in_tab, route.format != "html"))
-    start = RequestSpec.model_construct(url=visit.source.login.url or route.url)
-    request = visit.request(start, {"page": route.first_page, "cursor": route.first_cursor, "token": ""})
-    return visit.engine.mirrors.outward(request.url)
+def _start_address(context: CrawlContext) -> str:
+    route = min(context.source.routes, key=lambda route: (not route.in_tab, route.format != "html"))
+    start = RequestSpec.model_construct(url=context.source.login.url or route.url)
+    request = context.request(start, {"page": route.first_page, "cursor": route.first_cursor, "token": ""})
+    return context.mirrors.outward(request.url)
 
 
-async def _in_window(engine: Engine, source: Source, told: asyncio.Event, say: Say) -> tuple[State, bool]:
+async def _in_window(engine: Engine, source: Source, confirmed: asyncio.Event, say: Say) -> tuple[State, bool]:
     hosts, check = _hosts(engine, source), source.login.check
 
     def is_logged_in(page: Reply) -> bool:
@@ -101,29 +105,29 @@ async def _in_window(engine: Engine, source: Source, told: asyncio.Event, say: S
         return is_of_sites(page.url, hosts) and shows(Sign(css=check), Document(page))
 
     window = None
-    async with trial_visit(engine, source, EMPTY_STATE) as visit:
-        say(f"Proxy: {visit.profile.label}")
+    async with open_trial(engine, source, EMPTY_STATE) as context:
+        say(f"Proxy: {context.profile.label}")
         with suppress(BrowserLost):  # Quitting the browser is one way to close its window.
-            async with visit.channel.session() as session:
-                window = LoginWindow(session)
-                await _open(window, visit, _start_address(visit))
+            async with context.session.session() as pooled:
+                window = LoginWindow(pooled)
+                await _open(window, context, _start_address(context))
                 finish = "It closes when you are in; if not," if check else "Then"
                 say(f"Log in to {source.title} in the window. {finish} press Enter here, or close the window.")
-                await window.wait(is_logged_in if check else None, told)
+                await window.wait(is_logged_in if check else None, confirmed)
         if window is None:
             raise BrowserLost
         return await window.state(), window.moved_on
 
 
-async def _open(window: LoginWindow, visit: CrawlContext, url: str) -> None:
+async def _open(window: LoginWindow, context: CrawlContext, url: str) -> None:
     started = time.monotonic()
     try:
-        await window.open(url, visit.source.timeout)
+        await window.open(url, context.source.timeout)
     except PlaywrightError as error:
-        failure = visit.channel.dial_failure(url, started)
-        cause = failure.message if failure else error.message.partition("\n")[0].removeprefix("Page.goto: ")
+        failure = context.session.dial_failure(url, started)
+        cause = failure.message if failure else error_texts.summary(error)
         advice = "Check the address and the proxy (`bc proxy check`), and try again."
-        raise CrawlerError(visit.redact(f"{url} did not open: {cause.rstrip('.')}. {advice}")) from None
+        raise CrawlerError(context.redact(f"{url} did not open: {cause.rstrip('.')}. {advice}")) from None
 
 
 async def _usable_part(engine: Engine, source: Source, file: Path, say: Say) -> State:
@@ -136,11 +140,11 @@ async def _usable_part(engine: Engine, source: Source, file: Path, say: Say) -> 
     if not live and not ours["origins"]:
         raise UsageError(f"{file}: every cookie of {source.title} has expired. Log in again and make a new export.")
     # Chromium is the judge of what it takes. Whatever it refused would be in the way of every crawl.
-    async with open_context(engine, source, login={**ours, "cookies": []}) as visit:
+    async with engine.open(source, login={**ours, "cookies": []}) as context:
         try:
-            async with visit.channel.session() as session:
-                await put_cookies(session.context, live)
-                taken = await session.context.cookies()
+            async with context.session.session() as pooled:
+                await put_cookies(pooled.context, live)
+                taken = await pooled.context.cookies()
         except PlaywrightError:
             raise UsageError(f"{file}: the browser can't load its `origins`. Save the state again.") from None
     if not taken and not ours["origins"]:
@@ -151,8 +155,8 @@ async def _usable_part(engine: Engine, source: Source, file: Path, say: Say) -> 
         "repeated or refused by the browser": len(live) - len(taken),
         "other sites' storage": len(whole["origins"]) - len(ours["origins"]),
     }
-    told = ", ".join(f"{number} {why}" for why, number in left_out.items() if number)
-    say(f"Cookies kept: {len(taken)}." + (f" Left out: {told}." if told else ""))
+    counts = ", ".join(f"{number} {why}" for why, number in left_out.items() if number)
+    say(f"Cookies kept: {len(taken)}." + (f" Left out: {counts}." if counts else ""))
     return {**ours, "cookies": taken}
 
 

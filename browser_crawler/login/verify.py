@@ -1,6 +1,5 @@
-"""Proving a login before it is saved: a fresh context reads a page with it that one without it can't."""
+"""Proves a login before it is saved: a fresh context reads a page with it that one without it can't."""
 
-import shutil
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -8,9 +7,9 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from browser_crawler.browser.logins import State, refreshed
-from browser_crawler.crawl.context import CrawlContext, open_context
+from browser_crawler.crawl.context import CrawlContext
 from browser_crawler.crawl.engine import Engine
-from browser_crawler.crawl.paging import walk
+from browser_crawler.crawl.paging import Paginator
 from browser_crawler.errors import Outcome
 from browser_crawler.model.replies import PageFailure
 from browser_crawler.network.guard import authority
@@ -23,7 +22,7 @@ _NO_ANSWER = (Outcome.UNREACHABLE, Outcome.LIMITED)
 
 
 class LoginCheck(Enum):
-    """Where routes disagree, the one that comes first here counts."""
+    """Says what trying a login showed. Where routes disagree, the one that comes first here counts."""
 
     PROVEN = auto()
     REFUSED = auto()
@@ -40,31 +39,27 @@ class Proof:
 
 
 @asynccontextmanager
-async def trial_visit(engine: Engine, source: Source, state: State) -> AsyncIterator[CrawlContext]:
-    """A visit with a login that is not saved, on the proxy that the logged-in channel will keep."""
-    async with open_context(engine, source, login=state) as visit:
-        # The pool hears of no ban: a site that turns away a stranger has nothing against the proxy.
-        proxies, visit.proxies = visit.proxies, None
-        if not proxies:
-            yield visit
-            return
-        started = time.monotonic()
+async def open_trial(
+    engine: Engine, source: Source, state: State, *, probe: bool = False
+) -> AsyncIterator[CrawlContext]:
+    """Open a session with a login that is not saved yet, on the proxy that the logged-in source will keep."""
+    # The pool hears of no ban: a site that turns away a guest has nothing against the proxy.
+    async with engine.open(source, login=state, keep_proxy=True, probe=probe) as context:
+        session, proxies, started, lease = context.session, context.fetcher.proxies, time.monotonic(), None
         try:
-            async with proxies.use(keep=True) as lease:
-                visit.redact.add(*proxies.secrets)
-                visit.channel.set_proxy(lease.proxy)
-                yield visit
+            async with context.fetcher.lease_proxy(keep=True) as lease:
+                yield context
         finally:
-            failures = (visit.channel.dial_failure(origin, started) for origin in origins_of(engine, source))
-            if not visit.channel.reached and any(failure and failure.kind.blames_proxy for failure in failures):
-                # Until a login is saved, nothing ties the channel to a dead proxy.
+            failures = (session.dial_failure(origin, started) for origin in origins_of(engine, source))
+            if proxies and lease and not session.reached and any(each and each.kind.blames_proxy for each in failures):
+                # Until a login is saved, nothing ties the source to a dead proxy.
                 async with proxies.use(keep=engine.workspace.login_file(source.name).exists()) as again:
                     if again.proxy == lease.proxy:
                         await again.dead()
 
 
 def origins_of(engine: Engine, source: Source) -> set[str]:
-    """Those written in the source's file, and their mirrors."""
+    """Return the origins written in the source's file, and their mirrors."""
     places = [authority(*place) for place in written_endpoints(source, engine.workspace.env)]
     written = {f"{scheme}://{place}" for place in places for scheme in ("http", "https")}
     return written | set(map(engine.mirrors.outward, written))
@@ -95,25 +90,26 @@ async def prove(engine: Engine, source: Source, state: State) -> Proof:
 
 
 async def _compare_logged_out(engine: Engine, source: Source, route: Route, ours: Outcome) -> LoginCheck:
-    failure, _ = await _first_page(engine, source, route, EMPTY_STATE)
-    if failure and failure.evidence:
-        shutil.rmtree(failure.evidence, ignore_errors=True)  # It was meant to fail.
-    # Rotten selectors don't count against a login that gets past the wall: `bc repair` needs it.
+    failure, _ = await _first_page(engine, source, route, EMPTY_STATE, probe=True)  # It is meant to fail.
+    # Rotten selectors don't count against a login that gets past the login page: `bc repair` needs it.
     if failure and failure.outcome not in (ours, *_NO_ANSWER):
         return LoginCheck.PROVEN
     return LoginCheck.NO_DIFFERENCE if ours is Outcome.OK else LoginCheck.UNREADABLE
 
 
-async def _first_page(engine: Engine, source: Source, route: Route, state: State) -> tuple[PageFailure | None, State]:
+async def _first_page(
+    engine: Engine, source: Source, route: Route, state: State, *, probe: bool = False
+) -> tuple[PageFailure | None, State]:
     first_page = route.model_copy(update={"pages": 1, "scroll": 0})
     try:
-        async with trial_visit(engine, source, state) as visit:
-            visit.route_number, failure = source.routes.index(route) + 1, None
+        async with open_trial(engine, source, state, probe=probe) as context:
+            context.start_route(source.routes.index(route) + 1)
+            failure = None
             try:
-                async for _ in walk(visit, first_page):
+                async for _ in Paginator(context, first_page).pages():
                     pass
             except PageFailure as caught:
-                failure, caught.message = caught, visit.redact(caught.message)
-            return failure, refreshed(state, await visit.channel.state())
+                failure, caught.message = caught, context.redact(caught.message)
+            return failure, refreshed(state, await context.session.state())
     except NoProxy as error:
         return PageFailure(Outcome.UNREACHABLE, str(error).rstrip(".")), state

@@ -18,7 +18,7 @@ from browser_crawler.browser.logins import (
 from browser_crawler.browser.session import PooledContext
 from browser_crawler.model.replies import Reply, Request
 
-_GLANCE_SECONDS, _ANSWER_SECONDS, _CAPTURE_SECONDS = 0.25, 2, 20
+_POLL_SECONDS, _ANSWER_SECONDS, _CAPTURE_SECONDS = 0.25, 2, 20
 # A page may show the account just before it has stored its token.
 _GRACE_SECONDS = 0.5
 _LOCAL_STORAGE = "[location.origin, Object.entries(localStorage).map(([name, value]) => ({name, value}))]"
@@ -27,8 +27,8 @@ _LOCAL_STORAGE = "[location.origin, Object.entries(localStorage).map(([name, val
 class LoginWindow:
     """Keeps notes as the user goes: sessionStorage dies with its tab, and everything with a browser that is quit."""
 
-    def __init__(self, session: PooledContext) -> None:
-        self._session, self._context = session, session.context
+    def __init__(self, pooled: PooledContext) -> None:
+        self._pooled, self._context = pooled, pooled.context
         self._cookies: list[State] = []
         self._origins: dict[str, State] = {}
         self._session_storage: SessionStorage = {}
@@ -43,35 +43,35 @@ class LoginWindow:
 
     async def open(self, url: str, seconds: float) -> None:
         page = await self._context.new_page()
-        await self._dress(page)
-        self._context.on("page", self._dress)
+        await self._prepare_page(page)
+        self._context.on("page", self._prepare_page)
         page.on("framenavigated", lambda _: self._addresses.append(page.url.partition("?")[0]))
         await page.goto(url, wait_until="commit", timeout=seconds * 1000)
 
-    async def wait(self, is_logged_in: Callable[[Reply], bool] | None, told: asyncio.Event) -> None:
-        """Until a page shows the login, the user says so, or they close the window."""
-        while self._context.pages and not told.is_set():
-            if await self._glance(is_logged_in):
+    async def wait(self, is_logged_in: Callable[[Reply], bool] | None, confirmed: asyncio.Event) -> None:
+        """Wait until a page shows the login, the user says so, or they close the window."""
+        while self._context.pages and not confirmed.is_set():
+            if await self._poll(is_logged_in):
                 await asyncio.sleep(_GRACE_SECONDS)
                 break
-            await asyncio.sleep(_GLANCE_SECONDS)
-        await self._glance(None)
+            await asyncio.sleep(_POLL_SECONDS)
+        await self._poll(None)
 
     async def state(self) -> State:
-        """Taken only at the end, because Playwright opens a tab of its own for it."""
+        """Capture the login. Call it only at the end, because Playwright opens a tab of its own for it."""
         with suppress(Exception):
-            async with self._session.instance.watched(), asyncio.timeout(_CAPTURE_SECONDS):
+            async with self._pooled.instance.watched(), asyncio.timeout(_CAPTURE_SECONDS):
                 return await capture_state(self._context, self._session_storage)
         origins = [origin for origin in self._origins.values() if origin["localStorage"]]
         return with_session_storage({"cookies": self._cookies, "origins": origins}, self._session_storage)
 
-    async def _dress(self, page: Page) -> None:
+    async def _prepare_page(self, page: Page) -> None:
         with suppress(PlaywrightError):  # A pop-up may be gone at once.
             devtools = await self._context.new_cdp_session(page)
-            await self._session.identity.set_client_hints(devtools)
-            await Interceptor(devtools, self._session.bypass).expect(Request("about:blank"))
+            await self._pooled.identity.set_client_hints(devtools)
+            await Interceptor(devtools, self._pooled.bypass).expect(Request("about:blank"))
 
-    async def _glance(self, is_logged_in: Callable[[Reply], bool] | None) -> bool:
+    async def _poll(self, is_logged_in: Callable[[Reply], bool] | None) -> bool:
         shown = False
         # The first tab comes last: a pop-up has only a copy of its sessionStorage.
         for page in reversed(self._context.pages):

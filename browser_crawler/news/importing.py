@@ -1,4 +1,4 @@
-"""Reading items from a file: JSON Lines, a JSON list, or a raw snapshot."""
+"""Reads items from a file: JSON Lines, a JSON list, or a raw snapshot."""
 
 import json
 from collections import defaultdict
@@ -167,20 +167,20 @@ class Tally:
 
 
 def _is_ranked(workspace: Workspace, files: dict[str, Path], source: str) -> bool | None:
-    """What the source's file says, if there is one that can be read."""
+    """Return what the source's file says, if there is one that can be read."""
     with suppress(UsageError):
         return load_source(workspace, source, files).ranked if source in files else None
     return None
 
 
 def _without_secrets(item: Item, redact: Redactor) -> Item:
-    """An old export or snapshot may hold them."""
+    """Remove secrets from an item, since an old export or snapshot may hold them."""
     texts = ("id", "title", "url", "summary", "author", "discussion", "extra")
     return replace(item, **{name: redact.data(getattr(item, name)) for name in texts}) if redact else item
 
 
 def import_file(workspace: Workspace, path: Path, now: datetime) -> Tally:
-    intake, items = ItemPipeline(workspace), ItemFile(path, now, workspace.settings.zone)
+    pipeline, items = ItemPipeline(workspace), ItemFile(path, now, workspace.settings.zone)
     tally = Tally(items.faults, items.notes)
     identifiers: dict[str, Identifier] = defaultdict(Identifier)
     is_ranked = cache(partial(_is_ranked, workspace, source_files(workspace)))
@@ -191,8 +191,8 @@ def import_file(workspace: Workspace, path: Path, now: datetime) -> Tally:
             by_source[item.source].append(_without_secrets(item, redactors.get(item.source, redactors[None])))
         for source, rows in by_source.items():
             named = identifiers[source].identify(rows, items_like(rows))
-            taken = intake.take(((item, None) for item in named), now, ranked=is_ranked(source))
-            tally.kept, tally.new, tally.old = tally.kept + taken.kept, tally.new + taken.new, tally.old + taken.old
+            done = pipeline.process(((item, None) for item in named), now, ranked=is_ranked(source))
+            tally.kept, tally.new, tally.old = tally.kept + done.kept, tally.new + done.new, tally.old + done.old
         tally.read += len(batch)
     mark_site_stale(workspace)
     return tally

@@ -1,4 +1,4 @@
-"""The way into the store, for crawled and imported items alike: filter, classify, deduplicate."""
+"""Filters, classifies and stores items, crawled and imported alike."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -16,7 +16,7 @@ NEWS_FOR = timedelta(days=14)
 _ROWS_TO_SHOW_AN_ORDER = 10
 
 
-class Taken(NamedTuple):
+class Processed(NamedTuple):
     kept: int  # Passed the filter.
     new: int
     old: int  # Kept, but too old to be news.
@@ -27,13 +27,13 @@ class ItemPipeline:
         self._filter = workspace.settings.filter
         self._classifier = load_classifier(workspace.rules_file)
 
-    def take(
+    def process(
         self,
         entries: Iterable[tuple[Item, int | None]],
         now: datetime,
         min_score: int | None = None,
         ranked: bool | None = None,
-    ) -> Taken:
+    ) -> Processed:
         """Store one source's items, each with its place in its list. `ranked` is what the source says of itself."""
         entries = list(entries)
         rules = self._filter if min_score is None else self._filter.model_copy(update={"min_score": min_score})
@@ -44,11 +44,11 @@ class ItemPipeline:
         ]
         is_ranked = _looks_ranked([item for item, _ in entries]) if ranked is None else ranked
         old = set() if is_ranked else _old([item for item, _ in kept], now)
-        return Taken(len(kept), save_items(kept, now, old), len(old))
+        return Processed(len(kept), save_items(kept, now, old), len(old))
 
 
 def _looks_ranked(items: Sequence[Item]) -> bool:
-    """Whether a list shows what is popular now. One in order of date does not, even if it counts likes."""
+    """Tell whether a list shows what is popular now. One in order of date does not, even if it counts likes."""
     scores = [item.score for item in items if item.score is not None]
     dates = [item.published for item in items if item.published]
     is_archive = len(set(dates)) >= _ROWS_TO_SHOW_AN_ORDER and _descends(dates) and not _descends(scores)

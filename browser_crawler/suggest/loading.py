@@ -1,30 +1,27 @@
 """Loads a site through the engine: by a plain request, in a tab, or page by page along a route."""
 
 import asyncio
-import shutil
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, field, replace
 
 from playwright.async_api import Error as PlaywrightError
 
 from browser_crawler.browser.tab import Tab, Wait, read_call
-from browser_crawler.crawl.attempt import Attempt
 from browser_crawler.crawl.context import CrawlContext
-from browser_crawler.crawl.fetch import FetchSpec, fetch
-from browser_crawler.crawl.observer import Observer
-from browser_crawler.crawl.paging import walk
+from browser_crawler.crawl.fetch import FetchSpec
+from browser_crawler.crawl.paging import Paginator
+from browser_crawler.crawl.parsers import StatusCheck
 from browser_crawler.errors import Outcome
 from browser_crawler.model.replies import MAX_BODY, PageFailure, Reply, Request
-from browser_crawler.sources.diagnosis import Unreadable, outcome_of_status
-from browser_crawler.sources.extract import ExtractResult
 from browser_crawler.sources.format import Route
 from browser_crawler.sources.records import Record
 
 # Seconds: that a page with scripts must stay the same; for its list to appear; for reading it and its calls.
 _STILL, _LIST_WAIT, _DEADLINE = 0.8, 6.0, 30.0
 _MOST_CALLS = 60
+_UNLESS_RATE_LIMITED = StatusCheck((Outcome.LIMITED,), "the site says to slow down")
 
 
 @dataclass
@@ -34,74 +31,61 @@ class RenderedPage:
     cookies: list[str] = field(default_factory=list, repr=False)
 
 
-async def load_by_request(visit: CrawlContext, request: Request) -> Reply:
+async def load_by_request(context: CrawlContext, request: Request, *, save_evidence: bool = True) -> Reply:
     """Fetches a reply without a tab, whatever its status. It raises if the site says to slow down."""
-    return await fetch(visit, FetchSpec(request, _unless_rate_limited))
+    page = await context.fetcher.fetch(FetchSpec(request, _UNLESS_RATE_LIMITED, save_evidence=save_evidence))
+    return page.replies[-1]
 
 
-async def load_in_tab(visit: CrawlContext, request: Request, has_list: Callable[[Reply], bool]) -> RenderedPage:
+async def load_first_call(context: CrawlContext, request: Request, pattern: str) -> Reply:
+    """Loads a page in a tab and returns the answer to its first call that matches, or else the page."""
+    return (await context.fetcher.fetch(FetchSpec(request, StatusCheck(), Wait(xhr=pattern)))).replies[0]
+
+
+async def load_in_tab(context: CrawlContext, request: Request, has_list: Callable[[Reply], bool]) -> RenderedPage:
     """Loads a page in a tab and records its calls.
 
     There is no selector to wait for yet, so a page with scripts is watched until it is still and has a list.
     """
-    rendered: list[RenderedPage] = []
-
-    async def watch(attempt: Attempt, page: Reply) -> None:
-        rendered.append(seen := RenderedPage(page))
-        if attempt.tab is None or page.status >= 400 or "<script" not in page.text:
-            return
-        with suppress(TimeoutError, PlaywrightError, KeyError):  # What it showed so far is all there is.
-            async with asyncio.timeout(_DEADLINE):
-                give_up = time.monotonic() + _LIST_WAIT
-                while time.monotonic() < give_up:
-                    await asyncio.sleep(_STILL)
-                    before, seen.page = seen.page, _with_original_url(visit, await attempt.tab.snapshot(), request)
-                    if abs(len(seen.page.body) - len(before.body)) < 100 and has_list(seen.page):
-                        break
-                seen.cookies = await attempt.session.cookie_values()
-                await _read_calls(visit, attempt.tab, seen)
-
-    await fetch(visit, FetchSpec(request, _unless_rate_limited, wait=Wait(), on_success=watch))
-    return rendered[-1]
+    async with context.fetcher.open(FetchSpec(request, _UNLESS_RATE_LIMITED, Wait())) as fetched:
+        seen, tab = RenderedPage(fetched.replies[-1]), fetched.attempt.tab
+        if tab and seen.page.status < 400 and "<script" in seen.page.text:
+            with suppress(TimeoutError, PlaywrightError, KeyError):  # What it showed so far is all there is.
+                async with asyncio.timeout(_DEADLINE):
+                    give_up = time.monotonic() + _LIST_WAIT
+                    while time.monotonic() < give_up:
+                        await asyncio.sleep(_STILL)
+                        before, seen.page = seen.page, _with_original_url(context, await tab.snapshot(), request)
+                        if abs(len(seen.page.body) - len(before.body)) < 100 and has_list(seen.page):
+                            break
+                    seen.cookies = await fetched.attempt.pooled.cookie_values()
+                    await _read_calls(context, tab, seen)
+    return seen
 
 
-async def crawl_pages(visit: CrawlContext, route: Route) -> list[list[Record]]:
-    """Crawls a route and returns the records of each page, up to one that fails."""
+async def crawl_pages(context: CrawlContext, route: Route) -> list[list[Record]]:
+    """Crawls a route and returns the records of each page, up to one that fails. The context should be a probe."""
     pages = []
-    # A crawl reports its pages under the route's number, and this route has none yet.
-    observer, visit.engine.observer = visit.engine.observer, Observer()
     try:
-        async with aclosing(walk(visit, route)) as found:
+        async with aclosing(Paginator(context, route).pages()) as found:
             async for page in found:
-                pages.append(page.reading.records)
+                pages.append(page.extracted.records)
     except PageFailure as failure:
-        discard_guess(failure)
-    finally:
-        visit.engine.observer = observer
+        raise_if_limited(failure)
     return pages
 
 
-def discard_guess(failure: PageFailure) -> None:
-    """Deletes the evidence of a wrong guess, which must not show in `bc status` as a failure."""
+def raise_if_limited(failure: PageFailure) -> None:
+    """Raises the failure of a guess if the site says to slow down, since no other guess may follow."""
     if failure.outcome is Outcome.LIMITED:
         raise failure
-    if failure.evidence:
-        shutil.rmtree(failure.evidence, ignore_errors=True)
 
 
-def _unless_rate_limited(replies: Sequence[Reply]) -> Reply:
-    reply = replies[-1]
-    outcome = outcome_of_status(reply.status, reply.headers, reply.fetched)
-    if outcome is Outcome.LIMITED:
-        raise Unreadable(outcome, f"the site says to slow down (HTTP {reply.status})", reply, ExtractResult())
-    return reply
+def _with_original_url(context: CrawlContext, reply: Reply, request: Request) -> Reply:
+    return replace(reply, url=context.mirrors.inward(reply.url, request.url))
 
 
-def _with_original_url(visit: CrawlContext, reply: Reply, request: Request) -> Reply:
-    return replace(reply, url=visit.engine.mirrors.inward(reply.url, request.url))
-
-
-async def _read_calls(visit: CrawlContext, tab: Tab, seen: RenderedPage) -> None:
+async def _read_calls(context: CrawlContext, tab: Tab, seen: RenderedPage) -> None:
     answered = [
         call for call in tab.calls if call.status == 200 and "stream" not in call.headers.get("content-type", "")
     ]
@@ -109,5 +93,5 @@ async def _read_calls(visit: CrawlContext, tab: Tab, seen: RenderedPage) -> None
         with suppress(PlaywrightError, TimeoutError):
             reply = await asyncio.wait_for(read_call(call), 3)
             if len(reply.body) <= MAX_BODY:
-                sent, reply = call.request, _with_original_url(visit, reply, Request(seen.page.url))
+                sent, reply = call.request, _with_original_url(context, reply, Request(seen.page.url))
                 seen.calls.append((Request(reply.url, sent.method, sent.headers, sent.post_data_buffer), reply))

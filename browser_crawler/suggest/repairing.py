@@ -1,18 +1,14 @@
 """Runs `bc repair`, which repairs a source file from a failure's evidence, a saved page or a fresh load."""
 
 import json
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from difflib import unified_diff
 from pathlib import Path
 
-from browser_crawler.browser.tab import Wait
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.crawl.context import open_context
 from browser_crawler.crawl.engine import Engine
-from browser_crawler.crawl.fetch import FetchSpec, fetch
 from browser_crawler.crawl.observer import Observer
 from browser_crawler.crawl.routes import chosen_routes
 from browser_crawler.errors import Outcome, UsageError
@@ -32,7 +28,7 @@ from browser_crawler.suggest.inference.html_table import html_table
 from browser_crawler.suggest.inference.known import KnownItems
 from browser_crawler.suggest.inference.parsed_page import ParsedPage
 from browser_crawler.suggest.inference.selector_repair import SelectorRepair, repair_selectors
-from browser_crawler.suggest.loading import load_by_request, load_in_tab
+from browser_crawler.suggest.loading import load_by_request, load_first_call, load_in_tab
 from browser_crawler.suggest.saving import rewrite
 from browser_crawler.suggest.writing import repaired_text
 
@@ -192,22 +188,19 @@ async def _from_the_site(engine: Engine, source: Source, number: int, known: Kno
     def has_list(page: Reply) -> bool:
         return route.format != "html" or html_table(ParsedPage(Document(page)), known) is not None
 
-    def first(replies: Sequence[Reply]) -> Reply:
-        return replies[0]
-
-    async with open_context(engine, source) as visit:
-        visit.route_number = number
+    async with engine.open(source) as context:
+        context.start_route(number)
         try:
-            token = await visit.token(route.token) if route.token else ""
-            request = visit.request(route, {"page": route.first_page, "cursor": route.first_cursor, "token": token})
+            token = await context.token(route.token) if route.token else ""
+            request = context.request(route, {"page": route.first_page, "cursor": route.first_cursor, "token": token})
             if route.xhr:
-                reply = await fetch(visit, FetchSpec(request, first, wait=Wait(xhr=route.xhr)))
+                reply = await load_first_call(context, request, route.xhr)
             else:
                 reply = (
-                    (await load_in_tab(visit, request, has_list)).page
+                    (await load_in_tab(context, request, has_list)).page
                     if route.in_tab
-                    else await load_by_request(visit, request)
+                    else await load_by_request(context, request)
                 )
         except PageFailure as failure:
-            return RouteDiagnosis(number, "the site", trouble=visit.redact(_explain(failure, source)))
+            return RouteDiagnosis(number, "the site", trouble=context.redact(_explain(failure, source)))
     return _examine(engine, source, number, reply, known, "the site")

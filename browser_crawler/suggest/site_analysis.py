@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from browser_crawler.crawl.attempt import NoReply
-from browser_crawler.crawl.context import CrawlContext, open_context
+from browser_crawler.crawl.context import CrawlContext
 from browser_crawler.crawl.engine import Engine
 from browser_crawler.errors import CrawlerError, Outcome, UsageError
 from browser_crawler.model.replies import PageFailure, Reply, Request
@@ -35,7 +35,7 @@ from browser_crawler.suggest.inference.routes import (
     table_keys,
 )
 from browser_crawler.suggest.inference.texts import title_key
-from browser_crawler.suggest.loading import RenderedPage, crawl_pages, discard_guess, load_by_request, load_in_tab
+from browser_crawler.suggest.loading import RenderedPage, crawl_pages, load_by_request, load_in_tab, raise_if_limited
 
 PAGES = 3
 _MOST_GUESSES = 3  # Of each kind, since each costs the site a request.
@@ -78,13 +78,13 @@ class _SiteAnalyser:
         self._main_list = lru_cache(maxsize=2)(self._find_main_list)
 
     async def run(self) -> SiteAnalysis:
-        async with open_context(self._engine, self._probe) as visit:
+        async with self._engine.open(self._probe) as context:
             self._say(f"Loading {self._url}")
-            request = visit.request(self._probe.routes[0], {})
-            sent = Document(await _request_or_503(visit, request))
+            request = context.request(self._probe.routes[0], {})
+            sent = Document(await _request_or_503(context, request))
             if sent.reply.status < 400 and (sent.json is not None or _is_feed(sent)):
                 return await self._of_data(sent)
-            rendered = await load_in_tab(visit, request, self._has_list)
+            rendered = await load_in_tab(context, request, self._has_list)
             rendered.cookies += [value for call, _ in rendered.calls for value in _credentials(call)]
         return await self._of_page(sent, rendered)
 
@@ -273,14 +273,14 @@ class _SiteAnalyser:
         """Fetches a route's first page as a crawl would, with none of the cookies that the page has set."""
         self._say(f"Trying {keys['url']}")
         try:
-            async with open_context(self._engine, self._probe) as visit:
-                request = visit.request(Route.model_validate(keys), {})
-                if not await visit.robots.allow(request.url):
+            async with self._engine.open(self._probe, probe=True) as context:
+                request = context.request(Route.model_validate(keys), {})
+                if not await context.robots.allow(request.url):
                     self._notes.append(f"robots.txt forbids {request.url}, so it is not used.")
                     return None
-                reply = await load_by_request(visit, request)
+                reply = await load_by_request(context, request)
         except PageFailure as failure:
-            discard_guess(failure)
+            raise_if_limited(failure)
             return None
         return Document(reply) if reply.status < 400 else None
 
@@ -289,8 +289,8 @@ class _SiteAnalyser:
         seen = {identity(record) for record in way.records}
         for guess in guesses[:_MOST_GUESSES]:
             self._say("Trying the second page")
-            async with open_context(self._engine, self._probe) as visit:
-                pages = await crawl_pages(visit, Route.model_validate(way.keys | guess | {"pages": 2}))
+            async with self._engine.open(self._probe, probe=True) as context:
+                pages = await crawl_pages(context, Route.model_validate(way.keys | guess | {"pages": 2}))
             found = {identity(record) for page in pages for record in page}
             if 2 * len(found & seen) >= len(seen) and len(found - seen) >= min(2, len(pages[-1]) - 0.5):
                 way.keys |= guess | {"pages": PAGES}
@@ -301,18 +301,18 @@ class _SiteAnalyser:
         return link is not None
 
 
-async def _request_or_503(visit: CrawlContext, request: Request) -> Reply:
+async def _request_or_503(context: CrawlContext, request: Request) -> Reply:
     """Sends a plain request, and returns a 503 if the site hangs up.
 
     That rules out only the routes that need no tab.
     """
     try:
-        return await load_by_request(visit, request)
-    except NoReply as failure:
-        if failure.fault:
-            raise
-        discard_guess(failure)
-        return Reply(request.url, b"", 503)
+        return await load_by_request(context, request, save_evidence=False)
+    except PageFailure as failure:
+        if isinstance(failure, NoReply) and not failure.fault:
+            return Reply(request.url, b"", 503)
+        context.evidence.save(failure)
+        raise
 
 
 def _is_feed(document: Document) -> bool:

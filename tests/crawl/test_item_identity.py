@@ -33,14 +33,14 @@ def row(title, path, key=None, days=None, **more):
 @pytest.fixture
 def crawl(workspace):
     """Takes in one crawl's pages, a minute after the last, and returns how many items were new."""
-    intake, minutes = ItemPipeline(workspace), iter(range(1000))
+    pipeline, minutes = ItemPipeline(workspace), iter(range(1000))
 
     def take(*pages, source="news", at=NOW, ranked=None):
         identifier, now, new = Identifier(), at + timedelta(minutes=next(minutes)), 0
         for page in pages:
             items = [item_of(source, record) for record in page]
             items = identifier.identify(items, items_like(items))
-            new += intake.take([(item, 1) for item in items], now, ranked=ranked).new
+            new += pipeline.process([(item, 1) for item in items], now, ranked=ranked).new
         return new
 
     return take

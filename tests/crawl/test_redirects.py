@@ -1,17 +1,22 @@
 """What a request route follows: a redirect whatever its body, and a refresh that is meant as one."""
 
 import gzip
+from datetime import UTC
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from browser_crawler.crawl.parsers import RecordParser
 from browser_crawler.crawl.refresh import refresh_target
 from browser_crawler.model.replies import Reply
+from browser_crawler.sources.format import Route, Source
 from tests.crawling import api, entries, listing, route
 from tests.website import Answer
 
 HERE, THERE = "http://a.test/old/", "http://a.test/new"
+ROUTE = Route.model_validate({"url": HERE, "items": ".item", "fields": {"title": "a", "url": "a@href"}})
+PARSER = RecordParser(ROUTE, Source.model_construct(name="s", routes=(ROUTE,)), UTC, logged_in=False)
 
 
 def meta(content):
@@ -43,7 +48,7 @@ def meta(content):
     ],
 )
 def test_a_refresh_is_a_redirect_only_where_it_is_meant_as_one(page, target):
-    assert refresh_target(Reply(HERE, page.encode()), lambda reply: "item" in reply.text) == target
+    assert refresh_target(Reply(HERE, page.encode()), PARSER) == target
 
 
 PIECES = [*"0.;,'\" \0[", "url=", "http://", "/new", "<!--", "<noscript>", '<meta http-equiv=refresh content="', '">']
@@ -52,14 +57,14 @@ PIECES = [*"0.;,'\" \0[", "url=", "http://", "/new", "<!--", "<noscript>", '<met
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(st.lists(st.sampled_from(PIECES)).map("".join), st.lists(st.sampled_from(PIECES)).map("".join))
 def test_any_refresh_gives_a_web_address_or_none(page, header):
-    target = refresh_target(Reply(HERE, page.encode(), 200, {"refresh": header}), lambda _: False)
+    target = refresh_target(Reply(HERE, page.encode(), 200, {"refresh": header}), PARSER)
     assert target is None or target.startswith("http://")
 
 
 def test_an_error_page_or_a_feed_is_not_left_for_a_tag_in_it():
     page = meta("0;url=/new").encode()
-    assert refresh_target(Reply(HERE, page, 404), lambda _: False) is None
-    assert refresh_target(Reply(HERE, page, 200, {"content-type": "application/rss+xml"}), lambda _: False) is None
+    assert refresh_target(Reply(HERE, page, 404), PARSER) is None
+    assert refresh_target(Reply(HERE, page, 200, {"content-type": "application/rss+xml"}), PARSER) is None
 
 
 async def test_a_refresh_is_followed_with_a_redirects_care(crawler, site, make_site):

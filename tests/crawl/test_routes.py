@@ -29,7 +29,7 @@ async def test_the_snapshot_has_what_the_filter_dropped_and_the_limit_keeps_the_
     site["/"] = listing(range(1, 10))
     result = await crawler("limit = 5\n" + route(site.url(), via="request"))
 
-    assert (result.found, result.new, result.message) == (5, 3, "2 filtered out")
+    assert (result.found, result.new, result.message) == (5, 3, "4 left out past the limit; 2 filtered out")
     assert [item.id for item in stored()] == ["3", "4", "5"]
     assert len(json.loads(next(workspace.raw.iterdir()).read_text())["items"]) == 5
 

@@ -1,0 +1,45 @@
+"""Recognises Playwright's and Chromium's errors by their text, which is all that tells them apart.
+
+An upgrade of either may reword them, so the patterns for a crawl's pages are kept here.
+"""
+
+import re
+
+from browser_crawler.browser.driver import TOO_LARGE
+
+# As against a request that the page gave up, or that the browser's own rules stopped.
+_CONNECTION_FAILED = re.compile("CONNECTION|EMPTY_RESPONSE|TIMED_OUT|LENGTH_MISMATCH|INCOMPLETE|HTTP2")
+
+
+def summary(error: BaseException) -> str:
+    """Return an error's first line, without the name of the call. The lines after it list the request's headers."""
+    return re.sub(r"^\w+\.\w+: ", "", str(error).partition("\n")[0])
+
+
+def is_too_large(error: BaseException) -> bool:
+    return TOO_LARGE in summary(error)
+
+
+def is_download(error: BaseException) -> bool:
+    return "Download is starting" in summary(error)
+
+
+def is_bad_redirect(error: BaseException) -> bool:
+    return bool(re.search("ERR_UNSAFE_REDIRECT|ERR_TOO_MANY_REDIRECTS", summary(error)))
+
+
+def is_tab_gone(error: BaseException) -> bool:
+    return bool(re.search("has been closed|crashed", summary(error)))
+
+
+def is_network_error(error: BaseException) -> bool:
+    return "net::" in str(error)
+
+
+def is_page_replaced(error: BaseException) -> bool:
+    """Tell whether a script failed because the tab went on to another page."""
+    return bool(re.search("navigated|context", str(error)))
+
+
+def is_connection_failure(request_failure: str | None) -> bool:
+    return bool(_CONNECTION_FAILED.search(request_failure or ""))

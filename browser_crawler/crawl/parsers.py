@@ -1,0 +1,72 @@
+"""Turns a page's replies into records or a failure, and says what a tab must wait for first."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import tzinfo
+
+from browser_crawler.browser.tab import Wait
+from browser_crawler.errors import Outcome
+from browser_crawler.model.replies import Reply
+from browser_crawler.sources.diagnosis import Unreadable, outcome_of_status, read_replies
+from browser_crawler.sources.extract import ExtractResult
+from browser_crawler.sources.format import PageSpec, Route, Source
+from browser_crawler.sources.selectors import split_attribute
+
+
+@dataclass(frozen=True)
+class RecordParser:
+    """Extracts the records that a route or a detail page describes."""
+
+    spec: PageSpec
+    source: Source
+    zone: tzinfo
+    logged_in: bool
+
+    def parse(self, replies: Sequence[Reply]) -> ExtractResult:
+        """Return the page's records. Raises Unreadable."""
+        return read_replies(replies, self.spec, self.source, self.zone, self.logged_in)
+
+
+@dataclass(frozen=True)
+class StatusCheck:
+    """Extracts nothing, and accepts any reply whose status does not mean one of the `refused` outcomes."""
+
+    refused: tuple[Outcome, ...] = ()
+    message: str = ""
+
+    def parse(self, replies: Sequence[Reply]) -> ExtractResult:
+        """Return an empty result. Raises Unreadable."""
+        reply = replies[-1]
+        outcome = outcome_of_status(reply.status, reply.headers, reply.fetched)
+        if outcome and outcome in self.refused:
+            raise Unreadable(outcome, f"{self.message} (HTTP {reply.status})", reply, ExtractResult())
+        return ExtractResult()
+
+
+Parser = RecordParser | StatusCheck
+
+
+def can_parse(parser: Parser, reply: Reply) -> bool:
+    try:
+        parser.parse([reply])
+    except Unreadable:
+        return False
+    return True
+
+
+def wait_for(spec: PageSpec, source: Source) -> Wait:
+    """Return what tells a tab that the page is ready to be read."""
+    signs = tuple(sign.css for _, group in spec.signs + source.signs for sign in group if sign.css)
+    rows, filled = spec.embedded, None
+    if spec.format == "html" and not spec.xhr:
+        first = spec.fields.get("title") or next(iter(spec.fields.values()), ())
+        css, attribute = split_attribute(first[0].select or "") if len(first) == 1 else ("", None)
+        rows = spec.items or css or None
+        filled = css if spec.items and not attribute and css and not first[0].next_row else None
+    if spec.wait_for:
+        rows, filled = spec.wait_for, None
+    wait = Wait(rows, filled, signs, insist=bool(spec.wait_for), xhr=spec.xhr)
+    if isinstance(spec, Route):
+        more = spec.scroll or ((spec.pages or 10) - 1 if spec.click else 0)
+        return replace(wait, more=more, click=spec.click, wanted=source.limit, pause=source.delay)
+    return wait

@@ -1,0 +1,120 @@
+"""Stores the rows of a news source's list as items, page by page."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from browser_crawler.crawl.context import CrawlContext
+from browser_crawler.crawl.details import DetailFetcher
+from browser_crawler.crawl.paging import Page, PagePosition
+from browser_crawler.crawl.sink import Row, Sink, garbled_warning
+from browser_crawler.crawl.throttle import cache_key
+from browser_crawler.model.identity import Identifier
+from browser_crawler.model.items import Item
+from browser_crawler.model.results import Result
+from browser_crawler.news.pipeline import ItemPipeline, Processed
+from browser_crawler.pipeline.links import canonical
+from browser_crawler.sources.date_column import DateColumn
+from browser_crawler.sources.extract import fields_of
+from browser_crawler.sources.format import Detail, Route
+from browser_crawler.sources.records import Record, is_garbled, item_of
+from browser_crawler.store.database import run_in_db_thread
+from browser_crawler.store.items import items_like
+
+# A list is crawled every few minutes, and its items' pages must not be fetched each time.
+DETAILS_KEPT_FOR = timedelta(days=1)
+
+
+class NewsSink(Sink):
+    def __init__(self, context: CrawlContext, pipeline: ItemPipeline) -> None:
+        self._context, self._source, self._pipeline = context, context.source, pipeline
+
+    def start_list(self, number: int, route: Route) -> PagePosition:
+        self._route, self._identifier, self._details = route, Identifier(), DetailFetcher(self._context)
+        self._dates = DateColumn()
+        self._undated: list[tuple[Record, Item]] = []  # Their day or their month may come first.
+        self._garbled = 0
+        return PagePosition()
+
+    def identifies_by_details(self) -> bool:
+        # Rows are compared with stored items, so they must first have the titles and links that get stored.
+        return self._route.detail is not None and bool({"title", "url"} & fields_of(self._route.detail).keys())
+
+    async def identify(self, rows: Sequence[Row]) -> list[Row]:
+        items = self._items(rows)
+        items = self._identifier.identify(items, await run_in_db_thread(items_like, items))
+        for row, item in zip(rows, items, strict=True):
+            row.record["id"] = item.id
+        return list(rows)
+
+    async def add_details(self, rows: Sequence[Row]) -> None:
+        if detail := self._route.detail:
+            await asyncio.gather(*(self._add_detail(detail, row.record) for row in rows))
+
+    def for_snapshot(self, rows: Sequence[Row]) -> list[Item]:
+        return self._items(rows)
+
+    async def store(self, page: Page, rows: Sequence[Row], result: Result) -> None:
+        self._dates.extend(page.extracted.dates)
+        items = self._items(rows)
+        processed = await self._process(zip(items, (row.position for row in rows), strict=True))
+        result.new += processed.new
+        result.left_out["too old for the digest"] += processed.old if processed.new else 0
+        result.left_out["filtered out"] += len(items) - processed.kept
+        self._garbled += sum(map(is_garbled, items))
+        await self._store_settled_dates()
+        pairs = zip(rows, items, strict=True)
+        self._undated += [(row.record, item) for row, item in pairs if self._dates.lacks_date(row.record)]
+
+    async def end_list(self, result: Result, *, is_complete: bool) -> list[str]:
+        notes, details = [], self._details
+        warnings = [garbled_warning(self._garbled)] if self._garbled else []
+        if count := len(self._undated):
+            notes.append(
+                f"{count} {'date was' if count == 1 else 'dates were'} left empty, since either the day or the month"
+                " may come first. Set `date_format` in the source's file"
+            )
+        if details.forbidden:
+            notes.append(f"robots.txt forbids {details.forbidden} detail pages")
+        if is_complete and (failures := [*details.failures, *filter(None, [details.stopped_by])]):
+            last = failures[-1]
+            last.message = f"{len(failures)} detail pages failed: {last.message}"
+            if not details.stopped_by:
+                warnings.append(self._context.redact(last.message))
+                result.evidence = result.evidence or last.evidence
+        result.warning = "; ".join(filter(None, [result.warning, *warnings])) or None
+        if is_complete and details.stopped_by:
+            raise details.stopped_by
+        return notes
+
+    def _items(self, rows: Sequence[Row]) -> list[Item]:
+        return [item_of(self._source.name, row.record) for row in rows]
+
+    async def _process(self, entries: Iterable[tuple[Item, int | None]]) -> Processed:
+        source, now = self._source, self._context.clock()
+        return await run_in_db_thread(self._pipeline.process, list(entries), now, source.min_score, source.ranked)
+
+    async def _add_detail(self, detail: Detail, record: Record) -> None:
+        """Add the fields of an item's own page. If that fails, the item stays as the list gave it."""
+        # Where the pages are read before the rows are identified, the id may still be a row's number.
+        name = f"{record['id']} {canonical(record['url'])}" if self.identifies_by_details() else record["id"]
+        key = cache_key("detail", self._source.name, name, detail)
+        cached = await self._details.cached(key)
+        found = cached.record if cached else {}
+        is_stale = not cached or self._context.clock() - cached.fetched > DETAILS_KEPT_FOR
+        if is_stale and (fresh := await self._details.read(self._route, [detail], record)) is not None:
+            await self._details.cache(key, fresh)
+            found = fresh or found
+        # The list says which item this is; its page only adds to it.
+        record.update({name: value for name, value in found.items() if name != "id"})
+
+    async def _store_settled_dates(self) -> None:
+        """Store the dates of earlier pages, once a later page has shown whether the day or the month comes first."""
+        if self._undated and self._dates.is_settled:
+            waiting, self._undated = self._undated, []
+            await self._process(
+                (replace(item, published=datetime.fromisoformat(record["published"])), None)
+                for record, item in waiting
+                if "published" in record
+            )
