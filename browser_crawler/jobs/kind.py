@@ -1,14 +1,13 @@
 """Defines job boards as a kind of source."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
-from typing import Any, cast
+from typing import Any
 
 from browser_crawler.clock import Clock
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.crawl.context import CrawlContext
-from browser_crawler.crawl.engine import Engine
 from browser_crawler.crawl.kind import Kind
 from browser_crawler.errors import Outcome
 from browser_crawler.jobs.crawler import crawl_board
@@ -17,7 +16,6 @@ from browser_crawler.jobs.sync import Upkeep, deliver_and_export
 from browser_crawler.model.recruiters import reply_without_people
 from browser_crawler.model.results import Result
 from browser_crawler.redaction import Redactor
-from browser_crawler.sources.format import Source
 from browser_crawler.sources.records import Record
 from browser_crawler.store.database import run_in_db_thread
 from browser_crawler.store.jobs import JobQuery, find_jobs
@@ -57,11 +55,3 @@ class JobsKind(Kind):
             result.message = "; ".join(filter(None, [result.message, *upkeep.failures]))
             await run_in_db_thread(amend_run, result, started)
         return upkeep
-
-
-async def crawl_boards(
-    engine: Engine, boards: Sequence[Source], options: SearchOptions, due: Callable[[], bool] | None = None
-) -> tuple[list[Result], Upkeep]:
-    """Crawl boards with other searches than those in the settings, and then deliver their jobs."""
-    batch = await engine.crawl_batch(boards, options.route, due, kinds={"jobs": JobsKind(engine.workspace, options)})
-    return batch.results, cast(Upkeep, batch.follow_ups.get("jobs", Upkeep()))
