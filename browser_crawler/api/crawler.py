@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from browser_crawler.crawl.observer import Observer
     from browser_crawler.jobs.searches import SearchOptions
     from browser_crawler.jobs.sweep import Swept
-    from browser_crawler.jobs.sync import Upkeep
+    from browser_crawler.jobs.sync import SyncResult
 
 Home = str | os.PathLike[str] | None
 
@@ -37,7 +37,7 @@ class BatchReport:
     """How the crawl of several sources went."""
 
     results: list[Result]  # In the order of the sources.
-    delivery: "Upkeep | None"  # Of the boards' jobs, if there was a board.
+    delivery: "SyncResult | None"  # Of the boards' jobs, if there was a board.
     offline: bool  # Sources were unreachable, and no site answered.
 
     @property
@@ -127,7 +127,7 @@ class Crawler:
         batch = await engine.crawl_batch(sources, route, kinds=kinds)
         await asyncio.to_thread(prune_evidence, self.workspace, self._clock())
         unreachable = any(result.outcome is Outcome.UNREACHABLE for result in batch.results)
-        delivery = cast("Upkeep | None", batch.follow_ups.get("jobs"))
+        delivery = cast("SyncResult | None", batch.follow_ups.get("jobs"))
         return BatchReport(batch.results, delivery, offline=unreachable and not engine.network.reached)
 
     async def crawl_if_due(self, source: Source, due: Callable[[], bool]) -> Result:

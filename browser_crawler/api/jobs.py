@@ -18,7 +18,7 @@ from browser_crawler.tomlfile import check
 
 if TYPE_CHECKING:
     from browser_crawler.jobs.searches import SearchOptions
-    from browser_crawler.jobs.sync import Upkeep
+    from browser_crawler.jobs.sync import SyncResult
 
 
 def search_options(
@@ -57,7 +57,7 @@ def sweep_settings(workspace: Workspace, overrides: Mapping[str, object]) -> Swe
     return check(SweepSettings, dict(workspace.settings.jobs.sweep) | given, "The command line")
 
 
-async def deliver(workspace: Workspace, tried_before: datetime) -> "Upkeep":
+async def deliver(workspace: Workspace, tried_before: datetime) -> "SyncResult":
     """Send each pending record that was last tried before this moment, then write the archive, the page and pushes."""
     from browser_crawler.jobs.sync import deliver_and_export
 

@@ -13,7 +13,7 @@ from browser_crawler.errors import CrawlerError
 
 if TYPE_CHECKING:
     from browser_crawler.config.workspace import Workspace
-    from browser_crawler.jobs.sync import Upkeep
+    from browser_crawler.jobs.sync import SyncResult
 
 
 Names = Annotated[list[str] | None, typer.Argument(metavar="[SOURCE]...", help="Default: all enabled.")]
@@ -65,9 +65,9 @@ def open_in_browser(page: Path) -> None:
         say("No browser could be opened here. Open the file above yourself.")
 
 
-def report_delivery(upkeep: "Upkeep") -> None:
+def report_delivery(synced: "SyncResult") -> None:
     """Say which jobs were sent, and end the command with an error if anything failed."""
-    if upkeep.sent and not upkeep.sent.reasons:
-        say(f"back end: {upkeep.sent}")
-    if upkeep.failures:
-        raise CrawlerError("\n".join(upkeep.failures))
+    if synced.sent and not synced.sent.reasons:
+        say(f"back end: {synced.sent}")
+    if synced.failures:
+        raise CrawlerError("\n".join(synced.failures))

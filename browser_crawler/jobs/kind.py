@@ -12,7 +12,7 @@ from browser_crawler.crawl.kind import Kind
 from browser_crawler.errors import Outcome
 from browser_crawler.jobs.crawler import crawl_board
 from browser_crawler.jobs.searches import SearchOptions
-from browser_crawler.jobs.sync import Upkeep, deliver_and_export
+from browser_crawler.jobs.sync import SyncResult, deliver_and_export
 from browser_crawler.model.recruiters import reply_without_people
 from browser_crawler.model.results import Result
 from browser_crawler.redaction import Redactor
@@ -45,13 +45,15 @@ class JobsKind(Kind):
             if (known := ids.get(record.get("url", ""))) and "://" in record.get("id", "://"):
                 record["id"] = known
 
-    async def follow_up(self, results: Sequence[Result], started: datetime, clock: Clock, *, scheduled: bool) -> Upkeep:
+    async def follow_up(
+        self, results: Sequence[Result], started: datetime, clock: Clock, *, scheduled: bool
+    ) -> SyncResult:
         """Deliver and export the jobs. What fails in that becomes a warning of each board's crawl."""
         if scheduled and all(result.outcome is Outcome.SKIPPED for result in results):
-            return Upkeep()  # A schedule must not hurry the records that wait for their next try.
-        upkeep = await deliver_and_export(self.workspace, clock, tried_before=started)
-        for result in results if upkeep.failures else ():
-            result.warning = "; ".join(filter(None, [result.warning, *upkeep.failures]))
-            result.message = "; ".join(filter(None, [result.message, *upkeep.failures]))
+            return SyncResult()  # A schedule must not hurry the records that wait for their next try.
+        synced = await deliver_and_export(self.workspace, clock, tried_before=started)
+        for result in results if synced.failures else ():
+            result.warning = "; ".join(filter(None, [result.warning, *synced.failures]))
+            result.message = "; ".join(filter(None, [result.message, *synced.failures]))
             await run_in_db_thread(amend_run, result, started)
-        return upkeep
+        return synced

@@ -17,14 +17,14 @@ from browser_crawler.store.outages import retry_transaction
 
 
 @dataclass
-class Upkeep:
+class SyncResult:
     sent: DeliveryResult | None = None  # None without a back end.
     failures: list[str] = field(default_factory=list)
 
 
-async def deliver_and_export(workspace: Workspace, clock: Clock, tried_before: datetime | None = None) -> Upkeep:
+async def deliver_and_export(workspace: Workspace, clock: Clock, tried_before: datetime | None = None) -> SyncResult:
     """Runs every step, even after one fails. `tried_before` is as for `deliver`."""
-    result = Upkeep()
+    result = SyncResult()
     try:
         if workspace.settings.jobs.backend.takes_records:
             result.sent = await deliver(workspace, clock, tried_before)

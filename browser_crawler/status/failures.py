@@ -14,6 +14,7 @@ from browser_crawler.status.evidence import EvidenceFolder, list_evidence, read_
 from browser_crawler.status.health import Health, commands_for, evidence_of, health_word, machine_with_evidence
 from browser_crawler.store.models import Run
 from browser_crawler.store.runs import troubled_runs
+from browser_crawler.text import truncate
 
 _CAUSES_PER_SOURCE, _RUNS_COMPARED = 3, 1000
 _LETTERS_READ, _LETTERS_SHOWN = 500_000, 800
@@ -48,7 +49,7 @@ class FailureEvidence:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             text = file.read(_LETTERS_READ)
         text = " ".join((text_of(parse_html(text)) if path.suffix == ".html" else text).split())
-        return text[:_LETTERS_SHOWN] + "…" * (len(text) > _LETTERS_SHOWN)
+        return truncate(text, _LETTERS_SHOWN + 1)
 
 
 @dataclass

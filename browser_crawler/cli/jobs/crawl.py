@@ -10,7 +10,7 @@ from browser_crawler.clock import utc_now
 
 if TYPE_CHECKING:
     from browser_crawler.jobs.sweep import Swept
-    from browser_crawler.jobs.sync import Upkeep
+    from browser_crawler.jobs.sync import SyncResult
 
 commands = typer.Typer()
 
@@ -68,16 +68,16 @@ def sweep(
     settings = sweep_settings(workspace, {"suffix": suffix, "backend": backend, "limit": limit})
     sources = load_boards(workspace, boards or ())
 
-    async def work() -> tuple[list["Swept"], "Upkeep"]:
+    async def work() -> tuple[list["Swept"], "SyncResult"]:
         async with Crawler.within(workspace) as crawler:
             sweeps = await crawler.sweep(sources, settings, limited=bool(limit), force=force)
         return sweeps, await deliver(workspace, tried_before=started)
 
-    sweeps, upkeep = run_until_stopped(work())
+    sweeps, synced = run_until_stopped(work())
     for swept in sweeps:
         print_json(swept.to_json()) if as_json else print(swept)
         if swept.stopped:
             say(f"{swept.source}: stopped: {swept.stopped}")
-    report_delivery(upkeep)
+    report_delivery(synced)
     if any(swept.stopped for swept in sweeps):
         raise typer.Exit(1)
