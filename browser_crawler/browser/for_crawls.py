@@ -28,7 +28,7 @@ _DISABLED_FEATURES = (
 )
 _ARGUMENTS = (
     f"--disable-features={','.join(_DISABLED_FEATURES)}",
-    # A channel's tabs share one renderer, which saves a third of the memory. See `Channel.session` for the price.
+    # A source's tabs share one renderer, which saves a third of the memory. See `lend_context` for the price.
     "--process-per-site",
     # V8 would otherwise let the documents of a hundred earlier loads pile up before it collects them.
     "--js-flags=--heap-growing-percent=30",

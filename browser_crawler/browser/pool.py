@@ -48,7 +48,7 @@ class Pool:
         await self.chromium.close()
 
     @asynccontextmanager
-    async def channel(
+    async def open_session(
         self, name: str, rule: AddressRule, profile: Profile, login: State | None
     ) -> AsyncIterator["SourceSession"]:
         async with AsyncExitStack() as stack:
@@ -59,9 +59,9 @@ class Pool:
                 )
                 await gateways[-1].start()
                 stack.push_async_callback(gateways[-1].close)
-            channel = SourceSession(self, name, profile, gateways, login)
-            stack.push_async_callback(channel.close)
-            yield channel
+            source_session = SourceSession(self, name, profile, gateways, login)
+            stack.push_async_callback(source_session.close)
+            yield source_session
 
 
 class SourceSession:
@@ -74,7 +74,7 @@ class SourceSession:
         self.logged_in = login is not None
         self._state: State = dict(login or {"cookies": [], "origins": []})
         self._session_storage = session_storage_of(self._state)
-        self._session: PooledContext | None = None
+        self._pooled: PooledContext | None = None
         self._proxy: Proxy | None = None
         self._opening = asyncio.Lock()
         self._busy = 0
@@ -98,7 +98,7 @@ class SourceSession:
             self._gateways[0].drop_connections()
 
     @asynccontextmanager
-    async def session(self, *, alone: bool = False) -> AsyncIterator[PooledContext]:
+    async def lend_context(self, *, alone: bool = False) -> AsyncIterator[PooledContext]:
         """Lends the source's context for one attempt. Raises BrowserLost if the browser dies meanwhile.
 
         A page that spins freezes the tabs beside it, and nothing tells which it was. Each of them is therefore tried
@@ -106,7 +106,7 @@ class SourceSession:
         """
         async with AsyncExitStack() as turn:
             await turn.enter_async_context(self._opening)
-            old = self._session
+            old = self._pooled
             spent = old is not None and (old.needs_recycling or self._chromium.needs_recycling(old.instance))
             while self._busy and (alone or spent):  # Pages in flight may still be given cookies.
                 self._idle.clear()
@@ -115,23 +115,23 @@ class SourceSession:
                 await old.close_idle_tabs()
                 await self.state()
                 await self.close()
-            session = self._session = self._session or await self._open()
+            pooled = self._pooled = self._pooled or await self._open()
             self._busy += 1
             try:
                 if not alone:
                     await turn.aclose()
-                async with session.instance.watched():
-                    yield session
+                async with pooled.instance.watched():
+                    yield pooled
             finally:
                 self._busy -= 1
                 self._idle.set()
 
-    async def note_login(self, session: PooledContext, tab: Tab | None) -> None:
+    async def note_login(self, pooled: PooledContext, tab: Tab | None) -> None:
         """Remembers the login after a good page. A cookie that changes on each visit must survive a browser crash."""
         if self.logged_in:
             with suppress(Exception):
                 async with asyncio.timeout(_STATE_SECONDS):
-                    self._state["cookies"] = await session.context.cookies()
+                    self._state["cookies"] = await pooled.context.cookies()
                     self._session_storage.update(await read_session_storage(tab.page) if tab else {})
 
     @property
@@ -140,10 +140,10 @@ class SourceSession:
         return self._state if self.logged_in else None
 
     @asynccontextmanager
-    async def as_stranger(self) -> AsyncIterator[None]:
+    async def logged_out(self) -> AsyncIterator[None]:
         """Switches to a context that has no cookies, storage or watcher. No page may be in flight."""
-        ours = self._session, self._state, self._session_storage, self._watcher
-        self._session, self._state, self._session_storage = None, {"cookies": [], "origins": []}, {}
+        ours = self._pooled, self._state, self._session_storage, self._watcher
+        self._pooled, self._state, self._session_storage = None, {"cookies": [], "origins": []}, {}
         self._watcher = None
         try:
             yield
@@ -151,38 +151,38 @@ class SourceSession:
             try:
                 await self.close()
             finally:
-                self._session, self._state, self._session_storage, self._watcher = ours
+                self._pooled, self._state, self._session_storage, self._watcher = ours
 
     async def state(self) -> State:
         """Returns the cookies and storage now, or as they were last seen if the browser is gone."""
-        if session := self._session:
+        if pooled := self._pooled:
             with suppress(Exception):
-                async with session.instance.watched(), asyncio.timeout(_STATE_SECONDS):
-                    self._state = await capture_state(session.context, self._session_storage)
+                async with pooled.instance.watched(), asyncio.timeout(_STATE_SECONDS):
+                    self._state = await capture_state(pooled.context, self._session_storage)
         return self._state
 
     async def close(self) -> None:
-        session, self._session = self._session, None
-        if session:
+        pooled, self._pooled = self._pooled, None
+        if pooled:
             try:
                 with suppress(BrowserLost):
-                    async with session.instance.watched():
+                    async with pooled.instance.watched():
                         if self._watcher:
-                            await self._watcher.context_closing(self._name, session.context)
-                await session.close()
+                            await self._watcher.context_closing(self._name, pooled.context)
+                await pooled.close()
             finally:
-                self._chromium.release(session.instance)
+                self._chromium.release(pooled.instance)
 
     async def _open(self) -> PooledContext:
         instance = await self._chromium.hold()
         try:
             async with instance.answering():
-                return await self._new_session(instance)
+                return await self._new_context(instance)
         except BaseException:
             self._chromium.release(instance)
             raise
 
-    async def _new_session(self, instance: Instance) -> PooledContext:
+    async def _new_context(self, instance: Instance) -> PooledContext:
         identity = Identity.of(self._settings, instance.browser.version)
         state: Any = for_playwright({**self._state, "cookies": []})
         context = await instance.browser.new_context(

@@ -20,7 +20,7 @@ def step_for(failure: PageFailure, route: Route) -> Step | None:
         return None
     if not isinstance(failure, Unreadable):
         return Step.LOOK
-    is_a_page = failure.reply.status < 400 and not failure.reply.is_download and not failure.reading.wrong_format
+    is_a_page = failure.reply.status < 400 and not failure.reply.is_download and not failure.extracted.wrong_format
     return Step.REPAIR if is_a_page and has_selectors(route) else Step.LOOK
 
 

@@ -117,7 +117,7 @@ class DriftWatch:
             elif part.shape and result.outcome is Outcome.OK:  # A crawl that failed may have seen half of a list.
                 is_big_enough = part.shape.rows >= (3 if part.name == _DETAILS else 1)
                 await run_in_db_thread(
-                    baselines.note_sound,
+                    baselines.note_healthy,
                     self._source.name,
                     part.route,
                     part.name,

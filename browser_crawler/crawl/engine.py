@@ -136,7 +136,7 @@ class Engine:
             secrets.add_login(login)
         throttle = Throttle(source.delay, clock, zone)
         rule = AddressRule(written_endpoints(source, workspace.env) | mirrors.endpoints)
-        async with self.pool.channel(source.name, rule, profile, login) as session:
+        async with self.pool.open_session(source.name, rule, profile, login) as session:
             evidence = EvidenceRecorder(
                 source=source,
                 folder=None if probe else workspace.failures,
@@ -197,7 +197,7 @@ class Engine:
         async with (
             self.open(source) as context,
             context.fetcher.lease_proxy(keep=context.session.logged_in),
-            context.session.session() as pooled,
+            context.session.lend_context() as pooled,
             pooled.tab() as tab,
         ):
             yield tab.page

@@ -146,7 +146,7 @@ class Fetcher:
                 lease = None
                 if not (self.keep_proxy or spec.keep_proxy):
                     lease = await stack.enter_async_context(self.lease_proxy(keep=self.session.logged_in))
-                pooled = await stack.enter_async_context(self.session.session(alone=this.alone))
+                pooled = await stack.enter_async_context(self.session.lend_context(alone=this.alone))
                 tab = await stack.enter_async_context(pooled.tab()) if spec.wait else None
                 # Last, or pages that waited for the browser to start would all go at once.
                 await self.throttle.await_turn(address)
@@ -254,9 +254,9 @@ def _blame_calls(failure: Unreadable, attempt: Attempt, *, logged_in: bool) -> U
         outcome = outcome_of_status(reply.status, reply.headers, reply.fetched)
         if outcome and outcome in decisive and site_of(reply.url) == site:
             message = f"the page's call to {reply.url.partition('?')[0]} got HTTP {reply.status}"
-            return Unreadable(outcome, message, reply, failure.reading)
+            return Unreadable(outcome, message, reply, failure.extracted)
     for call in attempt.tab.lost_calls:
         if origin_of(call.url) == origin_of(attempt.address):  # Other hosts are often trackers that users block.
             message = f"the page's call to {call.url.partition('?')[0]} failed ({call.failure})"
-            return Unreadable(Outcome.UNREACHABLE, message, failure.reply, failure.reading)
+            return Unreadable(Outcome.UNREACHABLE, message, failure.reply, failure.extracted)
     return failure

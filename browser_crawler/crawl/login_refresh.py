@@ -66,7 +66,7 @@ class SavedLogin:
         if isinstance(ours, Outcome):
             # With no answer, a cookie that works only once must not be lost, and the copy keeps the old one.
             return ours in (Outcome.UNREACHABLE, Outcome.LIMITED)
-        async with self._session.as_stranger():
+        async with self._session.logged_out():
             theirs = await self._titles(spec, request)
             handed = _credentials(await self._session.state())
         return isinstance(theirs, Outcome) or bool(ours - theirs) or not replaced & handed.keys()

@@ -17,7 +17,7 @@ class PageEvent:
     """A page after its last try. It has been read, and its tab is still open."""
 
     source: Source
-    reader: PageSpec
+    page_spec: PageSpec
     session: PooledContext
     tab: Tab | None
     replies: Sequence[Reply]
@@ -36,8 +36,8 @@ class Observer:
     async def page(self, seen: PageEvent) -> None:
         """Look at a page. No deadline applies while this runs."""
 
-    async def context_opened(self, channel: str, context: BrowserContext) -> None:
+    async def context_opened(self, source_name: str, context: BrowserContext) -> None:
         """Take note of a new browser context. A long crawl opens several contexts for a source, one after another."""
 
-    async def context_closing(self, channel: str, context: BrowserContext) -> None:
+    async def context_closing(self, source_name: str, context: BrowserContext) -> None:
         """Take a last look at a browser context. It is not called if the browser has crashed."""

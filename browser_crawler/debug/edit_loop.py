@@ -68,12 +68,12 @@ class EditLoop:
         view, seen = self._view, self._view.seen
         try:
             edited = self._edits.load()
-            view.source, view.reader = edited, counterpart(seen.source, seen.reader, edited)
+            view.source, view.page_spec = edited, counterpart(seen.source, seen.page_spec, edited)
         except UsageError as error:
             self._error = str(error)
         else:
             self._edited, self._error = True, None
-            self._unapplied = unapplied(seen.source, seen.reader, edited, view.reader)
+            self._unapplied = unapplied(seen.source, seen.page_spec, edited, view.page_spec)
         await self._refresh()
         self._report()
 
@@ -106,9 +106,9 @@ class EditLoop:
             notes.append(f"Next: press Enter or click Continue, then run `bc crawl {name}` to store the items.")
         elif view.summary.healthy and not self._was_healthy and not self._edited:
             notes.append("The crawl read this page before it had these items. If its list comes late, set `wait_for`.")
-        if limit and len(view.summary.reading.records) > limit:
+        if limit and len(view.summary.extracted.records) > limit:
             notes.append(f"limit = {limit} keeps the first {limit}.")
-        if view.reader.xhr and view.summary.reading.wrong_format and view.calls:
+        if view.page_spec.xhr and view.summary.extracted.wrong_format and view.calls:
             notes.append("\n  ".join(["The page called:", *view.calls[:_CALLS_LISTED]]))
         if view.seen.replies and not self.mended:
             own = self._workspace.sources / f"{name}.toml"

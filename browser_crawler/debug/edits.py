@@ -42,26 +42,28 @@ class SourceWatcher:
         return contents
 
 
-def route_number(source: Source, reader: PageSpec) -> int | None:
-    return next((n for n, route in enumerate(source.routes, 1) if reader is route or reader is route.detail), None)
+def route_number(source: Source, page_spec: PageSpec) -> int | None:
+    return next(
+        (n for n, route in enumerate(source.routes, 1) if page_spec is route or page_spec is route.detail), None
+    )
 
 
-def counterpart(source: Source, reader: PageSpec, edited: Source) -> PageSpec:
+def counterpart(source: Source, page_spec: PageSpec, edited: Source) -> PageSpec:
     """Finds the route with the same address, since routes may have moved; else the one in the same place."""
-    number = route_number(source, reader)
+    number = route_number(source, page_spec)
     if number is None:
         raise UsageError("This page belongs to no route, so an edit shows only in the next crawl.")
     old = source.routes[number - 1]
     in_place = edited.routes[number - 1 : number]
     alike = [route for route in (*in_place, *edited.routes) if (route.url, route.via) == (old.url, old.via)]
     route = next(iter([*alike, *in_place]), None)
-    found = route if route is None or isinstance(reader, Route) else route.detail
+    found = route if route is None or isinstance(page_spec, Route) else route.detail
     if found is None:
         raise UsageError(f"{edited.path} no longer has the route that is on show (it was number {number}).")
     return found
 
 
-def unapplied(source: Source, reader: PageSpec, edited: Source, new: PageSpec) -> list[str]:
+def unapplied(source: Source, page_spec: PageSpec, edited: Source, new: PageSpec) -> list[str]:
     """Returns the changed keys that say how to load the page, which is not loaded again."""
-    keys = [key.rstrip("_") for key in _OF_THE_LOAD if getattr(reader, key, None) != getattr(new, key, None)]
+    keys = [key.rstrip("_") for key in _OF_THE_LOAD if getattr(page_spec, key, None) != getattr(new, key, None)]
     return keys + [key for key in ("vars", "proxy") if getattr(source, key) != getattr(edited, key)]

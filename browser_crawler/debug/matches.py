@@ -40,14 +40,14 @@ def json_node(container: object, key: str | int | None = None) -> str:
 
 
 def find_matches(
-    document: Document, roots: list[Any], reader: PageSpec, source: Source, zone: tzinfo
+    document: Document, roots: list[Any], page_spec: PageSpec, source: Source, zone: tzinfo
 ) -> list[MatchedRow]:
     """Returns the rows in order, and after them the way to the next page as a row with no node."""
-    is_list = isinstance(reader, Route)
-    fields = sorted(fields_of(reader).items(), key=lambda named: any(rule.template for rule in named[1]))
-    base = document.base if reader.format == "html" else document.reply.url
+    is_list = isinstance(page_spec, Route)
+    fields = sorted(fields_of(page_spec).items(), key=lambda named: any(rule.template for rule in named[1]))
+    base = document.base if page_spec.format == "html" else document.reply.url
     found = []
-    for row in [row for root in roots for row in rows_in(root, reader, is_list)][:MOST_ROWS]:
+    for row in [row for root in roots for row in rows_in(root, page_spec, is_list)][:MOST_ROWS]:
         values = read_row(row, fields, source.vars)
         record = tidy(values, base, document.reply.fetched, zone)
         empty = [name for name in values if (values if name.startswith("_") else record).get(name) is None]
@@ -59,8 +59,8 @@ def find_matches(
             known[name] = values[name]
         node = row.get(NUMBER) if isinstance(row, Tag) else json_node(row)
         found.append(MatchedRow(str(node) if node else None, usable, marks, empty))
-    if isinstance(reader, Route) and roots:
-        paging = (("next", reader.next), ("cursor", reader.cursor))
+    if isinstance(page_spec, Route) and roots:
+        paging = (("next", page_spec.next), ("cursor", page_spec.cursor))
         marks = [
             Mark(n, key, False) for key, rules in paging for n in _nodes_of_field(roots[-1], key, rules, source.vars)
         ]

@@ -21,8 +21,8 @@ _ITEMS_IN_PANEL, _ITEMS_IN_TERMINAL, _LONGEST_VALUE = 100, 5, 200
 
 @dataclass(frozen=True)
 class PageSummary:
-    reader: PageSpec
-    reading: ExtractResult
+    page_spec: PageSpec
+    extracted: ExtractResult
     failure: PageFailure | None = None
     warning: str | None = None
 
@@ -39,21 +39,21 @@ class PageSummary:
         if self.failure:
             # An address's query may hold a token.
             return f"{self.failure.outcome}: " + re.sub(r"(https?://[^\s?]+)\?\S*", r"\1", self.failure.message)
-        count, unusable = len(self.reading.records), self.reading.rows - len(self.reading.records)
+        count, unusable = len(self.extracted.records), self.extracted.rows - len(self.extracted.records)
         parts = [f"{count} item{'s' * (count != 1)}"]
         parts += [f"{unusable} unusable row{'s' * (unusable != 1)}"] if unusable > 0 else []
         return ", ".join(parts) + (f", but {self.warning}" if self.warning else "")
 
     def counts(self) -> list[dict[str, str]]:
-        rows, counts = self.reading.rows, []
-        for name, count in self.reading.counts(self.reader).items():
+        rows, counts = self.extracted.rows, []
+        for name, count in self.extracted.counts(self.page_spec).items():
             matched = count["matches"]
             if name == "items":
                 text, tone = str(rows), "" if rows else "bad"
             elif not rows:
                 text, tone = "-", ""
             else:
-                filled = matched if name.startswith("_") else self.reading.filled[name]
+                filled = matched if name.startswith("_") else self.extracted.filled[name]
                 text = f"{filled}/{rows}" + (f", {matched - filled} unreadable" if matched > filled else "")
                 tone = "" if filled == rows else "warning" if filled else "bad"
             counts.append({"name": name, "selector": count["selector"] or "", "text": text, "tone": tone})
@@ -62,15 +62,15 @@ class PageSummary:
     def panel(self, places: Sequence[int], redact: Callable[[str], str]) -> dict[str, Any]:
         """Returns the panel's content. `places` gives each record's row."""
         items = []
-        for at, record in enumerate(self.reading.records[:_ITEMS_IN_PANEL]):
+        for at, record in enumerate(self.extracted.records[:_ITEMS_IN_PANEL]):
             values = {name: redact(str(value))[:_LONGEST_VALUE] for name, value in record.items()}
             row = places[at] if at < len(places) else None
             items.append({"title": values.pop("title", ""), "values": list(values.items()), "row": row})
-        colours = dict(zip(dict.fromkeys(["title", *fields_of(self.reader), "next", "cursor"]), cycle(_COLOURS)))
+        colours = dict(zip(dict.fromkeys(["title", *fields_of(self.page_spec), "next", "cursor"]), cycle(_COLOURS)))
         return {"tone": self.tone, "counts": self.counts(), "items": items, "colours": colours}
 
     def lines(self) -> list[str]:
-        counts, records = self.counts()[: None if self.reading.rows else 1], self.reading.records
+        counts, records = self.counts()[: None if self.extracted.rows else 1], self.extracted.records
         width = max(len(count["name"]) for count in counts)
         lines = [f"  {count['name']:<{width}}  {count['text']:>7}  {clean_text(count['selector'])}" for count in counts]
         for number, record in enumerate(records[:_ITEMS_IN_TERMINAL], 1):
@@ -80,11 +80,13 @@ class PageSummary:
 
 
 def summarise(
-    replies: Sequence[Reply], reader: PageSpec, source: Source, zone: tzinfo, logged_in: bool, usual: Shape | None
+    replies: Sequence[Reply], page_spec: PageSpec, source: Source, zone: tzinfo, logged_in: bool, usual: Shape | None
 ) -> PageSummary:
     try:
-        reading = read_replies(replies, reader, source, zone, logged_in)
+        extracted = read_replies(replies, page_spec, source, zone, logged_in)
     except PageFailure as failure:
-        return PageSummary(reader, failure.reading if isinstance(failure, Unreadable) else ExtractResult(), failure)
-    warning = reading.shape(reader).falls_short_of(usual) if usual and reading.records else None
-    return PageSummary(reader, reading, reading.cut_short, warning)
+        return PageSummary(
+            page_spec, failure.extracted if isinstance(failure, Unreadable) else ExtractResult(), failure
+        )
+    warning = extracted.shape(page_spec).falls_short_of(usual) if usual and extracted.records else None
+    return PageSummary(page_spec, extracted, extracted.cut_short, warning)

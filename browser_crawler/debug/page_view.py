@@ -29,7 +29,7 @@ from browser_crawler.sources.secrets import secrets_of_source
 class PageView:
     def __init__(self, workspace: Workspace, seen: PageEvent, usual: Shape | None) -> None:
         self.seen, self._usual, self._zone = seen, usual, workspace.settings.zone
-        self.source, self.reader = seen.source, seen.reader  # As last saved.
+        self.source, self.page_spec = seen.source, seen.page_spec  # As last saved.
         self.redact = Redactor(secrets_of_source(seen.source, workspace.env, doubtful=True))
         self._logged_in = workspace.login_file(seen.source.name).exists()
         self.summary = self._summarise(list(seen.replies))
@@ -42,8 +42,12 @@ class PageView:
 
     @property
     def title(self) -> str:
-        number = route_number(self.source, self.reader)
-        parts = [self.source.name, number and f"route {number}", not isinstance(self.reader, Route) and "detail page"]
+        number = route_number(self.source, self.page_spec)
+        parts = [
+            self.source.name,
+            number and f"route {number}",
+            not isinstance(self.page_spec, Route) and "detail page",
+        ]
         return ", ".join(part for part in parts if isinstance(part, str))
 
     @property
@@ -57,19 +61,19 @@ class PageView:
 
     async def read(self) -> PageSummary:
         """Reads the page as it is now, and asks the site for nothing. Raises PlaywrightError or TimeoutError."""
-        replies = await self._answers() if self.reader.xhr else []
+        replies = await self._answers() if self.page_spec.xhr else []
         document, overlay = None, None
         if self._in_page and not replies:
             with suppress(PlaywrightError, TimeoutError):  # It may spin, or have no body to draw in.
                 document = await self._live_document(self._in_page)
                 replies = [document.reply]
-                overlay = self._in_page if self.reader.format == "html" or self.reader.xhr else None
+                overlay = self._in_page if self.page_spec.format == "html" or self.page_spec.xhr else None
         replies = replies or list(self.seen.replies)
         if not (overlay and document):
             document = Document(replies[0] if replies else Reply("", b""))
             number_elements(document.soup)
-        roots = roots_of(document, self.reader) or []
-        self._rows = find_matches(document, roots, self.reader, self.source, source_zone(self.source, self._zone))
+        roots = roots_of(document, self.page_spec) or []
+        self._rows = find_matches(document, roots, self.page_spec, self.source, source_zone(self.source, self._zone))
         overlay = overlay or await self._list(document, roots)
         if overlay is not self._shown:
             await overlay.page.bring_to_front()
@@ -102,15 +106,15 @@ class PageView:
 
     def _summarise(self, replies: list[Reply]) -> PageSummary:
         if not replies:
-            return PageSummary(self.reader, ExtractResult(), self.seen.failure)
-        return summarise(replies, self.reader, self.source, self._zone, self._logged_in, self._usual)
+            return PageSummary(self.page_spec, ExtractResult(), self.seen.failure)
+        return summarise(replies, self.page_spec, self.source, self._zone, self._logged_in, self._usual)
 
     async def _answers(self) -> list[Reply]:
-        if self.reader.xhr == self.seen.reader.xhr and not self.seen.failure:
+        if self.page_spec.xhr == self.seen.page_spec.xhr and not self.seen.failure:
             return list(self.seen.replies)
         answers = []
         for call in list(self.seen.tab.calls) if self.seen.tab else []:
-            if re.search(self.reader.xhr or "", call.url) and not 300 <= call.status < 400:
+            if re.search(self.page_spec.xhr or "", call.url) and not 300 <= call.status < 400:
                 with suppress(PlaywrightError):  # The browser drops old bodies.
                     answers.append(await read_call(call))
         return answers
@@ -133,9 +137,9 @@ class PageView:
         reply = document.reply
         address = self.redact(reply.url.partition("?")[0])
         pieces = [f"HTTP {reply.status}  {address}\n\n" if reply.url else "No reply came.", *listing_of(roots)]
-        if self.reader.format == "feed" and roots:
+        if self.page_spec.format == "feed" and roots:
             pieces += ["\nAbove: the entries as the fields read them. Below: the feed as it came.\n\n"]
-        if self.reader.format == "feed" or not roots:
+        if self.page_spec.format == "feed" or not roots:
             pieces += plain_listing(re.sub(rf' {NUMBER}="\d+"', "", reply.text))
         await self._viewer.mount()
         await self._viewer.call("list", self.title, [self.redact(p) if isinstance(p, str) else p for p in pieces])

@@ -49,10 +49,10 @@ class DebugWindow(Observer):
 
     async def page(self, seen: PageEvent) -> None:
         self._awaited = None
-        key = id(seen.reader)
+        key = id(seen.page_spec)
         first = key not in self._met
         self._met.add(key)
-        number = route_number(seen.source, seen.reader) if first and isinstance(seen.reader, Route) else None
+        number = route_number(seen.source, seen.page_spec) if first and isinstance(seen.page_spec, Route) else None
         usual = (
             await run_in_db_thread(usual_shape, seen.source.name, baseline_route(seen.source, number))
             if number
@@ -60,7 +60,7 @@ class DebugWindow(Observer):
         )
         view = PageView(self._workspace, seen, usual)
         summary = view.summary
-        if summary.failure and not seen.failure and not summary.reading.records:
+        if summary.failure and not seen.failure and not summary.extracted.records:
             return  # The page after a list's last.
         # One stop for a route's trouble: thirty detail pages fail for one reason.
         troubled = not summary.healthy and key not in self._stopped_at

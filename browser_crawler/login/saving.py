@@ -108,7 +108,7 @@ async def _in_window(engine: Engine, source: Source, confirmed: asyncio.Event, s
     async with open_trial(engine, source, EMPTY_STATE) as context:
         say(f"Proxy: {context.profile.label}")
         with suppress(BrowserLost):  # Quitting the browser is one way to close its window.
-            async with context.session.session() as pooled:
+            async with context.session.lend_context() as pooled:
                 window = LoginWindow(pooled)
                 await _open(window, context, _start_address(context))
                 finish = "It closes when you are in; if not," if check else "Then"
@@ -142,7 +142,7 @@ async def _usable_part(engine: Engine, source: Source, file: Path, say: Say) -> 
     # Chromium is the judge of what it takes. Whatever it refused would be in the way of every crawl.
     async with engine.open(source, login={**ours, "cookies": []}) as context:
         try:
-            async with context.session.session() as pooled:
+            async with context.session.lend_context() as pooled:
                 await put_cookies(pooled.context, live)
                 taken = await pooled.context.cookies()
         except PlaywrightError:

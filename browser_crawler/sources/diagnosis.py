@@ -51,37 +51,37 @@ _SAID = {
 class Unreadable(PageFailure):
     """A failure that the reply itself shows."""
 
-    def __init__(self, outcome: Outcome, message: str, reply: Reply, reading: ExtractResult) -> None:
+    def __init__(self, outcome: Outcome, message: str, reply: Reply, extracted: ExtractResult) -> None:
         until = retry_time(reply.headers, reply.fetched) or reply.fetched + DEFAULT_SERVER_WAIT
         super().__init__(outcome, message, until=until if outcome is Outcome.LIMITED else None)
-        self.reply, self.reading = reply, reading
+        self.reply, self.extracted = reply, extracted
 
     @property
     def is_end_of_list(self) -> bool:
         """Tells whether the page looks like one past the end of the list."""
         gone = self.reply.status in (404, 410)
-        return self.outcome is Outcome.BROKEN and (gone or (self.reply.status < 300 and not self.reading.rows))
+        return self.outcome is Outcome.BROKEN and (gone or (self.reply.status < 300 and not self.extracted.rows))
 
 
 def read_replies(
-    replies: Sequence[Reply], reader: PageSpec, source: Source, zone: tzinfo, logged_in: bool
+    replies: Sequence[Reply], page_spec: PageSpec, source: Source, zone: tzinfo, logged_in: bool
 ) -> ExtractResult:
     """Extracts the records of one page: its reply, and those that scrolling brought. Raises Unreadable."""
     whole = None
     for reply in replies:
         document = Document(reply, source)
-        reading = extract(document, reader, source, source_zone(source, zone))
-        is_job_page = source.kind == "jobs" and not isinstance(reader, Route)
-        if fault := (_diagnose_job if is_job_page else _diagnose)(document, reading, reader, source, logged_in):
-            failure = Unreadable(*fault, reply, reading)
+        extracted = extract(document, page_spec, source, source_zone(source, zone))
+        is_job_page = source.kind == "jobs" and not isinstance(page_spec, Route)
+        if fault := (_diagnose_job if is_job_page else _diagnose)(document, extracted, page_spec, source, logged_in):
+            failure = Unreadable(*fault, reply, extracted)
             if whole is None:
                 raise failure
             whole.cut_short = None if failure.is_end_of_list else failure
             break
         if whole is None:
-            whole = reading
+            whole = extracted
         else:
-            whole.extend(reading)
+            whole.extend(extracted)
     return whole or ExtractResult()
 
 
@@ -120,61 +120,61 @@ def is_challenge(reply: Reply, signs: Signs) -> bool:
 
 
 def _diagnose_job(
-    document: Document, reading: ExtractResult, reader: PageSpec, source: Source, logged_in: bool
+    document: Document, extracted: ExtractResult, page_spec: PageSpec, source: Source, logged_in: bool
 ) -> tuple[Outcome, str] | None:
     """Diagnoses a job's own page.
 
     A closed job is no failure, and gives one record with that status. A block page never does.
     """
-    fault = _diagnose(document, reading, reader, source, logged_in)
-    status, signs = document.reply.status, reader.signs + source.signs
+    fault = _diagnose(document, extracted, page_spec, source, logged_in)
+    status, signs = document.reply.status, page_spec.signs + source.signs
     gone = status in (404, 410)
     is_closed = gone or any((status < 400 or sign.status) and shows(sign, document) for sign in signs.closed)
     if fault and not is_closed:
         return fault
     # Little else than a title was found, if this is not the job's page.
-    is_bare = len(document.words) < _BARE_PAGE_LETTERS and (gone or len(reading.filled) < 2)
+    is_bare = len(document.words) < _BARE_PAGE_LETTERS and (gone or len(extracted.filled) < 2)
     walls = signs + _INSTEAD_OF_A_JOB + (_weak_signs(document) if is_bare else Signs())
-    if wall := _wall(walls, document, bool(reading.records) and not is_bare and not gone):
+    if wall := _wall(walls, document, bool(extracted.records) and not is_bare and not gone):
         return wall
     if is_closed:
-        reading.records = [{**({} if gone else next(iter(reading.records), {})), "status": "closed"}]
+        extracted.records = [{**({} if gone else next(iter(extracted.records), {})), "status": "closed"}]
     return None
 
 
 def _diagnose(
-    document: Document, reading: ExtractResult, reader: PageSpec, source: Source, logged_in: bool
+    document: Document, extracted: ExtractResult, page_spec: PageSpec, source: Source, logged_in: bool
 ) -> tuple[Outcome, str] | None:
-    reply, signs = document.reply, reader.signs + source.signs
-    has_items = bool(reading.records) and reply.status < 400
+    reply, signs = document.reply, page_spec.signs + source.signs
+    has_items = bool(extracted.records) and reply.status < 400
     by_status = outcome_of_status(reply.status, reply.headers, reply.fetched)
     if by_status is not Outcome.LIMITED and (wall := _wall(signs, document, has_items)):
         return wall
     if by_status is Outcome.UNREACHABLE and (wall := _wall(Signs(blocked=_COMMON.blocked), document, False)):
         return wall
     is_plain_refusal = reply.status == 403 and by_status is Outcome.BLOCKED and "cf-mitigated" not in reply.headers
-    if is_plain_refusal and _is_bare(document, reading) and _has_login_form(document):
+    if is_plain_refusal and _is_bare(document, extracted) and _has_login_form(document):
         return _wall(_COMMON + _weak_signs(document), document, False)
     if by_status:
         said = _SAID.get(by_status, Phrase("cause.error_status"))
         return by_status, Phrase("common.aside", text=said, aside=f"HTTP {reply.status}")
-    checked = logged_in and source.login.check and reader.format == "html"
+    checked = logged_in and source.login.check and page_spec.format == "html"
     if checked and not shows(Sign(css=source.login.check), document):
         return Outcome.LOGIN, Phrase("cause.login_expired", selector=source.login.check)
-    if has_items or (not reading.rows and any(shows(sign, document) for sign in signs.empty)):
+    if has_items or (not extracted.rows and any(shows(sign, document) for sign in signs.empty)):
         return None
-    if isinstance(reader, Route) and reader.format == "feed" and document.entries == []:
+    if isinstance(page_spec, Route) and page_spec.format == "feed" and document.entries == []:
         return None
-    is_bare = _is_bare(document, reading) and not has_link_list(document.soup)
+    is_bare = _is_bare(document, extracted) and not has_link_list(document.soup)
     if wall := _wall(_COMMON + _weak_signs(document) if is_bare else _COMMON, document, False):
         return wall
-    if isinstance(reader, Route) and reader.allow_empty and not (reading.rows or reading.wrong_format):
+    if isinstance(page_spec, Route) and page_spec.allow_empty and not (extracted.rows or extracted.wrong_format):
         return None
-    return Outcome.BROKEN, _why_nothing(document, reading, reader)
+    return Outcome.BROKEN, _why_nothing(document, extracted, page_spec)
 
 
-def _is_bare(document: Document, reading: ExtractResult) -> bool:
-    return len(document.words) < _BARE_PAGE_LETTERS and not reading.matched["url"]
+def _is_bare(document: Document, extracted: ExtractResult) -> bool:
+    return len(document.words) < _BARE_PAGE_LETTERS and not extracted.matched["url"]
 
 
 def _has_login_form(document: Document) -> bool:
@@ -198,25 +198,25 @@ def _wall(signs: Signs, document: Document, has_items: bool) -> tuple[Outcome, s
     return None
 
 
-def _why_nothing(document: Document, reading: ExtractResult, reader: PageSpec) -> str:
+def _why_nothing(document: Document, extracted: ExtractResult, page_spec: PageSpec) -> str:
     if document.reply.is_download:
         return Phrase("cause.download")
-    if reading.wrong_format:
-        if reader.xhr and document.is_markup:
-            return Phrase("cause.no_xhr", pattern=reader.xhr)
-        if reader.embedded:
-            return Phrase("cause.no_embedded", selector=reader.embedded)
-        if reader.format == "feed":
+    if extracted.wrong_format:
+        if page_spec.xhr and document.is_markup:
+            return Phrase("cause.no_xhr", pattern=page_spec.xhr)
+        if page_spec.embedded:
+            return Phrase("cause.no_embedded", selector=page_spec.embedded)
+        if page_spec.format == "feed":
             return Phrase("cause.not_a_feed")
-        return Phrase("cause.wrong_format", format=reader.format.upper())
-    if not reading.rows and reader.format == "jobposting":
+        return Phrase("cause.wrong_format", format=page_spec.format.upper())
+    if not extracted.rows and page_spec.format == "jobposting":
         return Phrase("cause.no_posting")
-    if not reading.rows:
-        return Phrase("cause.no_rows", selector=reader.items) if reader.items else Phrase("cause.no_entries")
-    fields = fields_of(reader)
+    if not extracted.rows:
+        return Phrase("cause.no_rows", selector=page_spec.items) if page_spec.items else Phrase("cause.no_entries")
+    fields = fields_of(page_spec)
     for name in ("title", "url"):
-        if name in fields and not reading.filled[name]:
-            return Phrase("cause.empty_field", field=name, selector=spelled(fields[name]), n=reading.rows)
-    if isinstance(reader, Route):
-        return Phrase("cause.no_title_and_link", n=reading.rows)
-    return Phrase("cause.no_fields", n=reading.rows, fields=", ".join(fields))
+        if name in fields and not extracted.filled[name]:
+            return Phrase("cause.empty_field", field=name, selector=spelled(fields[name]), n=extracted.rows)
+    if isinstance(page_spec, Route):
+        return Phrase("cause.no_title_and_link", n=extracted.rows)
+    return Phrase("cause.no_fields", n=extracted.rows, fields=", ".join(fields))

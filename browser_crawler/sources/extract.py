@@ -54,13 +54,13 @@ class ExtractResult:
     wrong_format: bool = False
     cut_short: PageFailure | None = None  # What stopped a list that was still scrolling.
 
-    def shape(self, reader: PageSpec) -> Shape:
-        return Shape(len(self.records), {name: self.filled[name] for name in fields_of(reader) if name[0] != "_"})
+    def shape(self, page_spec: PageSpec) -> Shape:
+        return Shape(len(self.records), {name: self.filled[name] for name in fields_of(page_spec) if name[0] != "_"})
 
-    def counts(self, reader: PageSpec) -> dict[str, dict[str, Any]]:
+    def counts(self, page_spec: PageSpec) -> dict[str, dict[str, Any]]:
         """Counts how many elements each selector matched."""
-        counts = {"items": {"selector": reader.items, "matches": self.rows}}
-        for name, rules in fields_of(reader).items():
+        counts = {"items": {"selector": page_spec.items, "matches": self.rows}}
+        for name, rules in fields_of(page_spec).items():
             counts[name] = {"selector": spelled(rules), "matches": self.matched[name]}
         return counts
 
@@ -75,63 +75,63 @@ class ExtractResult:
         self.next, self.cursor = later.next, later.cursor
 
 
-def fields_of(reader: PageSpec) -> dict[str, tuple[Rule, ...]]:
-    return {**_READY_MADE.get(reader.format, {}), **reader.fields}
+def fields_of(page_spec: PageSpec) -> dict[str, tuple[Rule, ...]]:
+    return {**_READY_MADE.get(page_spec.format, {}), **page_spec.fields}
 
 
 def spelled(rules: tuple[Rule, ...]) -> str:
     return " or ".join(rule.select or rule.template or "." for rule in rules)
 
 
-def extract(document: Document, reader: PageSpec, source: Source, zone: tzinfo) -> ExtractResult:
+def extract(document: Document, page_spec: PageSpec, source: Source, zone: tzinfo) -> ExtractResult:
     """Extracts the records of a page.
 
     A route's rows need a title and a link; a detail page's one row needs any field at all.
     """
-    roots = roots_of(document, reader)
+    roots = roots_of(document, page_spec)
     if roots is None and not source.script:
         return ExtractResult(wrong_format=True)
-    is_list = isinstance(reader, Route)
-    rows = [row for root in roots or [] for row in rows_in(root, reader, is_list)]
-    reading = ExtractResult(rows=len(rows))
+    is_list = isinstance(page_spec, Route)
+    rows = [row for root in roots or [] for row in rows_in(root, page_spec, is_list)]
+    extracted = ExtractResult(rows=len(rows))
     # A template may use any field that has none, and those with one that stand before it.
-    fields = sorted(fields_of(reader).items(), key=lambda named: any(rule.template for rule in named[1]))
+    fields = sorted(fields_of(page_spec).items(), key=lambda named: any(rule.template for rule in named[1]))
     found = [read_row(row, fields, source.vars) for row in rows]
-    reading.matched.update(name for values in found for name, value in values.items() if value is not None)
+    extracted.matched.update(name for values in found for name, value in values.items() if value is not None)
     if source.script:
-        found = run_script(source.script, document.reply, found, reader)
-        reading.left_out += Counter({Phrase("warning.by_script"): reading.rows - len(found)})
-        reading.rows = max(reading.rows, len(found))
-    base = document.base if reader.format == "html" else document.reply.url
+        found = run_script(source.script, document.reply, found, page_spec)
+        extracted.left_out += Counter({Phrase("warning.by_script"): extracted.rows - len(found)})
+        extracted.rows = max(extracted.rows, len(found))
+    base = document.base if page_spec.format == "html" else document.reply.url
     records = [tidy(values, base, document.reply.fetched, zone) for values in found]
     for record, values in zip(records, found, strict=True):
-        reading.dates.add(record, values.get("published"), document.reply.fetched, zone, source.date_format)
-    reading.dates.settle()
+        extracted.dates.add(record, values.get("published"), document.reply.fetched, zone, source.date_format)
+    extracted.dates.settle()
     for record in records:
-        reading.filled.update(record.keys())
+        extracted.filled.update(record.keys())
         lacking = [Phrase(f"warning.{name}") for name in ("title", "url") if is_list and name not in record]
-        (reading.records if record and not lacking else reading.unusable).append(record)
+        (extracted.records if record and not lacking else extracted.unusable).append(record)
         if lacking:
-            reading.left_out[Phrase("warning.lacking", fields=joined(lacking, "common.or"))] += 1
-    if is_list and reader.format == "feed":
-        separate_ids(reading.records)
-    if isinstance(reader, Route) and roots:
-        paging = read_row(roots[-1], [("next", reader.next), ("cursor", reader.cursor)], source.vars)
-        reading.next = None if paging["next"] is None else web_link(str(paging["next"]), base)
-        reading.cursor = None if paging["cursor"] in (None, False) else str(paging["cursor"])
-    return reading
+            extracted.left_out[Phrase("warning.lacking", fields=joined(lacking, "common.or"))] += 1
+    if is_list and page_spec.format == "feed":
+        separate_ids(extracted.records)
+    if isinstance(page_spec, Route) and roots:
+        paging = read_row(roots[-1], [("next", page_spec.next), ("cursor", page_spec.cursor)], source.vars)
+        extracted.next = None if paging["next"] is None else web_link(str(paging["next"]), base)
+        extracted.cursor = None if paging["cursor"] in (None, False) else str(paging["cursor"])
+    return extracted
 
 
-def roots_of(document: Document, reader: PageSpec) -> list[Any] | None:
-    if reader.format == "html":
-        if "tbody" in (reader.items or ""):
+def roots_of(document: Document, page_spec: PageSpec) -> list[Any] | None:
+    if page_spec.format == "html":
+        if "tbody" in (page_spec.items or ""):
             _add_tbodies(document.soup)
         return [document.soup] if document.is_markup else None
-    if reader.format == "jobposting":
-        return [postings.read_postings(document, reader.links if isinstance(reader, Route) else None)]
-    if reader.embedded:
-        return document.embedded_json(reader.embedded) or None
-    root = document.entries if reader.format == "feed" else document.json
+    if page_spec.format == "jobposting":
+        return [postings.read_postings(document, page_spec.links if isinstance(page_spec, Route) else None)]
+    if page_spec.embedded:
+        return document.embedded_json(page_spec.embedded) or None
+    root = document.entries if page_spec.format == "feed" else document.json
     return None if root is None else [root]
 
 
@@ -142,14 +142,14 @@ def _add_tbodies(soup: Any) -> None:
             rows[0].wrap(soup.new_tag("tbody")).extend(rows[1:])
 
 
-def rows_in(root: Any, reader: PageSpec, is_list: bool) -> list[Any]:
-    if reader.items is None and reader.format == "jobposting":
+def rows_in(root: Any, page_spec: PageSpec, is_list: bool) -> list[Any]:
+    if page_spec.items is None and page_spec.format == "jobposting":
         return list(root["postings"])
-    if reader.items is None:
-        return root if reader.format == "feed" else [] if is_list else [root]
+    if page_spec.items is None:
+        return root if page_spec.format == "feed" else [] if is_list else [root]
     if isinstance(root, Tag):
-        return list(compiled_css(reader.items).select(root))
-    found = search_json(reader.items, root)
+        return list(compiled_css(page_spec.items).select(root))
+    found = search_json(page_spec.items, root)
     return [row for row in (found if isinstance(found, list) else [found]) if row is not None]
 
 

@@ -34,7 +34,7 @@ def read_saved(source: Source, path: Path, url: str | None, now: datetime, zone:
         except Unreadable as failure:
             is_feed = route.format == "feed"
             failures.append(
-                ((failure.outcome is not Outcome.BROKEN, not failure.reading.wrong_format, is_feed), failure)
+                ((failure.outcome is not Outcome.BROKEN, not failure.extracted.wrong_format, is_feed), failure)
             )
     if source.kind == "jobs":
         reply = Reply(url or reported_url or "", body, status, fetched=now)

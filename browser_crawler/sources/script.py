@@ -13,11 +13,11 @@ from browser_crawler.model.replies import PageFailure, Reply
 from browser_crawler.sources.format import PageSpec
 
 
-def run_script(path: Path, reply: Reply, rows: list[dict[str, Any]], reader: PageSpec) -> list[dict[str, Any]]:
+def run_script(path: Path, reply: Reply, rows: list[dict[str, Any]], page_spec: PageSpec) -> list[dict[str, Any]]:
     """Calls the script's `read(reply, rows, route)`, which gets what the selectors found and returns rows to keep."""
     try:
         read = _load(path, path.stat().st_mtime_ns)
-        return [{str(name): value for name, value in row.items()} for row in read(reply, rows, reader)]
+        return [{str(name): value for name, value in row.items()} for row in read(reply, rows, page_spec)]
     except Exception as error:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
         place = Phrase("cause.script_line", path=str(path), line=lines[-1]) if lines else str(path)

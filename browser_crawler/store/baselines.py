@@ -33,7 +33,7 @@ def drifted(source: str) -> list[Baseline]:
     return list(Baseline.select().where(Baseline.source == source, Baseline.odd.is_null(False)).order_by(Baseline.part))
 
 
-def note_sound(source: str, route: int, part: str, shape: Shape | None) -> None:
+def note_healthy(source: str, route: int, part: str, shape: Shape | None) -> None:
     """Records a healthy part and ends its warning, on any route. `shape` is None if it is too small to learn from."""
     with writing():
         Baseline.update(**_SOUND).where(*_of(source, part), Baseline.odd.is_null(False)).execute()

@@ -77,7 +77,7 @@ class SourceState(Row):
     last_attempt = MomentField()
     last_success = MomentField(null=True)
     errors = IntegerField(default=0)  # Failed crawls in a row.
-    drifts = IntegerField(null=True)  # Crawls that warned of drift since it was last sound.
+    drifts = IntegerField(null=True)  # Crawls that warned of drift since it was last healthy.
     phrases = JsonField(null=True)
 
 
@@ -114,7 +114,7 @@ class Baseline(Row):
     source = TextField()
     part = TextField()  # A search's words, or the name for detail pages; empty for a source's only list.
     route = IntegerField()
-    shapes = JsonField()  # Of the latest sound crawls.
+    shapes = JsonField()  # Of the latest healthy crawls.
     # While the part looks wrong: its shape, the reason, and what the user can do.
     odd = JsonField(null=True)
     reason = PhraseField(null=True)

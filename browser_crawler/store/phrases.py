@@ -13,7 +13,7 @@ from browser_crawler.i18n import Phrase, phrase_from_json, phrase_to_json
 
 class _PhraseAccessor(peewee.FieldAccessor):
     def __get__(self, instance: Any, instance_type: Any = None) -> Any:
-        text = super().__get__(instance, instance_type)
+        text = super().__get__(instance, instance_type)  # type: ignore[no-untyped-call]
         if instance is not None and text and instance.phrases:
             # The English text is right whenever the two differ, as after a release that rewords the phrase.
             with suppress(KeyError, TypeError, ValueError):

@@ -94,10 +94,10 @@ def troubled_runs(source: str, since: datetime, count: int) -> list[Run]:
     return list(runs.order_by(Run.id.desc()).limit(count))
 
 
-def last_sound_crawl(source: str, route: int) -> datetime | None:
+def last_healthy_crawl(source: str, route: int) -> datetime | None:
     """Returns when the route last worked without a warning."""
-    sound = (Run.outcome == Outcome.OK.value) & Run.warning.is_null()
-    run = Run.select().where((Run.source == source) & (Run.route == route) & sound).order_by(Run.id.desc()).first()
+    healthy = (Run.outcome == Outcome.OK.value) & Run.warning.is_null()
+    run = Run.select().where((Run.source == source) & (Run.route == route) & healthy).order_by(Run.id.desc()).first()
     return run.started if run else None
 
 

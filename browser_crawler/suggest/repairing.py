@@ -23,7 +23,7 @@ from browser_crawler.sources.placeholders import time_values
 from browser_crawler.sources.requests import first_address, missing_secrets
 from browser_crawler.store.database import run_in_db_thread
 from browser_crawler.store.items import recent_records
-from browser_crawler.store.runs import last_sound_crawl
+from browser_crawler.store.runs import last_healthy_crawl
 from browser_crawler.suggest.inference.html_table import html_table
 from browser_crawler.suggest.inference.known import KnownItems
 from browser_crawler.suggest.inference.parsed_page import ParsedPage
@@ -107,7 +107,7 @@ def _examine(
     except Unreadable as unreadable:
         failure = unreadable
     has_selectors = route.format in ("html", "json") and bool(route.items) and "url" in route.fields
-    beyond_selectors = reply.status >= 400 or not has_selectors or bool(failure and failure.reading.wrong_format)
+    beyond_selectors = reply.status >= 400 or not has_selectors or bool(failure and failure.extracted.wrong_format)
     if failure and beyond_selectors:
         return RouteDiagnosis(number, origin, trouble=_explain(failure, source))
     result = repair_selectors(document, route, source, known) if has_selectors else SelectorRepair()
@@ -169,7 +169,7 @@ def _latest_evidence(workspace: Workspace, source: Source, routes: dict[int, Rou
             if report["source"] != source.name or number not in routes or number in decided or not is_of_list:
                 continue
             decided.add(number)
-            sound = last_sound_crawl(source.name, number)
+            sound = last_healthy_crawl(source.name, number)
             has_page = report["outcome"] not in (Outcome.UNREACHABLE, Outcome.LIMITED)
             if has_page and (sound is None or sound.replace(microsecond=0) <= moment):
                 page = next(filter(Path.exists, (path.with_name("body.txt"), path.with_name("page.html"))), path)

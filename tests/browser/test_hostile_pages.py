@@ -49,7 +49,7 @@ async def test_dialogs_and_pop_ups_are_dismissed(crawler, site):
     site["/ad"] = "<script>alert(3)</script>"
     open_pages = []
 
-    async def count(channel, context):
+    async def count(source_name, context):
         open_pages.append(len(context.pages))
 
     crawler.engine.observer.context_closing = count

@@ -30,7 +30,11 @@ async def as_the_site_sees(site, headed):
     pool = Pool(settings, crawl_browser(settings, headed=headed), Observer())
     rule = AddressRule(frozenset({("127.0.0.1", site.port)}))
     try:
-        async with pool.channel("a", rule, DIRECT, None) as channel, channel.session() as session, session.tab() as tab:
+        async with (
+            pool.open_session("a", rule, DIRECT, None) as source_session,
+            source_session.lend_context() as session,
+            session.tab() as tab,
+        ):
             await tab.page.goto(site.url())
             while len(site.hits_on("/report")) < 3:
                 await asyncio.sleep(0.02)

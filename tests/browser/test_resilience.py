@@ -63,7 +63,7 @@ async def test_tabs_contexts_and_browsers_are_recycled_by_use_and_cookies_surviv
     monkeypatch.setattr(chromium, "LOADS_PER_BROWSER", 8)
     contexts, tabs = [], set()
 
-    async def opened(channel, context):
+    async def opened(source_name, context):
         contexts.append(context)
 
     async def seen(page):

@@ -39,7 +39,7 @@ class User(Observer):
     def __init__(self, site, act):
         self._site, self._act, self._task = site, act, None
 
-    async def context_opened(self, channel, context):
+    async def context_opened(self, source_name, context):
         async def act():
             while not self._site.hits_on("/ready"):
                 await asyncio.sleep(0.02)

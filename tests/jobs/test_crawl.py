@@ -163,8 +163,8 @@ async def test_evidence_names_no_recruiter(crawler, workspace, board):
 
 async def test_a_page_that_a_later_reader_fits_leaves_no_evidence(crawler, workspace, board):
     board.show([1])
-    readers = '[[detail]]\nvia = "request"\nfields = { description = ".other-layout" }\n[[detail]]'
-    await crawler(board.source().replace("[detail]", readers), "board")
+    page_specs = '[[detail]]\nvia = "request"\nfields = { description = ".other-layout" }\n[[detail]]'
+    await crawler(board.source().replace("[detail]", page_specs), "board")
     assert stored_jobs()["1"]["description"] == "About job 1" and not any(workspace.failures.glob("*"))
 
 

@@ -37,10 +37,10 @@ def test_turns_rests_and_cached_bytes():
 def test_what_a_source_has_given():
     save_item()
     runs.record_run(Result("hn", route=1), "HN", NOW, 1)
-    baselines.note_sound("hn", 1, "", Shape(30, {"title": 29}))
+    baselines.note_healthy("hn", 1, "", Shape(30, {"title": 29}))
     assert [len(search_items([word], 9)) for word in ("0% pY", "爬虫", "1_0")] == [1, 1, 0]
     assert (baselines.usual_shape("hn", 1), runs.newest_run()) == (Shape(30, {"title": 29}), 1)
-    assert (items.recent_records("hn")[0]["score"], runs.last_sound_crawl("hn", 1)) == (2**40, NOW)
+    assert (items.recent_records("hn")[0]["score"], runs.last_healthy_crawl("hn", 1)) == (2**40, NOW)
     assert len(deliveries.items_seen_after(NOW - HOUR)) == 1
 
 
