@@ -63,7 +63,7 @@ class Engine:
     def __init__(
         self,
         workspace: Workspace,
-        kinds: Kinds | None = None,
+        kinds: Kinds,
         *,
         headed: bool = False,
         observer: Observer | None = None,
@@ -76,10 +76,6 @@ class Engine:
         self.zone = workspace.settings.zone
         self.mirrors = Mirrors(workspace.settings.mirrors)
         self.network = Connectivity()
-        if kinds is None:
-            from browser_crawler.kinds import KINDS
-
-            kinds = KINDS
         self._factories = kinds
         self._kinds: dict[str, Kind] = {}
         self.pool = Pool(

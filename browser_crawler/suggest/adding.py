@@ -11,6 +11,7 @@ from browser_crawler.crawl.engine import Engine
 from browser_crawler.crawl.observer import Observer
 from browser_crawler.errors import CrawlerError, Outcome, UsageError
 from browser_crawler.files import read_text, write_atomic
+from browser_crawler.kinds import KINDS
 from browser_crawler.model.replies import PageFailure
 from browser_crawler.pipeline.domains import site_of
 from browser_crawler.pipeline.links import web_link
@@ -51,7 +52,7 @@ async def draft_source(
     if link and not (names_in(link) and re.match(r"https?://", link)):
         raise UsageError("--link must be an address with a key of the rows in braces: https://example.com/post/{id}")
     probe = probe_source(workspace, path, address, proxy)
-    async with Engine(workspace, observer=observer) as engine:
+    async with Engine(workspace, KINDS, observer=observer) as engine:
         try:
             found = await analyse_site(engine, probe, like, link)
         except PageFailure as failure:

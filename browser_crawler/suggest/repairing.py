@@ -13,6 +13,7 @@ from browser_crawler.crawl.observer import Observer
 from browser_crawler.crawl.routes import chosen_routes
 from browser_crawler.errors import Outcome, UsageError
 from browser_crawler.files import read_bytes, read_text, write_atomic
+from browser_crawler.kinds import KINDS
 from browser_crawler.model.replies import MAX_BODY, PageFailure, Reply
 from browser_crawler.pipeline.links import web_link
 from browser_crawler.sources.catalog import parse_source
@@ -73,7 +74,7 @@ async def plan_repair(
     routes = dict(chosen_routes(source, only, tabs_first=False))
     known = KnownItems(await run_in_db_thread(recent_records, source.name))
     findings = []
-    async with Engine(workspace, observer=observer) as engine:
+    async with Engine(workspace, KINDS, observer=observer) as engine:
         if file:
             findings = _from_file(engine, source, routes, file, known)
         elif not fresh:
