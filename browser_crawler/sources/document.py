@@ -11,6 +11,7 @@ from w3lib.encoding import html_to_unicode
 
 from browser_crawler.model.replies import Reply
 from browser_crawler.pipeline.links import web_link
+from browser_crawler.sources.feed_xml import breaks_off
 from browser_crawler.sources.feeds import read_json_feed, read_xml_feed
 from browser_crawler.sources.format import Source
 from browser_crawler.sources.html_text import parse_html as parse_html
@@ -67,6 +68,11 @@ class Document:
         """The feed's entries, or None if the reply is not a feed."""
         zone = self._source.timezone if self._source else None
         return read_xml_feed(self.reply, zone) if self.is_markup else read_json_feed(self.json, self.reply)
+
+    @property
+    def is_cut_feed(self) -> bool:
+        """Whether it is an XML feed that ends too early. A JSON feed that does so can't be read at all."""
+        return self.is_markup and breaks_off(self.reply.text)
 
 
 def parse_json(text: str) -> Any:

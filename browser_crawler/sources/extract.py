@@ -9,6 +9,7 @@ from typing import Any
 
 from bs4 import Tag
 
+from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase, joined
 from browser_crawler.model.replies import PageFailure
 from browser_crawler.model.results import Shape
@@ -52,7 +53,7 @@ class ExtractResult:
     next: str | None = None
     cursor: str | None = None
     wrong_format: bool = False
-    cut_short: PageFailure | None = None  # What stopped a list that was still scrolling.
+    cut_short: PageFailure | None = None  # Why the list goes on past these records: it broke off, or a scroll failed.
 
     def shape(self, page_spec: PageSpec) -> Shape:
         return Shape(len(self.records), {name: self.filled[name] for name in fields_of(page_spec) if name[0] != "_"})
@@ -109,12 +110,14 @@ def extract(document: Document, page_spec: PageSpec, source: Source, zone: tzinf
     extracted.dates.settle()
     for record in records:
         extracted.filled.update(record.keys())
-        lacking = [Phrase(f"warning.{name}") for name in ("title", "url") if is_list and name not in record]
+        lacking = [Phrase(f"warning.{name}") for name in source.required_fields if is_list and name not in record]
         (extracted.records if record and not lacking else extracted.unusable).append(record)
         if lacking:
             extracted.left_out[Phrase("warning.lacking", fields=joined(lacking, "common.or"))] += 1
     if is_list and page_spec.format == "feed":
         separate_ids(extracted.records)
+        if document.is_cut_feed:
+            extracted.cut_short = PageFailure(Outcome.BROKEN, Phrase("cause.feed_cut_short"))
     if isinstance(page_spec, Route) and roots:
         paging = read_row(roots[-1], [("next", page_spec.next), ("cursor", page_spec.cursor)], source.vars)
         extracted.next = None if paging["next"] is None else web_link(str(paging["next"]), base)

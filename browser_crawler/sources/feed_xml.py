@@ -52,6 +52,15 @@ def repaired(text: str) -> str | None:
     return _CONTROLS.sub("", "".join(parts))
 
 
+def breaks_off(text: str) -> bool:
+    """Tells whether a feed ends before its list of entries does."""
+    if not (root := _ROOT.search(text)) or re.fullmatch(r"<[^<>]*/>\s*", text[root.start() :]):
+        return False
+    # In RSS 2.0 no entry follows the channel, so only the last tag would be missing.
+    ends = "rss|channel" if root[1].lower() == "rss" else re.escape(root[1])
+    return not re.search(rf"</(?:{ends})(?![\w:.-])", text, re.IGNORECASE)
+
+
 def is_whole(text: str) -> bool:
     """Tells whether the text is a feed from start to end, rather than part of one or a page that quotes one."""
     root = _ROOT.search(text)

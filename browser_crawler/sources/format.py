@@ -23,6 +23,7 @@ from browser_crawler.tomlfile import AnyCase, Duration, OneOrMany, Table
 
 # What a board's requests know of a search. They are variables, so that a board can be read with no search too.
 SEARCH_VARS = ("keyword", "city", "city_code", "address")
+_REQUIRED_FIELDS = {"news": ("title", "url"), "jobs": ("title", "url")}  # By kind.
 _FOR_BOARDS = ("channel", "currency", "keywords", "cities", "city_codes", "addresses", "detail")
 
 
@@ -271,6 +272,11 @@ class Source(Table):
     detail: Annotated[tuple[Detail, ...], OneOrMany] = ()  # For routes with none of their own; tried in order.
 
     @property
+    def required_fields(self) -> tuple[str, ...]:
+        """The fields without which a row of this kind of source is left out."""
+        return _REQUIRED_FIELDS[self.kind]
+
+    @property
     def channel_number(self) -> int:
         """The board's number at the back end. If its file gives none, it is derived from its name."""
         return self.channel if self.channel is not None else 50_000 + zlib.crc32(self.name.encode()) % 50_000
@@ -309,7 +315,7 @@ class Source(Table):
             return None
         if route.items is None:
             return "items: missing. Add the selector of one row of the list."
-        for name in ("title", "url"):
+        for name in self.required_fields:
             if name not in route.fields:
                 near = nearest(name, route.fields)
                 hint = f"Is {near!r} meant to be it?" if near else "Add it."

@@ -1,6 +1,6 @@
 """Every row of a list is stored, or counted in the crawl's message."""
 
-from tests.crawling import api, route, stored
+from tests.crawling import api, entries, report_of, route, stored
 from tests.sources.test_feeds import LINK, rss
 from tests.sources.test_values import DATED, dated
 from tests.website import Answer, redirect
@@ -83,3 +83,29 @@ async def test_an_entry_is_not_new_again_when_another_comes_to_share_its_guid_or
             new.append((await crawler(route(site.url(), via="request", fields='format = "feed"'), f"s{number}")).new)
         assert new == [1, 1, 1, 0, 1], shape
     assert [item.title for item in stored()] == ["Part 1", "Part 2", "Part 3", "Part 4"] * 3
+
+
+async def test_a_feed_that_is_cut_short_keeps_its_entries_and_is_not_ok(crawler, site):
+    source = route(site.url(), via="request", fields='format = "feed"')
+    whole = rss(*(f"<title>Story {n}</title><link>https://example.com/{n}</link>" for n in range(4)))
+    for end in (whole.index("Story 2"), whole.rindex("<item")):  # Inside an entry, and between two.
+        site["/"] = Answer(whole[:end], headers={"etag": '"1"'})
+        result = await crawler(source)
+        assert result.outcome == "broken"
+        assert "the feed breaks off" in result.message
+        assert result.found == len(stored()) == whole[:end].count("</item>")
+        assert report_of(result)["outcome"] == "broken"
+    site["/"] = whole.replace("</rss>", "")
+    result = await crawler(source)
+    assert (result.outcome, result.found, result.new, result.warning) == ("ok", 4, 1, None)
+
+
+async def test_rows_past_the_limit_are_counted_apart_from_repeats(crawler, site):
+    site["/1"], site["/2"] = entries([1, 2]), entries([2, 3, 4, 5])
+    for number in range(1, 6):
+        site[f"/story/{number}"] = f"<h1>Full title {number}</h1>"
+    plain = "limit = 3\n" + api(site.url("/{page}"), "pages = 2")
+    named_by_page = plain + 'detail = { via = "request", fields = { title = "h1" } }'
+    for name, source in (("plain", plain), ("named", named_by_page)):
+        result = await crawler(source, name)
+        assert (result.found, result.message) == (3, "1 left out as repeated; 2 left out past the limit")
