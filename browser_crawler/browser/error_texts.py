@@ -6,6 +6,7 @@ An upgrade of either may reword them, so the patterns for a crawl's pages are ke
 import re
 
 from browser_crawler.browser.driver import TOO_LARGE
+from browser_crawler.i18n import Phrase
 
 # As against a request that the page gave up, or that the browser's own rules stopped.
 _CONNECTION_FAILED = re.compile("CONNECTION|EMPTY_RESPONSE|TIMED_OUT|LENGTH_MISMATCH|INCOMPLETE|HTTP2")
@@ -13,7 +14,8 @@ _CONNECTION_FAILED = re.compile("CONNECTION|EMPTY_RESPONSE|TIMED_OUT|LENGTH_MISM
 
 def summary(error: BaseException) -> str:
     """Return an error's first line, without the name of the call. The lines after it list the request's headers."""
-    return re.sub(r"^\w+\.\w+: ", "", str(error).partition("\n")[0])
+    text = str(error)
+    return text if isinstance(text, Phrase) else re.sub(r"^\w+\.\w+: ", "", text.partition("\n")[0])
 
 
 def is_too_large(error: BaseException) -> bool:

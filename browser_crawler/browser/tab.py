@@ -20,6 +20,7 @@ from browser_crawler.browser import error_texts
 from browser_crawler.browser.chromium import closing
 from browser_crawler.browser.driver import TOO_LARGE
 from browser_crawler.browser.interception import Interceptor, ProxyBypass
+from browser_crawler.i18n import Phrase
 from browser_crawler.model.replies import MAX_BODY, Reply, Request
 
 LOADS_PER_TAB = 50
@@ -168,7 +169,7 @@ class Tab:
                 yield
         except TimeoutError:
             cause = self.document and self.document.request.failure
-            raise PlaywrightError(f"only part of the page arrived ({cause})") from None
+            raise PlaywrightError(Phrase("cause.partial_page", error=cause)) from None
         finally:
             self._alarm = None
 
@@ -254,7 +255,7 @@ class Tab:
             # The page went on to another one, which is read instead.
             action = None
             await asyncio.sleep(0.05)
-        raise PlaywrightError("the page keeps reloading itself")
+        raise PlaywrightError(Phrase("cause.reloading"))
 
     def _reply(self, seen: dict[str, Any]) -> Reply:
         status, headers = (self.document.status, self.document.headers) if self.document else (200, {})

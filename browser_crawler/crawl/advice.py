@@ -1,6 +1,7 @@
 """Chooses the next step that fits a route's failure."""
 
 from browser_crawler.errors import Outcome
+from browser_crawler.i18n import Phrase, joined
 from browser_crawler.model.replies import PageFailure
 from browser_crawler.model.results import Step
 from browser_crawler.sources.diagnosis import Unreadable
@@ -28,11 +29,11 @@ def advice_for(failure: PageFailure, route: Route, source: Source) -> str:
     """Return a sentence to add to the failure's message, or nothing."""
     match step_for(failure, route):
         case Step.SECRET:
-            return f". Check {' and '.join(secrets_in(route.model_dump()))} in .env"
+            return Phrase("advice.secret", names=joined(secrets_in(route.model_dump()), by="common.and"))
         case Step.LOGIN:
-            return f". Run `bc login {source.name}`"
+            return Phrase("advice.login", source=source.name)
         case Step.REPAIR:
-            return f". Try `bc repair {source.name}`"
+            return Phrase("advice.repair", source=source.name)
         case Step.LOOK:
-            return f". Open the address in a browser, and check the route in {source.path.name}"
+            return Phrase("advice.look", file=source.path.name)
     return ""

@@ -18,12 +18,13 @@ from browser_crawler.crawl.refresh import refresh_target
 from browser_crawler.crawl.throttle import Throttle
 from browser_crawler.errors import Outcome
 from browser_crawler.files import MEGABYTE
+from browser_crawler.i18n import Phrase, joined
 from browser_crawler.model.replies import MAX_BODY, PageFailure, Reply, Request, origin_of
 from browser_crawler.network.gateway import DialFault
 from browser_crawler.pipeline.links import web_link
 
 _MAX_REDIRECTS = 10
-_TOO_LARGE = f"the reply is larger than the limit of {MAX_BODY // MEGABYTE} MB"
+_TOO_LARGE = Phrase("cause.too_large", n=MAX_BODY // MEGABYTE)
 
 
 class NoReply(PageFailure):
@@ -84,7 +85,7 @@ class Attempt:
             if reply.status in (301, 302, 303, 307, 308) and "location" in reply.headers:
                 target = web_link(reply.headers["location"], request.url)
                 if target is None:
-                    raise NoReply(Outcome.BROKEN, "not a page: it redirects to something that is not a web address")
+                    raise NoReply(Outcome.BROKEN, Phrase("cause.redirect_not_web"))
             elif target := refresh_target(reply, parser):
                 # The page that refreshes would answer "not modified" for the page that it leads to.
                 refreshed = True
@@ -96,7 +97,7 @@ class Attempt:
             request = _redirected(request, self.mirrors.outward(target), reply.status)
             self._address = request.url
             await self.throttle.check_cooldown(request.url)
-        raise NoReply(Outcome.BROKEN, f"more than {_MAX_REDIRECTS} redirects")
+        raise NoReply(Outcome.BROKEN, Phrase("cause.many_redirects", n=_MAX_REDIRECTS))
 
     def _explain(self, error: Exception, started: float, seconds: float) -> NoReply:
         if error_texts.is_too_large(error):
@@ -105,18 +106,21 @@ class Attempt:
             if failure.kind is DialFault.TOO_LARGE:
                 return NoReply(Outcome.BROKEN, _TOO_LARGE)
             forbidden = failure.kind is DialFault.FORBIDDEN
-            hint = ". If it is yours, add it to `hosts` in the source's file" if forbidden else ""
-            return NoReply(Outcome.UNREACHABLE, failure.message.rstrip(".") + hint, failure.kind, final=forbidden)
+            hint = Phrase("advice.allow_host") if forbidden else None
+            message = joined([failure.message, hint], by="common.full_stop")
+            return NoReply(Outcome.UNREACHABLE, message, failure.kind, final=forbidden)
         if isinstance(error, TimeoutError):
-            what = "the page did not finish" if self.tab and self.tab.document else "no answer came"
-            return NoReply(Outcome.UNREACHABLE, f"timed out: {what} within {seconds:g} s")
+            has_begun = self.tab and self.tab.document
+            return NoReply(
+                Outcome.UNREACHABLE, Phrase("cause.unfinished" if has_begun else "cause.no_answer", seconds=seconds)
+            )
         if error_texts.is_download(error):
-            return NoReply(Outcome.BROKEN, "not a page: the address gives a file to download")
+            return NoReply(Outcome.BROKEN, Phrase("cause.download"))
         if error_texts.is_bad_redirect(error):
-            return NoReply(Outcome.BROKEN, f"not a page: its redirects lead nowhere ({error_texts.summary(error)})")
+            return NoReply(Outcome.BROKEN, Phrase("cause.bad_redirects", error=error_texts.summary(error)))
         if error_texts.is_tab_gone(error):
-            return NoReply(Outcome.UNREACHABLE, "the tab crashed or was closed")
-        return NoReply(Outcome.UNREACHABLE, error_texts.summary(error))
+            return NoReply(Outcome.UNREACHABLE, Phrase("cause.tab_gone"))
+        return NoReply(Outcome.UNREACHABLE, Phrase("cause.browser_error", error=error_texts.summary(error)))
 
 
 def _redirected(request: Request, target: str, status: int) -> Request:

@@ -19,6 +19,7 @@ from browser_crawler.crawl.policy import StoragePolicy
 from browser_crawler.crawl.robots import Robots
 from browser_crawler.crawl.secrets import CrawlSecrets
 from browser_crawler.errors import Outcome
+from browser_crawler.i18n import Phrase
 from browser_crawler.model.replies import PageFailure, Request
 from browser_crawler.network.profiles import Profile
 from browser_crawler.pipeline.links import web_link
@@ -80,10 +81,12 @@ class CrawlContext:
             request = build_request(spec, known, self.workspace.env)
         except Unset as unset:
             if unset.secret:
-                raise PageFailure(Outcome.LOGIN, f"{unset.name} is not set. Put it in .env") from None
-            raise PageFailure(Outcome.BROKEN, f"{{{unset.name}}} has no value in {spec.url}") from None
+                raise PageFailure(Outcome.LOGIN, Phrase("cause.secret_unset", name=unset.name)) from None
+            raise PageFailure(
+                Outcome.BROKEN, Phrase("cause.placeholder_unset", name=unset.name, url=spec.url)
+            ) from None
         if web_link(request.url) is None:
-            raise PageFailure(Outcome.BROKEN, f"{request.url} is not an http or https address")
+            raise PageFailure(Outcome.BROKEN, Phrase("cause.not_http", url=request.url))
         if spec.basic_auth:
             self._secrets.add(request.headers["authorization"].split()[1])
         return request

@@ -13,6 +13,7 @@ from browser_crawler.crawl.evidence import EvidenceRecorder
 from browser_crawler.crawl.fetch import FetchedPage
 from browser_crawler.crawl.last_good import LastGood
 from browser_crawler.errors import Outcome
+from browser_crawler.i18n import Phrase, joined
 from browser_crawler.model.replies import PageFailure
 from browser_crawler.model.results import Result, Shape, Step, collapse
 from browser_crawler.redaction import Redactor
@@ -127,8 +128,8 @@ class DriftWatch:
             drifted := await run_in_db_thread(baselines.drifted, self._source.name)
         ):
             result.drift = self._warning([(row.part, row.reason or "") for row in drifted])
-            result.warning = "; ".join(filter(None, [result.warning, result.drift]))
-            result.message = "; ".join(filter(None, [result.message, result.drift]))
+            result.warning = joined([result.warning, result.drift])
+            result.message = joined([result.message, result.drift])
             if result.outcome is Outcome.OK:
                 result.evidence = next(filter(None, (part.evidence for part in parts)), result.evidence)
                 result.step = Step(drifted[0].step or Step.LOOK)
@@ -147,7 +148,8 @@ class DriftWatch:
         return any(row.part == part for row in await run_in_db_thread(baselines.drifted, self._source.name))
 
     def _warning(self, reasons: list[tuple[str, str]]) -> str:
-        texts = [f"{part}: {reason}" if part else reason for part, reason in reasons[:_PARTS_NAMED]]
+        named = [(Phrase("warning.detail_pages") if part == _DETAILS else part, why) for part, why in reasons]
+        texts = [joined(pair, by="common.colon") for pair in named[:_PARTS_NAMED]]
         if more := len(reasons) - len(texts):
-            texts.append(f"and {more} more")
-        return f"{'; '.join(texts)}. If that is as it should be, run `bc accept {self._source.name}`"
+            texts.append(Phrase("warning.more", n=more))
+        return Phrase("warning.drift", reasons=joined(texts), source=self._source.name)

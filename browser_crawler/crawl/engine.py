@@ -30,6 +30,7 @@ from browser_crawler.crawl.robots import Robots
 from browser_crawler.crawl.secrets import CrawlSecrets
 from browser_crawler.crawl.throttle import Throttle
 from browser_crawler.errors import CrawlerError, Outcome
+from browser_crawler.i18n import Phrase
 from browser_crawler.model.results import Result, Step
 from browser_crawler.network.guard import AddressRule
 from browser_crawler.network.profiles import Profile, load_profile
@@ -246,8 +247,8 @@ class Engine:
                     result = await self._crawl_safely(source, kind, only_route)
                     await run_in_db_thread(record_run, result, source.title, started, time.monotonic() - stopwatch)
                 else:
-                    doing = "has just crawled" if held else "is crawling"
-                    result = Result(source.name, Outcome.SKIPPED, message=f"another run {doing} it")
+                    message = Phrase("cause.just_crawled" if held else "cause.being_crawled")
+                    result = Result(source.name, Outcome.SKIPPED, message=message)
         self.observer.finished(result)
         return result
 
@@ -270,7 +271,7 @@ class Engine:
         except Exception as error:
             log.debug("%s crashed", source.name, exc_info=True)
             cause = redact(f"{type(error).__name__}: {error}".partition("\n")[0])
-            message = f"internal error: {cause}. Please report it"
+            message = Phrase("cause.internal", error=cause)
             return Result(source.name, Outcome.BROKEN, message=message, step=Step.LOOK)
 
 

@@ -10,6 +10,7 @@ from browser_crawler.browser.evidence import PageCapture, capture_page, save_evi
 from browser_crawler.clock import Clock, iso
 from browser_crawler.crawl.attempt import Attempt, NoReply
 from browser_crawler.crawl.policy import StoragePolicy
+from browser_crawler.i18n import Phrase
 from browser_crawler.model.replies import PageFailure, Reply, Request
 from browser_crawler.redaction import Redactor, hide_named_secrets
 from browser_crawler.sources.document import Document
@@ -100,4 +101,4 @@ class EvidenceRecorder:
         try:
             failure.evidence = str(save_evidence(self.folder, name, self.clock(), report, page, body, redact, scrub))
         except OSError as error:
-            failure.message += f" (no evidence could be saved: {error.strerror})"
+            failure.message = Phrase("cause.no_evidence", cause=failure.message, error=error.strerror)

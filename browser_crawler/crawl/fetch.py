@@ -10,6 +10,7 @@ from playwright.async_api import Error as PlaywrightError
 from tenacity import AsyncRetrying, retry_if_exception_type
 
 from browser_crawler.backoff import exponential
+from browser_crawler.browser import error_texts
 from browser_crawler.browser.chromium import BrowserLost
 from browser_crawler.browser.pool import SourceSession
 from browser_crawler.browser.tab import Wait
@@ -23,6 +24,7 @@ from browser_crawler.crawl.parsers import Parser
 from browser_crawler.crawl.secrets import CrawlSecrets
 from browser_crawler.crawl.throttle import Conditional, Throttle, local_time
 from browser_crawler.errors import Outcome
+from browser_crawler.i18n import Phrase, joined
 from browser_crawler.model.replies import PageFailure, Reply, Request, origin_of
 from browser_crawler.network.profiles import Profile
 from browser_crawler.network.proxy import NoProxy
@@ -167,9 +169,9 @@ class Fetcher:
                 held.push_async_exit(stack.pop_all())
                 return page
         except NoProxy as error:
-            fault = PageFailure(Outcome.UNREACHABLE, str(error).rstrip("."), final=True)
+            fault = PageFailure(Outcome.UNREACHABLE, str(error), final=True)
         except _BROWSER_FAULTS as error:
-            fault = PageFailure(Outcome.UNREACHABLE, str(error).partition("\n")[0] or "the browser did not respond")
+            fault = PageFailure(Outcome.UNREACHABLE, error_texts.summary(error) or Phrase("cause.browser_silent"))
         await self._retry_or_give_up(spec, fault, this, None)
         raise fault
 
@@ -205,7 +207,8 @@ class Fetcher:
         if failure.until:
             for each in {address, attempt.address}:
                 await self.throttle.start_cooldown(each, failure.until)
-            failure.message += f"; it is left alone until {local_time(failure.until, self.zone)}"
+            until = local_time(failure.until, self.zone)
+            failure.message = joined([failure.message, Phrase("cause.left_alone", until=until)])
         fault = failure.fault if isinstance(failure, NoReply) else None
         if fault and not (lease and fault.blames_proxy):  # A pool has other proxies to try.
             self.network.note(attempt.address, fault)
@@ -228,7 +231,7 @@ class Fetcher:
 
     async def _give_up(self, spec: FetchSpec, failure: PageFailure, tries: int, attempt: Attempt | None) -> None:
         if tries > 1:
-            failure.message += f" ({tries} tries)"
+            failure.message = Phrase("cause.tries", cause=failure.message, n=tries)
         await self.evidence.capture(failure, spec.request, spec.page_spec, attempt)
         if spec.save_evidence:
             self.evidence.save(failure)
@@ -253,10 +256,10 @@ def _blame_calls(failure: Unreadable, attempt: Attempt, *, logged_in: bool) -> U
         reply = Reply(answer.url, b"", answer.status, answer.headers, failure.reply.fetched)
         outcome = outcome_of_status(reply.status, reply.headers, reply.fetched)
         if outcome and outcome in decisive and site_of(reply.url) == site:
-            message = f"the page's call to {reply.url.partition('?')[0]} got HTTP {reply.status}"
+            message = Phrase("cause.call_status", url=reply.url.partition("?")[0], status=reply.status)
             return Unreadable(outcome, message, reply, failure.extracted)
     for call in attempt.tab.lost_calls:
         if origin_of(call.url) == origin_of(attempt.address):  # Other hosts are often trackers that users block.
-            message = f"the page's call to {call.url.partition('?')[0]} failed ({call.failure})"
+            message = Phrase("cause.call_failed", url=call.url.partition("?")[0], error=call.failure)
             return Unreadable(Outcome.UNREACHABLE, message, failure.reply, failure.extracted)
     return failure

@@ -12,6 +12,7 @@ from browser_crawler.crawl.routes import RouteLog, check_route_cooldown, start_r
 from browser_crawler.crawl.sink import Row, Sink
 from browser_crawler.crawl.snapshot import Snapshot
 from browser_crawler.errors import Outcome
+from browser_crawler.i18n import Phrase, joined
 from browser_crawler.model.replies import PageFailure
 from browser_crawler.model.results import Result
 from browser_crawler.sources.format import Route
@@ -19,7 +20,7 @@ from browser_crawler.sources.placeholders import secrets_in
 from browser_crawler.sources.records import identity
 from browser_crawler.sources.requests import missing_secrets
 
-_REPEATED, _PAST_LIMIT = "left out as repeated", "left out past the limit"
+_REPEATED, _PAST_LIMIT = Phrase("warning.repeated"), Phrase("warning.past_limit")
 
 
 class ListCrawler:
@@ -74,7 +75,7 @@ class ListCrawler:
         # Also when a later page failed: a cookie that changes on each visit has changed all the same.
         went_well = result.outcome is Outcome.OK or (result.found and result.outcome is not Outcome.BLOCKED)
         if went_well and log.login_failures <= self.refused_routes and (note := await context.login.save()):
-            result.message = "; ".join(filter(None, [result.message, note]))
+            result.message = joined([result.message, note])
         return result
 
     async def _read_route(
@@ -94,9 +95,9 @@ class ListCrawler:
                 is_complete = True
             finally:
                 if paginator.forbidden_link:
-                    notes.append(f"robots.txt forbids the next page, {paginator.forbidden_link}")
+                    notes.append(Phrase("warning.next_page_forbidden", url=paginator.forbidden_link))
                 if paginator.ended_after and not sink.ends_at_repeated_page:
-                    notes.append(f"the list ended after page {paginator.ended_after} of {route.page_count}")
+                    notes.append(Phrase("warning.list_ended", n=paginator.ended_after, total=route.page_count))
                 notes += await sink.end_list(result, is_complete=is_complete)
         except PageFailure as failure:
             if failure.outcome is Outcome.BLOCKED:

@@ -13,6 +13,7 @@ from browser_crawler.browser.pool import SourceSession
 from browser_crawler.crawl.fetch import Fetcher, FetchSpec
 from browser_crawler.crawl.parsers import RecordParser, wait_for
 from browser_crawler.errors import Outcome
+from browser_crawler.i18n import Phrase
 from browser_crawler.model.replies import PageFailure, Request
 from browser_crawler.redaction import is_secret_name
 from browser_crawler.sources.format import PageSpec, Route, Source
@@ -48,8 +49,7 @@ class SavedLogin:
         before, after = _credentials(saved), _credentials(fresh)
         if replaced := {key for key, value in before.items() if after.get(key, value) != value}:
             if not self._test_page or not await self._is_member(*self._test_page, replaced):
-                step = f"If items are missing, run `bc login {self._source.name}`"
-                return f"the saved login was kept, since the site's new session may be a guest's. {step}"
+                return Phrase("warning.login_kept", source=self._source.name)
             if load_login(self._path) != saved:
                 return None
             fresh = refreshed(saved, await self._session.state())

@@ -9,6 +9,7 @@ from typing import Any
 from browser_crawler.crawl.context import CrawlContext
 from browser_crawler.crawl.drift import Part
 from browser_crawler.errors import Outcome
+from browser_crawler.i18n import Phrase, joined
 from browser_crawler.model.replies import PageFailure, Request, origin_of
 from browser_crawler.sources.extract import ExtractResult
 from browser_crawler.sources.format import Route
@@ -114,12 +115,12 @@ class Paginator:
             # A block comes first: it decides whether the route cools down, and whether the login may be saved.
             worst = failures[min(failures, key=lambda index: (failures[index].outcome in _OF_ONE_PAGE, index))]
             if len(failures) > 1:
-                worst.message += f"; {len(failures)} pages failed in all"
+                worst.message = joined([worst.message, Phrase("cause.pages_failed", n=len(failures))])
             if last_full >= 0 and not empty and end < self._count:
-                worst.message += f"; pages after {end} were not tried"
+                worst.message = joined([worst.message, Phrase("cause.pages_not_tried", n=end)])
             raise worst
         if empty and 0 < min(empty) < last_full:
-            raise PageFailure(Outcome.BROKEN, f"page {min(empty) + 1} had no items, though later pages do")
+            raise PageFailure(Outcome.BROKEN, Phrase("cause.empty_page", n=min(empty) + 1))
         if empty and min(empty) > 0:
             self.ended_after = min(empty)
 
@@ -136,7 +137,7 @@ class Paginator:
             )
         except PageFailure as failure:
             if position.index:
-                failure.message = f"page {position.index + 1}: {failure.message}"
+                failure.message = Phrase("cause.on_page", n=position.index + 1, cause=failure.message)
             raise
         self._fullest = max(self._fullest, extracted.rows)
         return extracted

@@ -6,6 +6,7 @@ from datetime import tzinfo
 
 from browser_crawler.browser.tab import Wait
 from browser_crawler.errors import Outcome
+from browser_crawler.i18n import Phrase
 from browser_crawler.model.replies import Reply
 from browser_crawler.sources.diagnosis import Unreadable, outcome_of_status, read_replies
 from browser_crawler.sources.extract import ExtractResult
@@ -39,7 +40,9 @@ class StatusCheck:
         reply = replies[-1]
         outcome = outcome_of_status(reply.status, reply.headers, reply.fetched)
         if outcome and outcome in self.refused:
-            raise Unreadable(outcome, f"{self.message} (HTTP {reply.status})", reply, ExtractResult())
+            raise Unreadable(
+                outcome, Phrase("common.aside", text=self.message, aside=f"HTTP {reply.status}"), reply, ExtractResult()
+            )
         return ExtractResult()
 
 

@@ -10,6 +10,7 @@ from browser_crawler.crawl.mirrors import Mirrors
 from browser_crawler.crawl.parsers import StatusCheck
 from browser_crawler.crawl.throttle import Throttle, cache_key
 from browser_crawler.errors import Outcome
+from browser_crawler.i18n import Phrase
 from browser_crawler.model.replies import PageFailure, Request, origin_of
 from browser_crawler.sources.diagnosis import outcome_of_status
 from browser_crawler.store import throttle as store
@@ -19,7 +20,7 @@ AGENT = "browser-crawler"
 _KEPT_FOR = timedelta(days=1)
 _LARGEST = 512 * 1024  # RFC 9309 asks for at least 500 KiB.
 _LONGEST_DELAY = 120
-_ANY_ANSWER = StatusCheck((Outcome.UNREACHABLE, Outcome.LIMITED), "robots.txt could not be read")
+_ANY_ANSWER = StatusCheck((Outcome.UNREACHABLE, Outcome.LIMITED), Phrase("cause.robots_unread"))
 
 
 class Robots:

@@ -7,6 +7,7 @@ from browser_crawler.crawl.advice import advice_for, step_for
 from browser_crawler.crawl.context import CrawlContext
 from browser_crawler.crawl.throttle import cache_key, local_time
 from browser_crawler.errors import Outcome, UsageError
+from browser_crawler.i18n import Phrase, joined
 from browser_crawler.model.replies import PageFailure
 from browser_crawler.model.results import Result, Step
 from browser_crawler.sources.format import Route, Source
@@ -36,7 +37,7 @@ async def check_route_cooldown(context: CrawlContext, number: int) -> None:
     """Raise PageFailure if a route is cooling down after a challenge."""
     if cooldown := await run_in_db_thread(store.active_cooldown, _cooldown_key(context, number), context.clock()):
         until = local_time(cooldown.until, context.zone)
-        raise PageFailure(Outcome.BLOCKED, f"it rests until {until}, since {cooldown.reason}")
+        raise PageFailure(Outcome.BLOCKED, Phrase("cause.route_cooldown", until=until, reason=cooldown.reason))
 
 
 async def start_route_cooldown(context: CrawlContext, number: int, failure: PageFailure) -> None:
@@ -69,10 +70,13 @@ class RouteLog:
         return {number for number, failure in self._failures.items() if failure.outcome is Outcome.LOGIN}
 
     def add_unusable(self, number: int, missing: Sequence[str]) -> None:
-        self._unusable[number] = PageFailure(Outcome.LOGIN, f"it needs {' and '.join(missing)} in .env")
+        self._unusable[number] = PageFailure(
+            Outcome.LOGIN, Phrase("cause.needs_secrets", names=joined(missing, by="common.and"))
+        )
 
     def add_failure(self, number: int, failure: PageFailure) -> None:
-        failure.message += advice_for(failure, self._source.routes[number - 1], self._source)
+        advice = advice_for(failure, self._source.routes[number - 1], self._source)
+        failure.message = joined([failure.message, advice], by="common.full_stop")
         self._failures[number] = failure
 
     def decide_by(self, number: int) -> None:
@@ -90,17 +94,17 @@ class RouteLog:
         result.failed_route = next(iter(failures), None)
         result.evidence = result.evidence or next(filter(None, (each.evidence for each in failures.values())), None)
         parts = [
-            f"route {number}: {failure.message}" if len(source.routes) > 1 else failure.message
+            Phrase("cause.on_route", n=number, cause=failure.message) if len(source.routes) > 1 else failure.message
             for number, failure in sorted((self._unusable | failures).items())
         ]
-        if source.setup and self._lacks_setup(result):
+        if (setup := source.setup_hint) and self._lacks_setup(result):
             drift = self._context.drift
             if (drift and drift.saw_items) or await run_in_db_thread(has_worked, source.name):
-                parts.append(source.setup)
+                parts.append(setup)
             else:
-                result.outcome, result.step, parts = Outcome.SKIPPED, None, [source.setup]
+                result.outcome, result.step, parts = Outcome.SKIPPED, None, [setup]
         parts += filter(None, [result.warning, *self.notes, *result.left_out_notes()])
-        result.message = self._context.redact("; ".join(parts))
+        result.message = self._context.redact(joined(parts))
 
     def _lacks_setup(self, result: Result) -> bool:
         """Tell whether the site turned away a source that has neither a login nor a secret yet."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from browser_crawler.crawl.paging import Page, PagePosition
 from browser_crawler.crawl.snapshot import Serializable
+from browser_crawler.i18n import Phrase
 from browser_crawler.model.results import Result
 from browser_crawler.sources.format import Route
 from browser_crawler.sources.records import Record
@@ -52,7 +53,4 @@ class Sink(ABC):
 
 
 def garbled_warning(count: int) -> str:
-    return (
-        f"{count} {'item has' if count == 1 else 'items have'} text that could not be decoded (\ufffd)."
-        " If the site names the wrong encoding, set `encoding` in the source's file"
-    )
+    return Phrase("warning.garbled", n=count)

@@ -11,6 +11,7 @@ from browser_crawler.backoff import retry_time
 from browser_crawler.clock import Clock
 from browser_crawler.errors import Outcome
 from browser_crawler.files import MEGABYTE
+from browser_crawler.i18n import Phrase
 from browser_crawler.model.replies import PageFailure, Reply, Request
 from browser_crawler.network.guard import authority, endpoint
 from browser_crawler.store import throttle as store
@@ -60,7 +61,7 @@ class Throttle:
         if (until := self._spent.get(host)) and timedelta() < (left := until - self._clock()) <= _SHORT_COOLDOWN:
             await asyncio.sleep(left.total_seconds() + 0.05)
         if cooldown := await run_in_db_thread(store.active_cooldown, f"host:{host}", self._clock()):
-            message = f"{host} asked us to slow down, and is left alone until {local_time(cooldown.until, self._zone)}"
+            message = Phrase("cause.host_cooldown", host=host, until=local_time(cooldown.until, self._zone))
             raise PageFailure(Outcome.LIMITED, message)
 
     async def start_cooldown(self, url: str, until: datetime) -> None:

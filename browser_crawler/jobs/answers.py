@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from browser_crawler.errors import CrawlerError
+from browser_crawler.i18n import Phrase
 from browser_crawler.model.items import clean_text
 from browser_crawler.pipeline.links import web_link
 
@@ -54,7 +55,7 @@ def verdict_of(reply: Any, allowed: tuple[int, ...]) -> int:
     if isinstance(value, dict):
         value = _pick(value, "exist", "exists", "result", "value")
     if (number := _whole_number(value)) is None or number not in allowed:
-        raise NoAnswer(f"its answer is not one of {', '.join(map(str, allowed))}")
+        raise NoAnswer(Phrase("backend.not_allowed", allowed=", ".join(map(str, allowed))))
     return number
 
 
@@ -66,7 +67,7 @@ def conditions_of(reply: Any) -> list[Condition]:
         cities = _texts(_pick(row, "city", "cities", "cityname"))
         code, link = _text(_pick(row, "citycode", "dq")), _text(_pick(row, "url", "spiderurl", "link"))
         if not (keywords or cities or code or link) or (link and not web_link(link)):
-            raise NoAnswer("an entry is no keyword, city or http(s) address")
+            raise NoAnswer(Phrase("backend.bad_entry"))
         found += [Condition(word, city, code, link) for word in keywords or [""] for city in cities or [""]]
     return found
 
@@ -74,7 +75,7 @@ def conditions_of(reply: Any) -> list[Condition]:
 def addresses_of(reply: Any) -> list[Condition]:
     found = conditions_of(reply)
     if not all(condition.address for condition in found):
-        raise NoAnswer("its answer is not an http(s) address")
+        raise NoAnswer(Phrase("backend.not_address"))
     return found
 
 
@@ -85,11 +86,11 @@ def links_of(reply: Any) -> LinkPage:
     more = _pick(reply, "hasnext") if more is None else more
     has_next = {"true": 1, "false": 0}.get(str(more).lower(), _whole_number(more))
     if has_next is None and rows:
-        raise NoAnswer("its answer has no hasNext")
+        raise NoAnswer(Phrase("backend.no_has_next"))
     links = []
     for row in rows:
         if not (job := _text(_pick(row, "jobid", "id"))):
-            raise NoAnswer("a job in its answer has no jobid")
+            raise NoAnswer(Phrase("backend.no_jobid"))
         links.append((job, web_link(_text(_pick(row, "url", "link", "joburl", "joblink")))))
     last = _text(last_id) or _text(_pick(reply, "lastid")) or (links[-1][0] if links else None)
     return LinkPage(links, last, bool(has_next))
@@ -99,9 +100,9 @@ def _payload(reply: Any) -> Any:
     if not isinstance(reply, dict):
         return reply
     if _pick(reply, "code") is not None and code_of(reply) != SUCCESS:
-        raise NoAnswer(f"code {code_of(reply)}")
+        raise NoAnswer(Phrase("backend.code", code=code_of(reply)))
     if _pick(reply, "error") or _pick(reply, "success") is False:
-        raise NoAnswer("it answered with an error")
+        raise NoAnswer(Phrase("backend.error"))
     for name in ("data", "result"):
         if name in reply:
             return reply[name]

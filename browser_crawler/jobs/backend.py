@@ -11,6 +11,7 @@ from browser_crawler.config.jobs import CALLS
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import UsageError
 from browser_crawler.files import MEGABYTE
+from browser_crawler.i18n import Phrase
 from browser_crawler.jobs.answers import SUCCESS, TRY_AGAIN, NoAnswer, code_of, id_given
 from browser_crawler.model.items import clean_text
 from browser_crawler.network.client import HttpClient, HttpError, HttpFault
@@ -67,7 +68,7 @@ class Backend:
         def receipt(reply: Any, text: str) -> Receipt:
             code = code_of(reply)
             if code in (None, TRY_AGAIN):
-                raise NoAnswer("the reply has no code" if code is None else f"code {code}", text)
+                raise NoAnswer(Phrase("backend.no_code") if code is None else Phrase("backend.code", code=code), text)
             return Receipt(code or 0, text, id_given(reply))
 
         return await self._call(call, "post", form, receipt)
@@ -92,10 +93,10 @@ class Backend:
             reply = await self._client.request(method, address, **carried)
         except HttpError as error:
             if error.fault is HttpFault.TOO_LARGE:
-                raise NoAnswer(f"the reply is larger than {_LARGEST_REPLY // MEGABYTE} MB") from None
+                raise NoAnswer(Phrase("backend.too_large", n=_LARGEST_REPLY // MEGABYTE)) from None
             if error.fault is HttpFault.TIMEOUT:
-                raise NoAnswer(f"no answer within {self.settings.timeout:g} s", silent=True) from None
-            raise NoAnswer(f"it {error}", silent=True) from None
+                raise NoAnswer(Phrase("backend.timeout", seconds=self.settings.timeout), silent=True) from None
+            raise NoAnswer(Phrase("backend.unreachable", problem=str(error)), silent=True) from None
         text = reply.text
         kept = clean_text(self._redact(text[: 2 * _KEPT_LETTERS]))[:_KEPT_LETTERS]
         if reply.status != 200:
@@ -105,4 +106,4 @@ class Backend:
         except (ValueError, RecursionError):
             if text.startswith(("http://", "https://")):  # getSpiderUrl may answer with the bare address.
                 return text.strip(), kept
-            raise NoAnswer("the reply is not JSON", kept) from None
+            raise NoAnswer(Phrase("backend.not_json"), kept) from None

@@ -12,6 +12,7 @@ from browser_crawler.crawl.routes import COOLDOWN_AFTER_CHALLENGE, chosen_routes
 from browser_crawler.crawl.sink import garbled_warning
 from browser_crawler.crawl.throttle import local_time
 from browser_crawler.errors import Outcome
+from browser_crawler.i18n import Phrase, joined
 from browser_crawler.jobs.answers import Condition
 from browser_crawler.jobs.backend import Backend
 from browser_crawler.jobs.detail import JobPageFetcher
@@ -44,9 +45,8 @@ async def crawl_board(context: CrawlContext, options: SearchOptions) -> Result:
         searches = await searches_for(source, options, settings, backend)
         if not searches:
             asked = options.conditions or options.indexes or settings.conditions or settings.indexes
-            how = f"set keywords under [jobs], or addresses under [source.{source.name}], in bc.toml"
-            why = "the back end named none" if asked else f"{how}; or see `bc jobs crawl --help`"
-            return Result(source.name, Outcome.SKIPPED, message=f"nothing to search for: {why}")
+            why = Phrase("board.backend_named_none" if asked else "board.no_searches", source=source.name)
+            return Result(source.name, Outcome.SKIPPED, message=why)
         job_filter = JobFilter(settings, backend, source.channel_number, since, context.zone)
         with closing(ListCrawler(context)) as lists:
             return await BoardCrawl(context, options, since, job_filter, lists).run(searches)
@@ -56,7 +56,7 @@ async def cooldown_reason(context: CrawlContext) -> str | None:
     cooldown = await run_in_db_thread(cooldowns.active_cooldown, _cooldown_key(context), context.clock())
     if cooldown is None:
         return None
-    return f"the board rests until {local_time(cooldown.until, context.zone)}, since {cooldown.reason}"
+    return Phrase("board.cooldown", until=local_time(cooldown.until, context.zone), reason=cooldown.reason)
 
 
 async def cool_down_after_challenge(context: CrawlContext, reason: str) -> None:
@@ -112,7 +112,7 @@ class BoardCrawl:
                 await cool_down_after_challenge(self._context, searched.message)
             if must_stop or failed_in_a_row >= _FAILED_SEARCHES_IN_A_ROW:
                 left = len(to_do) - count + 1
-                self._messages.append(f"stopped, with {left} of {len(searches)} searches left for the next crawl")
+                self._messages.append(Phrase("board.stopped", n=left, total=len(searches)))
                 break
             if count < len(to_do) and time.monotonic() - delivered_at > _SECONDS_BETWEEN_UPKEEPS:
                 await deliver_and_export(context.workspace, context.clock)  # A crawl may take hours.
@@ -133,7 +133,7 @@ class BoardCrawl:
         done = {key for key, row in self._saved.items() if row.state == DONE}
         to_do = [search for search in searches if key_of(search) not in done] or searches
         if len(to_do) < len(searches):
-            self._messages.append(f"resumed: {len(searches) - len(to_do)} of {len(searches)} searches were done")
+            self._messages.append(Phrase("board.resumed", n=len(searches) - len(to_do), total=len(searches)))
         return to_do
 
     async def _search(self, search: Condition) -> Result:
@@ -143,40 +143,44 @@ class BoardCrawl:
         numbers = [number for number, _ in chosen if number in fitting and number not in self._lists.refused_routes]
         usable = [number for number in numbers if not missing_secrets(fitting[number], context.workspace.env)]
         if not usable and (not numbers or len(fitting) < len(source.routes)):
-            lack = f"the city has no code. Add it under [source.{source.name}.city_codes] in bc.toml"
-            self._messages.append(f"{label}: {'no route can read that address' if search.address else lack}")
+            lack = Phrase("board.no_city_code", source=source.name)
+            self._messages.append(
+                Phrase(
+                    "common.labelled", label=label, text=Phrase("board.unreadable_address") if search.address else lack
+                )
+            )
             return Result(source.name, Outcome.BROKEN, step=Step.LOOK)
         sink = SearchSink(context, search, self._saved.get(key_of(search)), self._since, self._listed, self._processor)
         routes = [(number, fitting[number]) for number in usable or numbers[:1]]
         # It is the whole board that cools down, which was checked before the first search.
         searched = await self._lists.crawl(routes, sink, values_of(search), heed_cooldowns=False)
         if sink.resumed_after:
-            self._messages.append(f"{label or source.name}: resumed after page {sink.resumed_after}")
+            self._messages.append(Phrase("board.resumed_page", search=label or source.name, n=sink.resumed_after))
         if searched.message:
-            self._messages.append(f"{label}: {searched.message}" if label else searched.message)
+            self._messages.append(joined([label, searched.message], by="common.colon"))
         return searched
 
     def _conclude(self) -> Result:
         result, pages, counts = self._result, self._pages, self._processor.counts.copy()
         if pages.forbidden:
-            counts["pages forbidden by robots.txt"] = pages.forbidden
+            counts[Phrase("board.forbidden")] = pages.forbidden
         result.found, result.new = len(self._listed.ids) - counts[NO_POSTING], self._processor.new
         warnings = [garbled_warning(len(self._listed.garbled))] if self._listed.garbled else []
         if pages.failures:
             last = pages.failures[-1]
-            warnings.append(f"{len(pages.failures)} jobs' pages failed, and will be tried again: {last.message}")
+            warnings.append(Phrase("board.pages_failed", n=len(pages.failures), cause=last.message))
             result.evidence = result.evidence or last.evidence
             if result.outcome is Outcome.OK and not pages.pages_read and len(pages.failures) == result.found:
                 result.outcome, result.step = last.outcome, Step.LOOK
         if self._listed.ids and not result.found and result.outcome is Outcome.OK:
             result.outcome, result.step = Outcome.BROKEN, Step.LOOK
-            self._messages.append("none of the pages that `links` selects has a JobPosting")
+            self._messages.append(Phrase("board.no_postings"))
         if self._job_filter.unanswered:
-            warnings.append(
-                f"the back end left {self._job_filter.unanswered} checks unanswered, which counted as not known"
-            )
+            warnings.append(Phrase("board.unanswered", n=self._job_filter.unanswered))
         if counts:
-            self._messages.append(", ".join(f"{count} {why}" for why, count in counts.most_common()))
-        result.warning = self._context.redact("; ".join(warnings)) or None
-        result.message = self._context.redact("; ".join([*self._messages, *warnings]))
+            self._messages.append(
+                joined((Phrase("board.count", n=n, what=why) for why, n in counts.most_common()), by="common.comma")
+            )
+        result.warning = self._context.redact(joined(warnings)) or None
+        result.message = self._context.redact(joined([*self._messages, *warnings]))
         return result

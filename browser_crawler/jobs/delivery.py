@@ -10,6 +10,7 @@ from datetime import datetime
 
 from browser_crawler.clock import Clock, format_duration
 from browser_crawler.config.workspace import Workspace
+from browser_crawler.i18n import Phrase, joined
 from browser_crawler.jobs.answers import NoAnswer
 from browser_crawler.jobs.backend import Backend
 from browser_crawler.store import outbox
@@ -34,11 +35,13 @@ class DeliveryResult:
 
     def __str__(self) -> str:
         if self.busy:
-            return "another run is sending the outbox"
+            return Phrase("backend.busy")
         failed = self.ended[State.GIVEN_UP] + self.ended[State.REFUSED]
-        why = "; ".join(f"{reason} ({count})" for reason, count in self.reasons.most_common(3))
-        counts = f"{self.ended[State.DELIVERED]} delivered, {self.ended[State.PENDING]} left pending, {failed} failed"
-        return f"{counts}: {why}" if why else counts
+        why = joined(Phrase("common.aside", text=reason, aside=count) for reason, count in self.reasons.most_common(3))
+        counts = Phrase(
+            "backend.counts", delivered=self.ended[State.DELIVERED], pending=self.ended[State.PENDING], failed=failed
+        )
+        return joined([counts, why], by="common.colon")
 
 
 async def deliver(workspace: Workspace, clock: Clock, tried_before: datetime | None) -> DeliveryResult:
@@ -84,7 +87,7 @@ class _Sender:
         elif first and first.state != State.DELIVERED:
             await self._inherit_state(record, first)
         elif self._unanswered >= _UNANSWERED_IN_A_ROW:
-            await self._postpone_or_give_up(record, "not tried: the back end does not answer", None)
+            await self._postpone_or_give_up(record, Phrase("backend.not_tried"), None)
         else:
             await self._post(record, first)
 
@@ -105,21 +108,25 @@ class _Sender:
         if receipt.accepted:
             await self._end(record, State.DELIVERED, None, None, receipt.remote_id)
         else:
-            await self._end(record, State.REFUSED, f"refused with code {receipt.code}", receipt.reply)
+            await self._end(record, State.REFUSED, Phrase("backend.refused", code=receipt.code), receipt.reply)
 
     async def _inherit_state(self, record: JobRecord, first: JobRecord) -> None:
         """Postpones or fails a record, as happened to the one that must arrive before it."""
         what = "company" if first.kind == Kind.COMPANY else "job"
         if first.state == State.PENDING:
-            await self._postpone(record, f"waits for its {what}", None)
+            await self._postpone(record, Phrase(f"backend.waits_for_{what}"), None)
         else:
             record.tries = 0  # Which tells `revive_jobs_of` that the record itself is not at fault.
-            await self._end(record, State(first.state), f"its {what} failed: {first.reason}", first.reply)
+            await self._end(
+                record, State(first.state), Phrase(f"backend.{what}_failed", cause=first.reason), first.reply
+            )
 
     async def _postpone_or_give_up(self, record: JobRecord, reason: str, reply: str | None) -> None:
         limit = self._backend.settings.give_up_after
         if record.offered and self._clock() - record.offered >= limit and record.tried:
-            await self._end(record, State.GIVEN_UP, f"not delivered within {format_duration(limit)}: {reason}", reply)
+            await self._end(
+                record, State.GIVEN_UP, Phrase("backend.given_up", limit=format_duration(limit), cause=reason), reply
+            )
         else:
             await self._postpone(record, reason, reply)
 

@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from browser_crawler.crawl.details import DetailFetcher
 from browser_crawler.crawl.fetch import FetchedPage
 from browser_crawler.errors import Outcome
+from browser_crawler.i18n import Phrase
 from browser_crawler.model.job import CLOSED, plain_name
 from browser_crawler.model.replies import PageFailure
 from browser_crawler.sources.document import Document, text_of
@@ -31,7 +32,7 @@ class JobPageFetcher(DetailFetcher):
         for name in ("id", "url", "title"):
             if len(same := [each for each in records if each.get(name) == row.get(name)]) == 1:
                 return same[0]
-        raise PageFailure(Outcome.BROKEN, f"none of the page's {len(records)} postings is this job")
+        raise PageFailure(Outcome.BROKEN, Phrase("board.other_postings", n=len(records)))
 
 
 def all_details(source: Source) -> list[Detail]:
@@ -61,7 +62,7 @@ def _refuse_other_page(page: FetchedPage, detail: Detail, record: Mapping[str, A
     if any(found.get("status") == CLOSED for found in records):
         return
     if _is_home(reply.url) and not _is_home(request.url):
-        raise PageFailure(Outcome.BROKEN, "it redirects to the site's home page")
+        raise PageFailure(Outcome.BROKEN, Phrase("board.redirect_home"))
     if detail.xhr or _names_same_job(request.url, reply.url, str(record.get("id", ""))):
         return
     # A bare link's text may be "Apply", and a back end's link has no title. Then one posting alone is the job's.
@@ -71,7 +72,7 @@ def _refuse_other_page(page: FetchedPage, detail: Detail, record: Mapping[str, A
     titles = titles or [text_of(heading) for heading in Document(reply).soup.select("h1, title")]
     known = plain_name(str(record.get("title", ""))).rstrip(".")
     if not any(known in title or known.startswith(title) for title in map(plain_name, titles) if known and title):
-        raise PageFailure(Outcome.BROKEN, "it redirects to a page that is not this job's")
+        raise PageFailure(Outcome.BROKEN, Phrase("board.redirect_elsewhere"))
 
 
 def _names_same_job(asked: str, arrived: str, job_id: str) -> bool:

@@ -6,6 +6,7 @@ from datetime import datetime, tzinfo
 from fnmatch import fnmatchcase
 
 from browser_crawler.config.jobs import JobsSettings
+from browser_crawler.i18n import Phrase
 from browser_crawler.jobs.answers import NoAnswer, verdict_of
 from browser_crawler.jobs.backend import Backend
 from browser_crawler.model.job import Job, plain_name
@@ -37,15 +38,15 @@ class JobFilter:
         if done is None:
             return None
         if done.astimezone(self._zone).date() == now.astimezone(self._zone).date():
-            return "done today"
-        return "done lately" if now - done < self._window else None
+            return Phrase("board.done_today")
+        return Phrase("board.done_lately") if now - done < self._window else None
 
     async def unwanted(self, job: Job) -> str | None:
         if self._since and job.published and job.published < self._since:
-            return "too old"
+            return Phrase("board.too_old")
         name = plain_name(job.company or "")
         is_listed = job.company and (name in self._blacklist or any(fnmatchcase(name, each) for each in self._patterns))
-        return "blacklisted" if is_listed or await self._company_status(job) == BLACKLISTED else None
+        return Phrase("board.blacklisted") if is_listed or await self._company_status(job) == BLACKLISTED else None
 
     async def known_remotely(self, job: Job) -> str | None:
         if (
@@ -56,7 +57,7 @@ class JobFilter:
         ):
             return None
         values = {"comName": job.company, "jobTitle": job.title, "city": job.city or ""}
-        return "known to the back end" if await self._ask("job_exist", values, (KNOWN, NEW)) == KNOWN else None
+        return Phrase("board.known") if await self._ask("job_exist", values, (KNOWN, NEW)) == KNOWN else None
 
     def company_known(self, job: Job) -> bool:
         """Tell whether the back end knew the company when `unwanted` asked."""

@@ -10,6 +10,7 @@ from browser_crawler.config.workspace import Workspace
 from browser_crawler.crawl.context import CrawlContext
 from browser_crawler.crawl.kind import Kind
 from browser_crawler.errors import Outcome
+from browser_crawler.i18n import joined
 from browser_crawler.jobs.crawler import crawl_board
 from browser_crawler.jobs.searches import SearchOptions
 from browser_crawler.jobs.sync import SyncResult, deliver_and_export
@@ -53,7 +54,7 @@ class JobsKind(Kind):
             return SyncResult()  # A schedule must not hurry the records that wait for their next try.
         synced = await deliver_and_export(self.workspace, clock, tried_before=started)
         for result in results if synced.failures else ():
-            result.warning = "; ".join(filter(None, [result.warning, *synced.failures]))
-            result.message = "; ".join(filter(None, [result.message, *synced.failures]))
+            result.warning = joined([result.warning, *synced.failures])
+            result.message = joined([result.message, *synced.failures])
             await run_in_db_thread(amend_run, result, started)
         return synced

@@ -9,6 +9,7 @@ from typing import Any
 from browser_crawler.crawl.context import CrawlContext
 from browser_crawler.crawl.throttle import cache_key
 from browser_crawler.errors import Outcome
+from browser_crawler.i18n import Phrase
 from browser_crawler.jobs.detail import JobPageFetcher, specs_for
 from browser_crawler.jobs.filters import JobFilter
 from browser_crawler.model.job import CLOSED, Job, job_of
@@ -21,8 +22,8 @@ from browser_crawler.store import jobs
 from browser_crawler.store.database import run_in_db_thread
 from browser_crawler.store.job_models import StoredJob
 
-NO_POSTING = "not job postings"
-_CLOSED_ALREADY = "closed already"
+NO_POSTING = Phrase("board.not_postings")
+_CLOSED_ALREADY = Phrase("board.closed_already")
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ class JobProcessor:
                 worker.cancel()
             await asyncio.gather(*workers, return_exceptions=True)
         if failure := self._pages.stopped_by:
-            failure.message = f"a job's page: {failure.message}"
+            failure.message = Phrase("board.on_job_page", cause=failure.message)
             raise failure
 
     async def _process_job(self, route: Route, record: Record, keyword: str) -> str | None:
@@ -133,7 +134,7 @@ class JobProcessor:
         if self._pages.stopped_by:
             return None
         if not listing.job.company:
-            return "unread"  # It may be blacklisted, or no job at all.
+            return Phrase("board.unread")  # It may be blacklisted, or no job at all.
         if listing.done_recently and listing.stored and listing.stored.listed is None:
             return listing.done_recently  # The list may only spell otherwise what an earlier release read on the page.
         return await self._save(listing, listing.job, is_whole=False)
@@ -187,8 +188,12 @@ class JobProcessor:
         if job.status == CLOSED or (listing.is_reopening and not is_whole):
             return _CLOSED_ALREADY
         if listing.is_reopening:
-            return "reopened"
-        return "changed" if listing.has_changed and listing.stored and listing.stored.listed is not None else None
+            return Phrase("board.reopened")
+        return (
+            Phrase("board.changed")
+            if listing.has_changed and listing.stored and listing.stored.listed is not None
+            else None
+        )
 
 
 def _changes(stored: StoredJob, listed: Job) -> set[str]:

@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from browser_crawler.config.jobs import JobsSettings
 from browser_crawler.errors import CrawlerError
+from browser_crawler.i18n import Phrase
 from browser_crawler.jobs.answers import Condition, NoAnswer, addresses_of, conditions_of
 from browser_crawler.jobs.backend import Backend
 from browser_crawler.model.job import plain_city, plain_name
@@ -50,7 +51,9 @@ async def searches_for(
         try:
             searches += await backend.ask(call, {name: value, "comFrom": source.channel_number}, read)
         except NoAnswer as failure:
-            raise CrawlerError(f"the back end's {backend.settings.key_of(call)} failed: {failure}") from None
+            raise CrawlerError(
+                Phrase("backend.call_failed", call=backend.settings.key_of(call), cause=str(failure))
+            ) from None
     if order.keywords or not (searches or order.conditions or order.indexes):
         cities = order.cities or source.cities or settings.cities
         searches += [Condition(keyword, city) for keyword in order.keywords or [""] for city in cities or [""]]

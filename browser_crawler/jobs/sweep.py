@@ -13,6 +13,7 @@ from browser_crawler.crawl.context import CrawlContext
 from browser_crawler.crawl.details import BLOCKS
 from browser_crawler.crawl.engine import Engine
 from browser_crawler.errors import CrawlerError, Outcome, UsageError
+from browser_crawler.i18n import Phrase, joined
 from browser_crawler.jobs.answers import NoAnswer, links_of
 from browser_crawler.jobs.backend import Backend
 from browser_crawler.jobs.crawler import cool_down_after_challenge, cooldown_reason
@@ -44,7 +45,7 @@ class Swept:
 
     @property
     def main_causes(self) -> str:
-        return "; ".join(cause for cause, _ in self.causes.most_common(3))
+        return joined(cause for cause, _ in self.causes.most_common(3))
 
     def to_json(self) -> dict[str, Any]:
         counts = {verdict: self.verdicts[verdict] for verdict in (LIVE, CLOSED, UNKNOWN)}
@@ -105,7 +106,7 @@ class _Sweep:
                 raise _Stop(reason)
             swept.finished = await self._walk(limit)
             if swept.causes and not self._reached:
-                raise _Stop(f"no job's page could be reached: {swept.main_causes}")
+                raise _Stop(Phrase("board.none_reached", causes=swept.main_causes))
         except _Stop as stop:
             swept.stopped = self._context.redact(str(stop))
         if reason := self._implausibility():
@@ -152,7 +153,7 @@ class _Sweep:
             await self._react(failure)
             return
         if page is None:
-            self._swept.causes["robots.txt forbids it" if check.url else "the back end gave no address"] += 1
+            self._swept.causes[Phrase("board.robots") if check.url else Phrase("board.no_address")] += 1
         else:
             self._reached = True
         if page:
@@ -172,8 +173,9 @@ class _Sweep:
         if challenged or must_cool_down or self._in_a_row[outcome] >= (_REFUSALS if outcome in BLOCKS else _FAILURES):
             if outcome is Outcome.BLOCKED:
                 await cool_down_after_challenge(context, context.redact(failure.message))
-            advice = f". Run `bc login {self._source.name}`" if outcome is Outcome.LOGIN else ""
-            raise _Stop(f"{outcome}: {failure.message}{advice}")
+            advice = Phrase("advice.login", source=self._source.name) if outcome is Outcome.LOGIN else None
+            cause = joined([Phrase(f"board.outcome_{outcome}"), failure.message], by="common.colon")
+            raise _Stop(joined([cause, advice], by="common.full_stop"))
         if cooldown:
             await asyncio.sleep(cooldown.total_seconds() + 0.05)
 
@@ -183,10 +185,7 @@ class _Sweep:
         if self._force or closed < self._settings.min_closed or closed <= self._settings.max_closed_share * decided:
             return None
         example = next(each.url for each in self._waiting if each.verdict == CLOSED)
-        return (
-            f"{closed} of {decided} jobs seem to have closed at once, which is implausible, so they stay open. "
-            f"Look at {example}; if it is closed, run `bc jobs sweep {self._source.name} --force`"
-        )
+        return Phrase("board.implausible", n=closed, total=decided, url=example, source=self._source.name)
 
     async def _commit(self, count: int) -> None:
         settled, self._waiting = self._waiting[:count], self._waiting[count:]
@@ -223,7 +222,7 @@ class _Sweep:
             try:
                 page = await self._backend.ask("job_links", asked, links_of)
             except NoAnswer as failure:
-                raise _Stop(f"the back end's jobLinks failed: {failure}") from None
+                raise _Stop(Phrase("backend.call_failed", call="jobLinks", cause=str(failure))) from None
             # Only if `lastId` is a job's id can the cursor stand in the middle of a page.
             by_job = bool(page.links) and page.last_id == page.links[-1][0]
             for at, (remote_id, url) in enumerate(page.links, 1):
@@ -233,4 +232,4 @@ class _Sweep:
             if not page.has_next:
                 return
             last = page.last_id or last
-        raise _Stop("the back end's jobLinks says hasNext, but its lastId does not move on")
+        raise _Stop(Phrase("backend.stuck"))

@@ -8,6 +8,7 @@ from datetime import datetime
 from browser_crawler.clock import Clock
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import CrawlerError
+from browser_crawler.i18n import Phrase
 from browser_crawler.jobs.archive import sync_archive
 from browser_crawler.jobs.delivery import DeliveryResult, deliver
 from browser_crawler.jobs.pushes import push_new_jobs
@@ -29,7 +30,7 @@ async def deliver_and_export(workspace: Workspace, clock: Clock, tried_before: d
         if workspace.settings.jobs.backend.takes_records:
             result.sent = await deliver(workspace, clock, tried_before)
             if result.sent.reasons:
-                result.failures.append(f"back end: {result.sent}. See `bc jobs status`")
+                result.failures.append(Phrase("backend.undelivered", sent=str(result.sent)))
     finally:  # Also after Ctrl-C, so that the tree shows what was sent.
         result.failures += await asyncio.to_thread(_export, workspace, clock())
     return result
@@ -42,14 +43,14 @@ def _export(workspace: Workspace, now: datetime) -> list[str]:
     """
     failures: list[str] = []
     steps: dict[str, Callable[[], object]] = {
-        "the archive": lambda: sync_archive(workspace),
-        "the jobs page": lambda: write_page(workspace, now),
-        "pushing jobs": lambda: failures.extend(push_new_jobs(workspace, now)),
+        Phrase("board.archive"): lambda: sync_archive(workspace),
+        Phrase("board.page"): lambda: write_page(workspace, now),
+        Phrase("board.pushing"): lambda: failures.extend(push_new_jobs(workspace, now)),
     }
     with db.connection_context():
         for name, step in steps.items():
             try:
                 retry_transaction(step)
             except (CrawlerError, OSError) as error:
-                failures.append(f"{name}: {error}")
+                failures.append(Phrase("common.labelled", label=name, text=str(error)))
     return failures

@@ -127,7 +127,7 @@ async def _open(window: LoginWindow, context: CrawlContext, url: str) -> None:
         failure = context.session.dial_failure(url, started)
         cause = failure.message if failure else error_texts.summary(error)
         advice = "Check the address and the proxy (`bc proxy check`), and try again."
-        raise CrawlerError(context.redact(f"{url} did not open: {cause.rstrip('.')}. {advice}")) from None
+        raise CrawlerError(context.redact(f"{url} did not open: {cause}. {advice}")) from None
 
 
 async def _usable_part(engine: Engine, source: Source, file: Path, say: Say) -> State:

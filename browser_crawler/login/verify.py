@@ -11,6 +11,7 @@ from browser_crawler.crawl.context import CrawlContext
 from browser_crawler.crawl.engine import Engine
 from browser_crawler.crawl.paging import Paginator
 from browser_crawler.errors import Outcome
+from browser_crawler.i18n import Phrase
 from browser_crawler.model.replies import PageFailure
 from browser_crawler.network.guard import authority
 from browser_crawler.network.proxy import NoProxy
@@ -76,7 +77,7 @@ async def prove(engine: Engine, source: Source, state: State) -> Proof:
         if outcome in _NO_ANSWER:
             findings.append((LoginCheck.NO_ANSWER, reason))
         elif outcome in (Outcome.LOGIN, Outcome.BLOCKED):
-            findings.append((LoginCheck.REFUSED, reason.replace("the saved login has expired", "not logged in")))
+            findings.append((LoginCheck.REFUSED, reason))
             if outcome is Outcome.BLOCKED:
                 break  # Going on would put the account at risk.
         else:
@@ -87,6 +88,13 @@ async def prove(engine: Engine, source: Source, state: State) -> Proof:
             findings.append((verdict, reason))
     nothing_to_try = LoginCheck.NO_ANSWER, "every route needs a secret that is not in .env"
     return Proof(*min(findings, key=lambda finding: finding[0].value, default=nothing_to_try), state)
+
+
+def _for_new_login(cause: str) -> str:
+    """Reword a missing `check`: a login that is being tried for the first time cannot have expired."""
+    if isinstance(cause, Phrase) and cause.key == "cause.login_expired":
+        return Phrase("cause.not_logged_in", **cause.values)
+    return cause
 
 
 async def _compare_logged_out(engine: Engine, source: Source, route: Route, ours: Outcome) -> LoginCheck:
@@ -109,7 +117,7 @@ async def _first_page(
                 async for _ in Paginator(context, first_page).pages():
                     pass
             except PageFailure as caught:
-                failure, caught.message = caught, context.redact(caught.message)
+                failure, caught.message = caught, context.redact(_for_new_login(caught.message))
             return failure, refreshed(state, await context.session.state())
     except NoProxy as error:
-        return PageFailure(Outcome.UNREACHABLE, str(error).rstrip(".")), state
+        return PageFailure(Outcome.UNREACHABLE, str(error)), state

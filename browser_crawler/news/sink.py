@@ -10,6 +10,7 @@ from browser_crawler.crawl.details import DetailFetcher
 from browser_crawler.crawl.paging import Page, PagePosition
 from browser_crawler.crawl.sink import Row, Sink, garbled_warning
 from browser_crawler.crawl.throttle import cache_key
+from browser_crawler.i18n import Phrase, joined
 from browser_crawler.model.identity import Identifier
 from browser_crawler.model.items import Item
 from browser_crawler.model.results import Result
@@ -60,8 +61,8 @@ class NewsSink(Sink):
         items = self._items(rows)
         processed = await self._process(zip(items, (row.position for row in rows), strict=True))
         result.new += processed.new
-        result.left_out["too old for the digest"] += processed.old if processed.new else 0
-        result.left_out["filtered out"] += len(items) - processed.kept
+        result.left_out[Phrase("warning.too_old")] += processed.old if processed.new else 0
+        result.left_out[Phrase("warning.filtered")] += len(items) - processed.kept
         self._garbled += sum(map(is_garbled, items))
         await self._store_settled_dates()
         pairs = zip(rows, items, strict=True)
@@ -71,19 +72,16 @@ class NewsSink(Sink):
         notes, details = [], self._details
         warnings = [garbled_warning(self._garbled)] if self._garbled else []
         if count := len(self._undated):
-            notes.append(
-                f"{count} {'date was' if count == 1 else 'dates were'} left empty, since either the day or the month"
-                " may come first. Set `date_format` in the source's file"
-            )
+            notes.append(Phrase("warning.ambiguous_dates", n=count))
         if details.forbidden:
-            notes.append(f"robots.txt forbids {details.forbidden} detail pages")
+            notes.append(Phrase("warning.details_forbidden", n=details.forbidden))
         if is_complete and (failures := [*details.failures, *filter(None, [details.stopped_by])]):
             last = failures[-1]
-            last.message = f"{len(failures)} detail pages failed: {last.message}"
+            last.message = Phrase("warning.details_failed", n=len(failures), cause=last.message)
             if not details.stopped_by:
                 warnings.append(self._context.redact(last.message))
                 result.evidence = result.evidence or last.evidence
-        result.warning = "; ".join(filter(None, [result.warning, *warnings])) or None
+        result.warning = joined([result.warning, *warnings]) or None
         if is_complete and details.stopped_by:
             raise details.stopped_by
         return notes

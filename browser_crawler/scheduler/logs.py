@@ -15,6 +15,7 @@ from filelock import FileLock
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import UsageError, explain_expected
 from browser_crawler.files import MEGABYTE
+from browser_crawler.i18n import Phrase
 from browser_crawler.redaction import Redactor, secrets_of_environment, strip_credentials
 
 LOG_BYTES = 2 * MEGABYTE
@@ -47,7 +48,7 @@ def explain(error: Exception, doing: str) -> str:
     log.debug("%s crashed", doing, exc_info=error)
     # Nobody has vetted this text, and a webhook's address is itself a secret.
     cause = _ADDRESS.sub("***", _redact(str(error)).partition("\n")[0])
-    return f"internal error: {type(error).__name__}: {cause}. Please report it, with data/logs/bc.log"
+    return Phrase("cause.internal_logged", kind=type(error).__name__, error=cause)
 
 
 async def repeat(doing: str, step: Callable[[], Awaitable[None]], pause: float, pause_after_error: float) -> None:

@@ -15,7 +15,7 @@ from pathlib import Path
 from peewee import DatabaseError
 from playwright.async_api import Error as PlaywrightError
 
-from browser_crawler.browser.chromium import Chromium, Launch, has_display
+from browser_crawler.browser.chromium import Chromium, Launch, LaunchFailed, has_display
 from browser_crawler.browser.find import find_chromium
 from browser_crawler.browser.logins import load_login
 from browser_crawler.config.settings import BrowserSettings
@@ -191,9 +191,8 @@ def _browser(settings: BrowserSettings) -> Iterator[Finding]:
         path = find_chromium(settings.path, headed=False) or "Playwright's download"
         version, draws_chinese = run_until_stopped(_try_browser(settings))
     except CrawlerError as error:
-        yield Finding(
-            "chromium", CheckStatus.FAIL, str(error).replace("`bc doctor` checks the set-up.", _OTHER_BROWSER)
-        )
+        message = f"{error.cause}. {_OTHER_BROWSER}" if isinstance(error, LaunchFailed) else str(error)
+        yield Finding("chromium", CheckStatus.FAIL, message)
         return
     yield Finding("chromium", CheckStatus.OK, f"{version} starts: {path}")
     if draws_chinese:

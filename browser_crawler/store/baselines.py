@@ -5,6 +5,7 @@ from statistics import median_high
 from typing import Any
 
 from browser_crawler.errors import Outcome
+from browser_crawler.i18n import joined, parts_of
 from browser_crawler.model.results import Shape, Step
 from browser_crawler.store.database import writing
 from browser_crawler.store.deliveries import Alerted
@@ -69,15 +70,19 @@ def accept(source: str) -> list[Baseline]:
 
 def _clear_drift(run: Any) -> None:
     def without(text: str) -> str:
-        return text.removesuffix(run.drift).removesuffix("; ")
+        return joined(part for part in parts_of(text) if part != run.drift)
 
-    warning, ending = without(run.warning) or None, {"message": without(run.message), "evidence": run.evidence}
+    warning, message, evidence = without(run.warning) or None, without(run.message), run.evidence
     if run.outcome == Outcome.OK:
         Alerted.delete().where(Alerted.source == run.source).execute()  # The user needs no note of recovery.
         if not (warning or run.failed_route):
-            ending["evidence"] = None
-    Run.update(warning=warning, drift=None, **ending).where(Run.id == run.id).execute()
-    SourceState.update(**ending).where(SourceState.name == run.source).execute()
+            evidence = None
+    Run.update(evidence=evidence, **with_phrases(message=message, warning=warning, drift=None)).where(
+        Run.id == run.id
+    ).execute()
+    SourceState.update(evidence=evidence, **with_phrases(message=message)).where(
+        SourceState.name == run.source
+    ).execute()
 
 
 def _of(source: str, part: str) -> tuple[Any, Any]:

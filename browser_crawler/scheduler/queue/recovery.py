@@ -7,6 +7,7 @@ from procrastinate.manager import JobManager
 
 from browser_crawler.clock import utc_now
 from browser_crawler.errors import Outcome
+from browser_crawler.i18n import Phrase
 from browser_crawler.model.results import Result
 from browser_crawler.scheduler.crawls import record_failure
 from browser_crawler.scheduler.queue.connector import Connector
@@ -46,6 +47,6 @@ class TaskRecovery:
 
     async def _give_up(self, task: Task) -> None:
         """End the task and record a failure of its source, which then backs off and raises an alert."""
-        message = f"{DEATHS_ALLOWED} workers in a row died while crawling it. Check their logs and their memory"
+        message = Phrase("cause.workers_died", n=DEATHS_ALLOWED)
         await record_failure(Result(task.source, Outcome.UNREACHABLE, message=message), None, utc_now)
         await self._manager.finish_job_by_id_async(task.id, Status.FAILED, delete_job=True)
