@@ -69,7 +69,8 @@ class NewsSink(Sink):
         self._undated += [(row.record, item) for row, item in pairs if self._dates.lacks_date(row.record)]
 
     async def end_list(self, result: Result, *, is_complete: bool) -> list[str]:
-        notes, details = [], self._details
+        notes: list[str] = []
+        details = self._details
         warnings = [garbled_warning(self._garbled)] if self._garbled else []
         if count := len(self._undated):
             notes.append(Phrase("warning.ambiguous_dates", n=count))
