@@ -7,6 +7,7 @@ from datetime import tzinfo
 from itertools import cycle
 from typing import Any
 
+from browser_crawler.i18n import Phrase
 from browser_crawler.model.items import clean_text
 from browser_crawler.model.replies import PageFailure, Reply
 from browser_crawler.model.results import Shape
@@ -38,7 +39,9 @@ class PageSummary:
     def headline(self) -> str:
         if self.failure:
             # An address's query may hold a token.
-            return f"{self.failure.outcome}: " + re.sub(r"(https?://[^\s?]+)\?\S*", r"\1", self.failure.message)
+            cause = self.failure.message
+            short = cause.map_text(_without_queries) if isinstance(cause, Phrase) else _without_queries(cause)
+            return f"{self.failure.outcome}: {short}"
         count, unusable = len(self.extracted.records), self.extracted.rows - len(self.extracted.records)
         parts = [f"{count} item{'s' * (count != 1)}"]
         parts += [f"{unusable} unusable row{'s' * (unusable != 1)}"] if unusable > 0 else []
@@ -90,3 +93,7 @@ def summarise(
         )
     warning = extracted.shape(page_spec).falls_short_of(usual) if usual and extracted.records else None
     return PageSummary(page_spec, extracted, extracted.cut_short, warning)
+
+
+def _without_queries(text: str) -> str:
+    return re.sub(r"(https?://[^\s?]+)\?\S*", r"\1", text)

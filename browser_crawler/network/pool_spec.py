@@ -116,4 +116,4 @@ def _listed(spec: ListSpec, text: str, origin: str, env: Mapping[str, str]) -> I
                 raise ValueError("put one proxy on each line, and nothing else; write a space in a password as %20")
             yield spec.proxy_at(expand(line, escaped if "@" in line else env))
         except ValueError as error:
-            raise UsageError(f"{origin} {number}: {str(error).removesuffix('.')}.") from None
+            raise UsageError(f"{origin} {number}: {error}") from None

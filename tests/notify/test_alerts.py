@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from browser_crawler.errors import Outcome
+from browser_crawler.i18n import Phrase
 from browser_crawler.model.results import Result
 from browser_crawler.notify import tasks as chore
 from browser_crawler.store.baselines import accept
@@ -134,3 +135,11 @@ def test_a_lasting_warning_alerts_and_a_failure_that_becomes_one_is_no_recovery(
     accept("v2ex")
     chore.run(home, at + 2 * DAY)
     assert len(chat.texts) == 2
+
+
+def test_an_alert_gives_its_cause_in_the_reader_s_language(workspace, chat):
+    home = configure(workspace, chat.table(), "zh")
+    for _ in range(3):
+        record_run(Result("v2ex", Outcome.BROKEN, message=Phrase("cause.no_entries")), "V2EX", NOW, 1)
+    push(home)
+    assert "原因（解析失败）：响应中没有条目" in chat.texts[0]
