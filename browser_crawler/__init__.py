@@ -15,11 +15,6 @@ _EXPORTS = {
 }
 __all__ = list(_EXPORTS)
 
-# `crawl` also names a subpackage. Python binds that name here when the subpackage first loads, and never again, so
-# loading it now and unbinding it keeps the name for the function. `from browser_crawler.crawl import ...` still works.
-import_module(f"{__name__}.crawl")
-globals().pop("crawl", None)
-
 
 def __getattr__(name: str) -> object:
     if name not in _EXPORTS:

@@ -1,7 +1,7 @@
 """The table of kinds that an engine is given. A kind's package is imported when it is first used."""
 
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.crawl.kind import Kind, Kinds
+from browser_crawler.crawling.kind import Kind, Kinds
 
 
 def _news(workspace: Workspace) -> Kind:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from browser_crawler.clock import utc_now
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.crawl.engine import Engine
+from browser_crawler.crawling.engine import Engine
 from browser_crawler.kinds import KINDS
 from browser_crawler.sources.catalog import load_source
 from browser_crawler.store.items import all_items

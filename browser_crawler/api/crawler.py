@@ -23,8 +23,8 @@ from browser_crawler.sources.format import Source
 from browser_crawler.store.database import run_in_db_thread
 
 if TYPE_CHECKING:
-    from browser_crawler.crawl.engine import Engine
-    from browser_crawler.crawl.observer import Observer
+    from browser_crawler.crawling.engine import Engine
+    from browser_crawler.crawling.observer import Observer
     from browser_crawler.jobs.searches import SearchOptions
     from browser_crawler.jobs.sweep import Swept
     from browser_crawler.jobs.sync import SyncResult
@@ -112,7 +112,7 @@ class Crawler:
         With `searches`, boards search for those instead of what the settings name.
         """
         engine = await self._engine()
-        from browser_crawler.crawl.routes import chosen_routes
+        from browser_crawler.crawling.routes import chosen_routes
         from browser_crawler.status.evidence import prune_evidence
 
         for source in sources:
@@ -193,7 +193,7 @@ class Crawler:
     async def _start_engine(self, chromium: Chromium) -> "Engine":
         # The browser takes as long to start as the engine does to import, so the two go side by side.
         await asyncio.gather(chromium.start(), asyncio.to_thread(import_module, "browser_crawler.news.kind"))
-        from browser_crawler.crawl.engine import Engine
+        from browser_crawler.crawling.engine import Engine
         from browser_crawler.kinds import KINDS
 
         engine = Engine(

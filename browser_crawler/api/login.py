@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.crawl.engine import Engine
+from browser_crawler.crawling.engine import Engine
 from browser_crawler.kinds import KINDS
 from browser_crawler.login.saving import import_login, log_in
 from browser_crawler.sources.format import Source

@@ -7,7 +7,7 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from browser_crawler.crawl.observer import Observer
+from browser_crawler.crawling.observer import Observer
 from browser_crawler.errors import Outcome
 from browser_crawler.model.items import clean_text
 from browser_crawler.model.results import Result

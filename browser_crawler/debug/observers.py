@@ -2,7 +2,7 @@
 
 from playwright.async_api import BrowserContext
 
-from browser_crawler.crawl.observer import Observer, PageEvent
+from browser_crawler.crawling.observer import Observer, PageEvent
 from browser_crawler.model.results import Result
 
 

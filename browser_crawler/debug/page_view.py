@@ -10,7 +10,7 @@ from playwright.async_api import Error as PlaywrightError
 from browser_crawler.browser.chromium import closing
 from browser_crawler.browser.tab import read_call
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.crawl.observer import PageEvent
+from browser_crawler.crawling.observer import PageEvent
 from browser_crawler.debug.edits import route_number
 from browser_crawler.debug.listing import listing_of, number_elements, plain_listing
 from browser_crawler.debug.matches import NUMBER, MatchedRow, find_matches

@@ -14,7 +14,7 @@ from browser_crawler.browser.chromium import closing
 from browser_crawler.browser.logins import load_login, login_values
 from browser_crawler.clock import utc_now
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.crawl.observer import Observer, PageEvent
+from browser_crawler.crawling.observer import Observer, PageEvent
 from browser_crawler.debug.scrubbing import scrub_trace
 from browser_crawler.errors import UsageError
 from browser_crawler.network.profiles import load_profile

@@ -9,8 +9,8 @@ from playwright.async_api import BrowserContext, Page
 from playwright.async_api import Error as PlaywrightError
 
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.crawl.drift import baseline_route
-from browser_crawler.crawl.observer import Observer, PageEvent
+from browser_crawler.crawling.drift import baseline_route
+from browser_crawler.crawling.observer import Observer, PageEvent
 from browser_crawler.debug.edit_loop import EditLoop
 from browser_crawler.debug.edits import route_number
 from browser_crawler.debug.keyboard import at_terminal

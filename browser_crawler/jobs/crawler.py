@@ -5,12 +5,12 @@ from contextlib import closing
 from datetime import datetime, timedelta
 
 from browser_crawler.config.jobs import parse_since
-from browser_crawler.crawl.context import CrawlContext
-from browser_crawler.crawl.details import BLOCKS
-from browser_crawler.crawl.lists import ListCrawler
-from browser_crawler.crawl.routes import COOLDOWN_AFTER_CHALLENGE, chosen_routes, route_cooldowns
-from browser_crawler.crawl.sink import garbled_warning
-from browser_crawler.crawl.throttle import local_time
+from browser_crawler.crawling.context import CrawlContext
+from browser_crawler.crawling.details import BLOCKS
+from browser_crawler.crawling.lists import ListCrawler
+from browser_crawler.crawling.routes import COOLDOWN_AFTER_CHALLENGE, chosen_routes, route_cooldowns
+from browser_crawler.crawling.sink import garbled_warning
+from browser_crawler.crawling.throttle import local_time
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase, joined
 from browser_crawler.jobs.answers import Condition

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from browser_crawler.crawl.details import DetailFetcher
-from browser_crawler.crawl.fetch import FetchedPage
+from browser_crawler.crawling.details import DetailFetcher
+from browser_crawler.crawling.fetch import FetchedPage
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase
 from browser_crawler.model.job import CLOSED, plain_name

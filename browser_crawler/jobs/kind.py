@@ -7,8 +7,8 @@ from typing import Any
 
 from browser_crawler.clock import Clock
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.crawl.context import CrawlContext
-from browser_crawler.crawl.kind import Kind
+from browser_crawler.crawling.context import CrawlContext
+from browser_crawler.crawling.kind import Kind
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import joined
 from browser_crawler.jobs.crawler import crawl_board

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from browser_crawler.crawl.context import CrawlContext
-from browser_crawler.crawl.throttle import cache_key
+from browser_crawler.crawling.context import CrawlContext
+from browser_crawler.crawling.throttle import cache_key
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase
 from browser_crawler.jobs.detail import JobPageFetcher, specs_for

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 
-from browser_crawler.crawl.context import CrawlContext
-from browser_crawler.crawl.details import BLOCKS
-from browser_crawler.crawl.paging import Page, PagePosition
-from browser_crawler.crawl.sink import Row, Sink
+from browser_crawler.crawling.context import CrawlContext
+from browser_crawler.crawling.details import BLOCKS
+from browser_crawler.crawling.paging import Page, PagePosition
+from browser_crawler.crawling.sink import Row, Sink
 from browser_crawler.jobs.answers import Condition
 from browser_crawler.jobs.identity import JobIdentifier
 from browser_crawler.jobs.processor import JobProcessor

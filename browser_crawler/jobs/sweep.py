@@ -9,9 +9,9 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from browser_crawler.config.jobs import SweepSettings
-from browser_crawler.crawl.context import CrawlContext
-from browser_crawler.crawl.details import BLOCKS
-from browser_crawler.crawl.engine import Engine
+from browser_crawler.crawling.context import CrawlContext
+from browser_crawler.crawling.details import BLOCKS
+from browser_crawler.crawling.engine import Engine
 from browser_crawler.errors import CrawlerError, Outcome, UsageError
 from browser_crawler.i18n import Phrase, joined
 from browser_crawler.jobs.answers import NoAnswer, links_of

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from browser_crawler.config.workspace import Workspace
 
 if TYPE_CHECKING:
-    from browser_crawler.crawl.engine import Engine
+    from browser_crawler.crawling.engine import Engine
     from browser_crawler.sources.format import Source
 
 _SYNC_EVERY = timedelta(minutes=15)

@@ -14,9 +14,9 @@ from browser_crawler.browser.chromium import BrowserLost, has_display
 from browser_crawler.browser.cookie_files import is_of_sites, of_sites, read_login_file
 from browser_crawler.browser.logins import State, put_cookies, save_login
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.crawl.context import CrawlContext
-from browser_crawler.crawl.engine import Engine
-from browser_crawler.crawl.routes import route_cooldowns
+from browser_crawler.crawling.context import CrawlContext
+from browser_crawler.crawling.engine import Engine
+from browser_crawler.crawling.routes import route_cooldowns
 from browser_crawler.errors import CrawlerError, UsageError
 from browser_crawler.files import write_atomic
 from browser_crawler.login.verify import EMPTY_STATE, LoginCheck, Proof, open_trial, origins_of, prove

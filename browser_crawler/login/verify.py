@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from browser_crawler.browser.logins import State, refreshed
-from browser_crawler.crawl.context import CrawlContext
-from browser_crawler.crawl.engine import Engine
-from browser_crawler.crawl.paging import Paginator
+from browser_crawler.crawling.context import CrawlContext
+from browser_crawler.crawling.engine import Engine
+from browser_crawler.crawling.paging import Paginator
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase
 from browser_crawler.model.replies import PageFailure

@@ -13,7 +13,7 @@ from typing import Any
 from peewee import chunked
 
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.crawl.snapshot import HEAD, salvage
+from browser_crawler.crawling.snapshot import HEAD, salvage
 from browser_crawler.digest.staleness import mark_site_stale
 from browser_crawler.errors import UsageError
 from browser_crawler.files import MEGABYTE, read_bytes, read_text

@@ -6,10 +6,10 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from browser_crawler.crawl.context import CrawlContext
-from browser_crawler.crawl.kind import Kind
-from browser_crawler.crawl.lists import ListCrawler
-from browser_crawler.crawl.routes import chosen_routes
+from browser_crawler.crawling.context import CrawlContext
+from browser_crawler.crawling.kind import Kind
+from browser_crawler.crawling.lists import ListCrawler
+from browser_crawler.crawling.routes import chosen_routes
 from browser_crawler.model.results import Result
 from browser_crawler.news.pipeline import ItemPipeline
 from browser_crawler.news.sink import NewsSink

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from browser_crawler.crawl.context import CrawlContext
-from browser_crawler.crawl.details import DetailFetcher
-from browser_crawler.crawl.paging import Page, PagePosition
-from browser_crawler.crawl.sink import Row, Sink, garbled_warning
-from browser_crawler.crawl.throttle import cache_key
+from browser_crawler.crawling.context import CrawlContext
+from browser_crawler.crawling.details import DetailFetcher
+from browser_crawler.crawling.paging import Page, PagePosition
+from browser_crawler.crawling.sink import Row, Sink, garbled_warning
+from browser_crawler.crawling.throttle import cache_key
 from browser_crawler.i18n import Phrase, joined
 from browser_crawler.model.identity import Identifier
 from browser_crawler.model.items import Item

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from browser_crawler.clock import iso
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.crawl.snapshot import rescue_draft
+from browser_crawler.crawling.snapshot import rescue_draft
 from browser_crawler.files import write_atomic
 from browser_crawler.status.evidence import prune_evidence
 from browser_crawler.store.pruning import prune_cache, prune_cooldowns, prune_runs, prune_scores, prune_workers

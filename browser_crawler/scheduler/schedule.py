@@ -10,7 +10,7 @@ from typing import Any
 
 from browser_crawler.clock import Clock, parse_duration
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.crawl.schedule import is_due, wait_after
+from browser_crawler.crawling.schedule import is_due, wait_after
 from browser_crawler.errors import Outcome, UsageError
 from browser_crawler.files import read_text, write_atomic
 from browser_crawler.jobs import tasks as jobs

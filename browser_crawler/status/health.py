@@ -9,7 +9,7 @@ from typing import Any
 
 from browser_crawler.clock import iso
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.crawl.schedule import next_run
+from browser_crawler.crawling.schedule import next_run
 from browser_crawler.errors import Outcome, UsageError
 from browser_crawler.i18n import Phrase, joined
 from browser_crawler.model.results import Step

@@ -7,8 +7,8 @@ from pathlib import Path
 import tomlkit
 
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.crawl.engine import Engine
-from browser_crawler.crawl.observer import Observer
+from browser_crawler.crawling.engine import Engine
+from browser_crawler.crawling.observer import Observer
 from browser_crawler.errors import CrawlerError, Outcome, UsageError
 from browser_crawler.files import read_text, write_atomic
 from browser_crawler.kinds import KINDS

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field, replace
 from playwright.async_api import Error as PlaywrightError
 
 from browser_crawler.browser.tab import Tab, Wait, read_call
-from browser_crawler.crawl.context import CrawlContext
-from browser_crawler.crawl.fetch import FetchSpec
-from browser_crawler.crawl.paging import Paginator
-from browser_crawler.crawl.parsers import StatusCheck
+from browser_crawler.crawling.context import CrawlContext
+from browser_crawler.crawling.fetch import FetchSpec
+from browser_crawler.crawling.paging import Paginator
+from browser_crawler.crawling.parsers import StatusCheck
 from browser_crawler.errors import Outcome
 from browser_crawler.model.replies import MAX_BODY, PageFailure, Reply, Request
 from browser_crawler.sources.format import Route

@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from browser_crawler.crawl.observer import Observer
+from browser_crawler.crawling.observer import Observer
 from browser_crawler.model.items import clean_text
 from browser_crawler.sources.records import Record
 from browser_crawler.suggest.adding import SourceDraft

@@ -8,9 +8,9 @@ from difflib import unified_diff
 from pathlib import Path
 
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.crawl.engine import Engine
-from browser_crawler.crawl.observer import Observer
-from browser_crawler.crawl.routes import chosen_routes
+from browser_crawler.crawling.engine import Engine
+from browser_crawler.crawling.observer import Observer
+from browser_crawler.crawling.routes import chosen_routes
 from browser_crawler.errors import Outcome, UsageError
 from browser_crawler.files import read_bytes, read_text, write_atomic
 from browser_crawler.kinds import KINDS

@@ -5,9 +5,9 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from browser_crawler.crawl.attempt import NoReply
-from browser_crawler.crawl.context import CrawlContext
-from browser_crawler.crawl.engine import Engine
+from browser_crawler.crawling.attempt import NoReply
+from browser_crawler.crawling.context import CrawlContext
+from browser_crawler.crawling.engine import Engine
 from browser_crawler.errors import CrawlerError, Outcome, UsageError
 from browser_crawler.model.replies import PageFailure, Reply, Request
 from browser_crawler.network.guard import AddressRule

@@ -86,8 +86,8 @@ def test_ctrl_c_reaches_the_host_after_the_browser_has_closed(workspace, site):
             host.kill()
 
 
-def test_the_exports_match_their_type_stub_and_outlast_the_crawl_subpackage():
-    from browser_crawler.crawl import engine
+def test_the_exports_match_their_type_stub():
+    from browser_crawler.crawling import engine
 
     stub = ast.parse(Path(browser_crawler.__file__).with_suffix(".pyi").read_text("utf-8"))
     typed = {alias.name: node.module for node in stub.body if isinstance(node, ast.ImportFrom) for alias in node.names}

@@ -5,7 +5,7 @@ from browser_crawler.browser.for_crawls import crawl_browser
 from browser_crawler.browser.identity import Identity
 from browser_crawler.browser.pool import Pool
 from browser_crawler.config.settings import Settings
-from browser_crawler.crawl.observer import Observer
+from browser_crawler.crawling.observer import Observer
 from browser_crawler.network.guard import AddressRule
 from browser_crawler.network.profiles import DIRECT
 from tests.display import display  # noqa: F401

@@ -4,7 +4,7 @@ import json
 import os
 from datetime import UTC, datetime, timedelta
 
-from browser_crawler.crawl.snapshot import Snapshot
+from browser_crawler.crawling.snapshot import Snapshot
 from browser_crawler.model.items import Item
 from browser_crawler.news.importing import ItemFile
 from browser_crawler.scheduler import housekeeping

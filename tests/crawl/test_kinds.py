@@ -4,12 +4,12 @@ import json
 from contextlib import closing
 from types import SimpleNamespace
 
-from browser_crawler.crawl.engine import Engine
-from browser_crawler.crawl.kind import Kind
-from browser_crawler.crawl.lists import ListCrawler
-from browser_crawler.crawl.paging import PagePosition
-from browser_crawler.crawl.routes import chosen_routes
-from browser_crawler.crawl.sink import Sink
+from browser_crawler.crawling.engine import Engine
+from browser_crawler.crawling.kind import Kind
+from browser_crawler.crawling.lists import ListCrawler
+from browser_crawler.crawling.paging import PagePosition
+from browser_crawler.crawling.routes import chosen_routes
+from browser_crawler.crawling.sink import Sink
 from tests.crawling import api, entries, stored, write_source
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from browser_crawler.browser.logins import save_login
-from browser_crawler.crawl.engine import Engine
+from browser_crawler.crawling.engine import Engine
 from browser_crawler.errors import Outcome
 from browser_crawler.kinds import KINDS
 from tests.crawl.club import FORM, LIST, TOKEN, cookie, give_login, members_only, sid, write_source

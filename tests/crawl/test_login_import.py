@@ -6,8 +6,8 @@ import pytest
 
 from browser_crawler.browser.logins import load_login
 from browser_crawler.clock import utc_now
-from browser_crawler.crawl.engine import Engine
-from browser_crawler.crawl.routes import route_cooldowns
+from browser_crawler.crawling.engine import Engine
+from browser_crawler.crawling.routes import route_cooldowns
 from browser_crawler.errors import CrawlerError, UsageError
 from browser_crawler.kinds import KINDS
 from browser_crawler.login.saving import import_login, remove_login

@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from browser_crawler.crawl.engine import Engine
-from browser_crawler.crawl.observer import Observer
+from browser_crawler.crawling.engine import Engine
+from browser_crawler.crawling.observer import Observer
 from browser_crawler.errors import CrawlerError, UsageError
 from browser_crawler.kinds import KINDS
 from browser_crawler.login.saving import log_in

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from browser_crawler.crawl.parsers import RecordParser
-from browser_crawler.crawl.refresh import refresh_target
+from browser_crawler.crawling.parsers import RecordParser
+from browser_crawler.crawling.refresh import refresh_target
 from browser_crawler.model.replies import Reply
 from browser_crawler.sources.format import Route, Source
 from tests.crawling import api, entries, listing, route

@@ -4,7 +4,7 @@ import asyncio
 import time
 from contextlib import asynccontextmanager
 
-from browser_crawler.crawl.engine import Engine
+from browser_crawler.crawling.engine import Engine
 from browser_crawler.debug.overlay import WORLD
 from browser_crawler.debug.window import DebugWindow
 from browser_crawler.sources.catalog import load_source

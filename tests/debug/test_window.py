@@ -10,7 +10,7 @@ from PIL import Image
 from browser_crawler.browser.chromium import Chromium, Launch
 from browser_crawler.config.settings import BrowserSettings
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.crawl.engine import Engine
+from browser_crawler.crawling.engine import Engine
 from browser_crawler.debug import window as window_module
 from browser_crawler.kinds import KINDS
 from browser_crawler.sources.catalog import BUILTIN, load_source

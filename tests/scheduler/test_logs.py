@@ -40,7 +40,7 @@ def test_only_the_newest_logs_are_kept(tmp_path):
 def test_secrets_and_the_text_of_a_crash_stay_out(workspace, monkeypatch):
     monkeypatch.setenv("SOME_TOKEN", "from-the-shell")
     (workspace.home / ".env").write_text("PLAIN=from/the/file")
-    log, call_log = logging.getLogger("browser_crawler.crawl.engine"), "cookie: session=private"
+    log, call_log = logging.getLogger("browser_crawler.crawling.engine"), "cookie: session=private"
     with logging_to(workspace):
         log.warning("from-the-shell from%2Fthe%2Ffile socks5://me:pass@host 😀")
         log.debug("news crashed", exc_info=ExceptionGroup("both", [ValueError(call_log)]))

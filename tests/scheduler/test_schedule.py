@@ -4,7 +4,7 @@ import pytest
 
 from browser_crawler.clock import parse_duration, utc_now
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.crawl.schedule import next_run
+from browser_crawler.crawling.schedule import next_run
 from browser_crawler.errors import Outcome
 from browser_crawler.model.results import Result
 from browser_crawler.scheduler.schedule import Schedule

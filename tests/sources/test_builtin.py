@@ -9,7 +9,7 @@ import pytest
 
 from browser_crawler.clock import utc_now
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.crawl.engine import Engine
+from browser_crawler.crawling.engine import Engine
 from browser_crawler.demo.news import SAMPLE_SECRETS, sample_stories
 from browser_crawler.demo.setup import demo_sources, demo_workspace
 from browser_crawler.kinds import KINDS

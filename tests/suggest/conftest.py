@@ -1,7 +1,7 @@
 import pytest
 
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.crawl.engine import Engine
+from browser_crawler.crawling.engine import Engine
 from browser_crawler.kinds import KINDS
 from browser_crawler.sources.catalog import load_source
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from browser_crawler.crawl.advice import advice_for, step_for
-from browser_crawler.crawl.context import CrawlContext
-from browser_crawler.crawl.throttle import cache_key, local_time
+from browser_crawler.crawling.advice import advice_for, step_for
+from browser_crawler.crawling.context import CrawlContext
+from browser_crawler.crawling.throttle import cache_key, local_time
 from browser_crawler.errors import Outcome, UsageError
 from browser_crawler.i18n import Phrase, joined
 from browser_crawler.model.replies import PageFailure

@@ -7,8 +7,8 @@ from typing import Any
 
 from browser_crawler.clock import Clock
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.crawl.context import CrawlContext
-from browser_crawler.crawl.policy import StoragePolicy
+from browser_crawler.crawling.context import CrawlContext
+from browser_crawler.crawling.policy import StoragePolicy
 from browser_crawler.model.results import Result
 
 

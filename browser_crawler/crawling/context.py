@@ -8,16 +8,16 @@ from typing import Any
 from browser_crawler.browser.pool import SourceSession
 from browser_crawler.clock import Clock
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.crawl.drift import DriftWatch, Part
-from browser_crawler.crawl.evidence import EvidenceRecorder
-from browser_crawler.crawl.fetch import FetchedPage, Fetcher, FetchSpec
-from browser_crawler.crawl.login_refresh import SavedLogin
-from browser_crawler.crawl.mirrors import Mirrors
-from browser_crawler.crawl.observer import Observer
-from browser_crawler.crawl.parsers import RecordParser, wait_for
-from browser_crawler.crawl.policy import StoragePolicy
-from browser_crawler.crawl.robots import Robots
-from browser_crawler.crawl.secrets import CrawlSecrets
+from browser_crawler.crawling.drift import DriftWatch, Part
+from browser_crawler.crawling.evidence import EvidenceRecorder
+from browser_crawler.crawling.fetch import FetchedPage, Fetcher, FetchSpec
+from browser_crawler.crawling.login_refresh import SavedLogin
+from browser_crawler.crawling.mirrors import Mirrors
+from browser_crawler.crawling.observer import Observer
+from browser_crawler.crawling.parsers import RecordParser, wait_for
+from browser_crawler.crawling.policy import StoragePolicy
+from browser_crawler.crawling.robots import Robots
+from browser_crawler.crawling.secrets import CrawlSecrets
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase
 from browser_crawler.model.replies import PageFailure, Request

@@ -16,19 +16,19 @@ from browser_crawler.browser.logins import State, UnreadableLogin, load_login
 from browser_crawler.browser.pool import Pool
 from browser_crawler.clock import Clock, utc_now
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.crawl.connectivity import Connectivity
-from browser_crawler.crawl.context import CrawlContext
-from browser_crawler.crawl.drift import DriftWatch
-from browser_crawler.crawl.evidence import EvidenceRecorder
-from browser_crawler.crawl.fetch import Fetcher
-from browser_crawler.crawl.kind import Kind, Kinds
-from browser_crawler.crawl.last_good import LastGood
-from browser_crawler.crawl.login_refresh import SavedLogin
-from browser_crawler.crawl.mirrors import Mirrors
-from browser_crawler.crawl.observer import Observer
-from browser_crawler.crawl.robots import Robots
-from browser_crawler.crawl.secrets import CrawlSecrets
-from browser_crawler.crawl.throttle import Throttle
+from browser_crawler.crawling.connectivity import Connectivity
+from browser_crawler.crawling.context import CrawlContext
+from browser_crawler.crawling.drift import DriftWatch
+from browser_crawler.crawling.evidence import EvidenceRecorder
+from browser_crawler.crawling.fetch import Fetcher
+from browser_crawler.crawling.kind import Kind, Kinds
+from browser_crawler.crawling.last_good import LastGood
+from browser_crawler.crawling.login_refresh import SavedLogin
+from browser_crawler.crawling.mirrors import Mirrors
+from browser_crawler.crawling.observer import Observer
+from browser_crawler.crawling.robots import Robots
+from browser_crawler.crawling.secrets import CrawlSecrets
+from browser_crawler.crawling.throttle import Throttle
 from browser_crawler.errors import CrawlerError, Outcome
 from browser_crawler.i18n import Phrase
 from browser_crawler.model.results import Result, Step

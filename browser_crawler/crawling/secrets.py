@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from browser_crawler.browser.logins import State, login_values
-from browser_crawler.crawl.policy import StoragePolicy
+from browser_crawler.crawling.policy import StoragePolicy
 from browser_crawler.redaction import Redactor, secrets_of
 from browser_crawler.sources.format import Source
 from browser_crawler.sources.records import LINKS, Record

@@ -5,10 +5,10 @@ from datetime import timedelta
 from typing import Any
 
 from browser_crawler.clock import Clock
-from browser_crawler.crawl.fetch import Fetcher, FetchSpec
-from browser_crawler.crawl.mirrors import Mirrors
-from browser_crawler.crawl.parsers import StatusCheck
-from browser_crawler.crawl.throttle import Throttle, cache_key
+from browser_crawler.crawling.fetch import Fetcher, FetchSpec
+from browser_crawler.crawling.mirrors import Mirrors
+from browser_crawler.crawling.parsers import StatusCheck
+from browser_crawler.crawling.throttle import Throttle, cache_key
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase
 from browser_crawler.model.replies import PageFailure, Request, origin_of

@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from browser_crawler.crawl.advice import has_selectors
-from browser_crawler.crawl.evidence import EvidenceRecorder
-from browser_crawler.crawl.fetch import FetchedPage
-from browser_crawler.crawl.last_good import LastGood
+from browser_crawler.crawling.advice import has_selectors
+from browser_crawler.crawling.evidence import EvidenceRecorder
+from browser_crawler.crawling.fetch import FetchedPage
+from browser_crawler.crawling.last_good import LastGood
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase, joined
 from browser_crawler.model.replies import PageFailure

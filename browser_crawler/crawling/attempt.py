@@ -12,10 +12,10 @@ from browser_crawler.browser.pool import SourceSession
 from browser_crawler.browser.session import PooledContext
 from browser_crawler.browser.tab import Tab, Wait
 from browser_crawler.clock import Clock
-from browser_crawler.crawl.mirrors import Mirrors
-from browser_crawler.crawl.parsers import Parser
-from browser_crawler.crawl.refresh import refresh_target
-from browser_crawler.crawl.throttle import Throttle
+from browser_crawler.crawling.mirrors import Mirrors
+from browser_crawler.crawling.parsers import Parser
+from browser_crawler.crawling.refresh import refresh_target
+from browser_crawler.crawling.throttle import Throttle
 from browser_crawler.errors import Outcome
 from browser_crawler.files import MEGABYTE
 from browser_crawler.i18n import Phrase, joined

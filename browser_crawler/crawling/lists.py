@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from contextlib import aclosing
 from typing import Any
 
-from browser_crawler.crawl.context import CrawlContext
-from browser_crawler.crawl.details import BLOCKS
-from browser_crawler.crawl.paging import Page, Paginator
-from browser_crawler.crawl.routes import RouteLog, check_route_cooldown, start_route_cooldown
-from browser_crawler.crawl.sink import Row, Sink
-from browser_crawler.crawl.snapshot import Snapshot
+from browser_crawler.crawling.context import CrawlContext
+from browser_crawler.crawling.details import BLOCKS
+from browser_crawler.crawling.paging import Page, Paginator
+from browser_crawler.crawling.routes import RouteLog, check_route_cooldown, start_route_cooldown
+from browser_crawler.crawling.sink import Row, Sink
+from browser_crawler.crawling.snapshot import Snapshot
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase, joined
 from browser_crawler.model.replies import PageFailure

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from browser_crawler.browser.logins import State, load_login, refreshed, save_login
 from browser_crawler.browser.pool import SourceSession
-from browser_crawler.crawl.fetch import Fetcher, FetchSpec
-from browser_crawler.crawl.parsers import RecordParser, wait_for
+from browser_crawler.crawling.fetch import Fetcher, FetchSpec
+from browser_crawler.crawling.parsers import RecordParser, wait_for
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase
 from browser_crawler.model.replies import PageFailure, Request

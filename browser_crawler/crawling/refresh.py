@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from lxml import etree  # type: ignore[import-untyped]
 
-from browser_crawler.crawl.parsers import Parser, can_parse
+from browser_crawler.crawling.parsers import Parser, can_parse
 from browser_crawler.model.replies import Reply
 from browser_crawler.pipeline.links import web_link
 

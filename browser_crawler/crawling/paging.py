@@ -6,8 +6,8 @@ from contextlib import aclosing
 from dataclasses import dataclass, replace
 from typing import Any
 
-from browser_crawler.crawl.context import CrawlContext
-from browser_crawler.crawl.drift import Part
+from browser_crawler.crawling.context import CrawlContext
+from browser_crawler.crawling.drift import Part
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase, joined
 from browser_crawler.model.replies import PageFailure, Request, origin_of

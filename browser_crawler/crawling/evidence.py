@@ -8,8 +8,8 @@ from weakref import WeakKeyDictionary
 
 from browser_crawler.browser.evidence import PageCapture, capture_page, save_evidence
 from browser_crawler.clock import Clock, iso
-from browser_crawler.crawl.attempt import Attempt, NoReply
-from browser_crawler.crawl.policy import StoragePolicy
+from browser_crawler.crawling.attempt import Attempt, NoReply
+from browser_crawler.crawling.policy import StoragePolicy
 from browser_crawler.i18n import Phrase
 from browser_crawler.model.replies import PageFailure, Reply, Request
 from browser_crawler.redaction import Redactor, hide_named_secrets

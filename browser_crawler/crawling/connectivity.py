@@ -1,6 +1,6 @@
 """Notices that this machine seems to be offline, in which case retries only keep the user waiting."""
 
-from browser_crawler.crawl.throttle import host_key
+from browser_crawler.crawling.throttle import host_key
 from browser_crawler.network.gateway import DialFault
 
 _NO_ANSWER = (DialFault.DNS, DialFault.NO_ROUTE, DialFault.TIMEOUT, DialFault.SITE_VIA_PROXY, DialFault.PROXY_DOWN)

@@ -15,14 +15,14 @@ from browser_crawler.browser.chromium import BrowserLost
 from browser_crawler.browser.pool import SourceSession
 from browser_crawler.browser.tab import Wait
 from browser_crawler.clock import Clock
-from browser_crawler.crawl.attempt import Attempt, NoReply
-from browser_crawler.crawl.connectivity import Connectivity
-from browser_crawler.crawl.evidence import EvidenceRecorder
-from browser_crawler.crawl.mirrors import Mirrors
-from browser_crawler.crawl.observer import Observer, PageEvent
-from browser_crawler.crawl.parsers import Parser
-from browser_crawler.crawl.secrets import CrawlSecrets
-from browser_crawler.crawl.throttle import Conditional, Throttle, local_time
+from browser_crawler.crawling.attempt import Attempt, NoReply
+from browser_crawler.crawling.connectivity import Connectivity
+from browser_crawler.crawling.evidence import EvidenceRecorder
+from browser_crawler.crawling.mirrors import Mirrors
+from browser_crawler.crawling.observer import Observer, PageEvent
+from browser_crawler.crawling.parsers import Parser
+from browser_crawler.crawling.secrets import CrawlSecrets
+from browser_crawler.crawling.throttle import Conditional, Throttle, local_time
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase, joined
 from browser_crawler.model.replies import PageFailure, Reply, Request, origin_of

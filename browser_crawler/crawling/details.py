@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from browser_crawler.crawl.context import CrawlContext
-from browser_crawler.crawl.fetch import FetchedPage
+from browser_crawler.crawling.context import CrawlContext
+from browser_crawler.crawling.fetch import FetchedPage
 from browser_crawler.errors import Outcome
 from browser_crawler.model.replies import PageFailure, Request, origin_of
 from browser_crawler.sources.diagnosis import Unreadable

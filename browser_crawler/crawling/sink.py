@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from browser_crawler.crawl.paging import Page, PagePosition
-from browser_crawler.crawl.snapshot import Serializable
+from browser_crawler.crawling.paging import Page, PagePosition
+from browser_crawler.crawling.snapshot import Serializable
 from browser_crawler.i18n import Phrase
 from browser_crawler.model.results import Result
 from browser_crawler.sources.format import Route

@@ -9,7 +9,7 @@ from browser_crawler.browser.evidence import screenshot
 from browser_crawler.browser.identity import HEIGHT
 from browser_crawler.clock import Clock, iso
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.crawl.fetch import FetchedPage
+from browser_crawler.crawling.fetch import FetchedPage
 from browser_crawler.files import write_atomic
 from browser_crawler.redaction import Redactor
 from browser_crawler.sources.format import Route
