@@ -10,7 +10,6 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from w3lib.encoding import resolve_encoding
 
-from browser_crawler.clock import parse_duration
 from browser_crawler.config.jobs import SearchTerms
 from browser_crawler.config.settings import ZoneName
 from browser_crawler.errors import nearest, suggest
@@ -18,7 +17,10 @@ from browser_crawler.i18n import Phrase
 from browser_crawler.pipeline.dates import checked_format
 from browser_crawler.pipeline.links import web_link
 from browser_crawler.sources.placeholders import BUILT_IN, names_in
+from browser_crawler.sources.scalars import Seconds as Seconds
+from browser_crawler.sources.scalars import Text as Text
 from browser_crawler.sources.selectors import check_css, check_selector
+from browser_crawler.sources.steps import FramePath, Steps, unknown_name
 from browser_crawler.tomlfile import AnyCase, Duration, OneOrMany, Table
 
 # What a board's requests know of a search. They are variables, so that a board can be read with no search too.
@@ -48,10 +50,6 @@ def _encoding(name: str) -> str:
     raise ValueError('should be the name of an encoding, such as "gbk", "big5" or "windows-1252"')
 
 
-def _seconds(value: Any) -> Any:
-    return parse_duration(value).total_seconds() if isinstance(value, str) and value[-1:].isalpha() else value
-
-
 def _delay(value: Any) -> Any:
     pair = value if isinstance(value, list | tuple) else (value, value)
     if len(pair) != 2:
@@ -59,14 +57,8 @@ def _delay(value: Any) -> Any:
     return pair
 
 
-def _text(value: Any) -> Any:
-    return str(value) if type(value) in (int, float) else value
-
-
 Pattern = Annotated[str, AfterValidator(_pattern)]
 Css = Annotated[str, AfterValidator(check_css)]
-Text = Annotated[str, BeforeValidator(_text)]
-Seconds = Annotated[float, BeforeValidator(_seconds), Field(ge=0, le=3600)]
 
 
 class Rule(Table):
@@ -157,6 +149,8 @@ class PageSpec(RequestSpec):
     xhr: Pattern | None = None
     embedded: Css | None = None
     wait_for: Css | None = None
+    steps: Steps = ()
+    frame: FramePath = ()  # Where the rows are.
     items: str | None = None
     fields: dict[str, Rules] = Field(default_factory=dict)
     signs: Signs = Field(default_factory=Signs)
@@ -176,6 +170,10 @@ class PageSpec(RequestSpec):
     def _readable(self) -> Self:
         if self.xhr and self.via != "page":
             raise ValueError('xhr: needs via = "page", since only a tab makes calls')
+        if (self.steps or self.frame) and not self.in_tab:
+            raise ValueError('steps and frame need a tab: via = "page", with format = "html" or an `xhr`')
+        if any(step.totp for step in self.steps):
+            raise ValueError("steps: totp belongs in the steps of [login]")
         if self.embedded and self.format != "json":
             raise ValueError('embedded: needs format = "json"')
         selectors = [(key, rule.select) for key, rules in self.selectors().items() for rule in rules]
@@ -219,7 +217,7 @@ class Route(PageSpec):
 
     @model_validator(mode="after")
     def _pageable(self) -> Self:
-        used = names_in(self.model_dump(include={"url", "headers", "body", "form", "json_"}))
+        used = names_in(self.model_dump(include={"url", "headers", "body", "form", "json_", "steps"}))
         if self.page_count > 1 and not (self.next or self.cursor or self.click or "page" in used):
             raise ValueError("pages: nothing leads to a second page. Put {page} in the url, or add `next`")
         if self.links and self.format != "jobposting":
@@ -234,6 +232,7 @@ class Route(PageSpec):
 class Login(Table):
     url: str | None = None
     check: Css | None = None
+    steps: Steps = ()
 
 
 class Source(Table):
@@ -308,6 +307,8 @@ class Source(Table):
         for number, route in enumerate(self.routes, 1):
             if fault := self._lack(route) or self._unknown_placeholder(route):
                 raise ValueError(f"routes[{number}].{fault}")
+        if fault := unknown_name(self.login.steps, BUILT_IN | self.vars.keys()):
+            raise ValueError(f"login.{fault}")
         return self
 
     def _lack(self, route: Route) -> str | None:
@@ -332,4 +333,8 @@ class Source(Table):
         for key, text, known in places:
             for name in sorted(names_in(text) - known - self.vars.keys()):
                 return f"{key}: {{{name}}} is not set. {suggest(name, {*known, *self.vars})} Or add it under [vars]."
-        return None
+        known = BUILT_IN | self.vars.keys()
+        for detail in () if self.script else self.details_of(route):
+            if fault := unknown_name(detail.steps, known, fields):
+                return f"detail.{fault}"
+        return unknown_name(route.steps, known)

@@ -1,0 +1,1 @@
+"""Runs a source's steps on a Playwright page."""
