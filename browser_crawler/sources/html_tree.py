@@ -1,0 +1,21 @@
+"""Parses HTML into an lxml tree, for work on whole pages. That is about ten times as fast as Beautiful Soup."""
+
+import re
+from typing import Any
+
+from lxml import etree, html  # type: ignore[import-untyped]
+
+Element = Any  # lxml has no type annotations.
+
+# lxml refuses these in a text that is assigned, and the parser lets them through.
+_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#0*(?:[1-8]|1[124-9]|2\d|3[01]|6553[45])(?!\d);?")
+_HEX_CONTROLS = re.compile(r"&#[xX]0*(?:[1-8bcefBCEF]|1[\da-fA-F]|[fF]{3}[efEF])(?![\da-fA-F]);?")
+_END_TAGS = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)  # A browser goes on after them.
+
+
+def parse_tree(text: str) -> Element:
+    """Return the `html` element of a page or of a part of one."""
+    text = _END_TAGS.sub("", _HEX_CONTROLS.sub("", _CONTROLS.sub("", text.removeprefix("\ufeff"))))
+    parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    root = etree.fromstring(text.encode(errors="replace") or b" ", parser)
+    return html.Element("html") if root is None else root
