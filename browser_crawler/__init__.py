@@ -7,6 +7,8 @@ __version__ = "0.1.0"
 # Each is imported at its first use, so that `bc --help` stays quick. __init__.pyi lists them for type checkers.
 _EXPORTS = {
     "crawl": "api.blocking",
+    "extract": "api.blocking",
+    "items": "api.blocking",
     "Crawler": "api.crawler",
     "CrawlResult": "api.results",
     "CrawlerError": "errors",

@@ -2,8 +2,8 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -18,11 +18,13 @@ from browser_crawler.config.jobs import SweepSettings
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import CrawlerError, Outcome, UsageError, explain_expected
 from browser_crawler.model.results import Result
-from browser_crawler.sources.catalog import load_sources
+from browser_crawler.sources.catalog import SourceRef, source_of
 from browser_crawler.sources.format import Source
 from browser_crawler.store.database import run_in_db_thread
 
 if TYPE_CHECKING:
+    from playwright.async_api import Page
+
     from browser_crawler.crawling.engine import Engine
     from browser_crawler.crawling.observer import Observer
     from browser_crawler.jobs.searches import SearchOptions
@@ -53,7 +55,7 @@ class Crawler:
     """
 
     def __init__(self, home: Home = None) -> None:
-        with _disk_errors():
+        with disk_errors():
             self.workspace = Workspace.find(None if home is None else Path(home))
         self._opens_database, self._is_open = True, False
         self._headed, self._clock = False, utc_now
@@ -76,7 +78,7 @@ class Crawler:
         if self._opens_database:
             if self._is_open:
                 raise UsageError("This Crawler is open already. Enter it once, and share it.")
-            with _disk_errors():
+            with disk_errors():
                 self._database.enter_context(open_workspace(self.workspace))
         self._is_open = True
         return self
@@ -84,17 +86,15 @@ class Crawler:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
-    async def crawl(self, source: str, *, route: int | None = None) -> CrawlResult:
-        """Crawl the source with this name, store what it gives, and return the outcome and the items.
+    async def crawl(self, source: SourceRef, *, route: int | None = None) -> CrawlResult:
+        """Crawl a source, given by its name or as a dict, store what it gives, and return the outcome and the items.
 
         A site that fails is an outcome, not an error. `route` limits the crawl to one route, counted from 1.
         Raises UsageError for an unknown source or a faulty file, and CrawlerError if no crawl can be made.
         """
         self._check_open()
-        if not isinstance(source, str):
-            raise UsageError(f'Give the name of one source, such as "hackernews", not a {type(source).__name__}.')
-        with _disk_errors():
-            [loaded] = load_sources(self.workspace, [source])
+        with disk_errors():
+            loaded = source_of(self.workspace, source)
             engine = await self._engine()
             started = self._clock()
             [result] = (await self.crawl_sources([loaded], route=route)).results
@@ -103,6 +103,20 @@ class Crawler:
             skipped = result.outcome is Outcome.SKIPPED
             copy = await run_in_db_thread(lambda: RowFile(() if skipped else rows(loaded.name, started)))
         return CrawlResult.of(result, copy)
+
+    @asynccontextmanager
+    async def page(self, source: SourceRef) -> AsyncIterator["Page"]:
+        """Lend a Playwright page that has a source's proxy, login, stealth and address rule.
+
+        Afterwards, refreshed cookies are saved and the page is closed. If the block raises, a screenshot is saved, and
+        a note on the error names its folder. Raises CrawlerError if the source has to log in and can't.
+        """
+        self._check_open()
+        async with AsyncExitStack() as stack:
+            with disk_errors():  # Not around the block, whose errors are the program's own.
+                loaded = source_of(self.workspace, source, needs_routes=False)
+                page = await stack.enter_async_context((await self._engine()).page(loaded))
+            yield page
 
     async def crawl_sources(
         self, sources: Sequence[Source], *, route: int | None = None, searches: "SearchOptions | None" = None
@@ -204,7 +218,7 @@ class Crawler:
 
 
 @contextmanager
-def _disk_errors() -> Iterator[None]:
+def disk_errors() -> Iterator[None]:
     """Turn a full or unwritable disk into a CrawlerError, so that a program has one kind of error to catch."""
     try:
         yield

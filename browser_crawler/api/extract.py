@@ -8,20 +8,17 @@ from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import CrawlerError
 from browser_crawler.model.job import job_of
 from browser_crawler.model.replies import PageFailure
-from browser_crawler.sources.catalog import load_source
+from browser_crawler.sources.format import Source
 from browser_crawler.sources.records import identity, item_of
 from browser_crawler.sources.saved import read_saved
 
 
-def extract_file(workspace: Workspace, name: str, file: Path, url: str | None) -> list[dict[str, Any]]:
-    """Return the items or jobs in a file, and store nothing. Raises CrawlerError if it has none."""
-    source = load_source(workspace, name)
+def extract_file(workspace: Workspace, source: Source, file: Path, url: str | None) -> list[dict[str, Any]]:
+    """Return the items or jobs in a file, and store nothing. Raises CrawlerError if it can't be read as a list."""
     try:
         records = read_saved(source, file, url, utc_now(), workspace.settings.zone)
     except PageFailure as failure:
         raise CrawlerError(f"{failure.outcome}: {' '.join(failure.message.split())}") from None
-    if not records:
-        raise CrawlerError("ok: the list is rightly empty")
     if source.kind == "jobs":
         return [
             job_of(source, record | ({"id": identity(record)} if "url" in record else {})).to_json()

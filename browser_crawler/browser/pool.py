@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any, Protocol
 
-from playwright.async_api import BrowserContext
+from playwright.async_api import BrowserContext, Page
 
 from browser_crawler.browser.chromium import BrowserLost, Chromium, Instance
 from browser_crawler.browser.identity import Identity
@@ -19,7 +19,6 @@ from browser_crawler.browser.logins import (
     session_storage_of,
 )
 from browser_crawler.browser.session import PooledContext
-from browser_crawler.browser.tab import Tab
 from browser_crawler.config.settings import Settings
 from browser_crawler.model.replies import MAX_BODY
 from browser_crawler.network.gateway import DialFailure, Gateway
@@ -126,13 +125,13 @@ class SourceSession:
                 self._busy -= 1
                 self._idle.set()
 
-    async def note_login(self, pooled: PooledContext, tab: Tab | None) -> None:
+    async def note_login(self, pooled: PooledContext, page: Page | None) -> None:
         """Remembers the login after a good page. A cookie that changes on each visit must survive a browser crash."""
         if self.logged_in:
             with suppress(Exception):
                 async with asyncio.timeout(_STATE_SECONDS):
                     self._state["cookies"] = await pooled.context.cookies()
-                    self._session_storage.update(await read_session_storage(tab.page) if tab else {})
+                    self._session_storage.update(await read_session_storage(page) if page else {})
 
     @property
     def noted_login(self) -> State | None:

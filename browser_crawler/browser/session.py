@@ -5,11 +5,12 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 
-from playwright.async_api import BrowserContext
+from playwright.async_api import BrowserContext, Page
+from playwright.async_api import Error as PlaywrightError
 
 from browser_crawler.browser.chromium import Instance, closing
 from browser_crawler.browser.identity import HONEST_AGENT, Identity
-from browser_crawler.browser.interception import ProxyBypass
+from browser_crawler.browser.interception import Interceptor, ProxyBypass
 from browser_crawler.browser.logins import SessionStorage, login_values, restore_session_storage
 from browser_crawler.browser.tab import Tab
 from browser_crawler.model.replies import Reply, Request
@@ -52,6 +53,15 @@ class PooledContext:
                 self._idle.append(tab)
             elif not self.instance.lost:
                 await tab.close()
+
+    async def open_page(self) -> Page:
+        """Opens a page for a person or a program. Unlike a tab, it keeps its pop-ups."""
+        async with self.instance.answering():
+            page = await self.context.new_page()
+            await self._prepare_page(page)
+            await restore_session_storage(page, self._session_storage)
+        self.context.on("page", self._prepare_page)
+        return page
 
     async def fetch(self, request: Request, seconds: float) -> Reply:
         """Sends one request without a tab.
@@ -101,6 +111,12 @@ class PooledContext:
             await self.identity.set_client_hints(devtools)
             await restore_session_storage(page, self._session_storage)
         return Tab(page, devtools, self.bypass)
+
+    async def _prepare_page(self, page: Page) -> None:
+        with suppress(PlaywrightError):  # A pop-up may be gone at once.
+            devtools = await self.context.new_cdp_session(page)
+            await self.identity.set_client_hints(devtools)
+            await Interceptor(devtools, self.bypass).expect(Request("about:blank"))
 
     def _count_load(self) -> None:
         self.loads += 1

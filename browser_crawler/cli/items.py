@@ -26,8 +26,12 @@ def extract(
 ) -> None:
     """Read a saved reply with a source's selectors. Prints JSON Lines and stores nothing."""
     from browser_crawler.api.extract import extract_file
+    from browser_crawler.sources.catalog import load_source
 
-    for row in extract_file(workspace_of(context), source, file, url):
+    workspace = workspace_of(context)
+    if not (rows := extract_file(workspace, load_source(workspace, source), file, url)):
+        raise CrawlerError("ok: the list is rightly empty")
+    for row in rows:
         print_json(row)
 
 

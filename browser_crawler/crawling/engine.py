@@ -23,6 +23,7 @@ from browser_crawler.crawling.evidence import EvidenceRecorder
 from browser_crawler.crawling.fetch import Fetcher
 from browser_crawler.crawling.kind import Kind, Kinds
 from browser_crawler.crawling.last_good import LastGood
+from browser_crawler.crawling.lending import lend_page
 from browser_crawler.crawling.login_refresh import SavedLogin
 from browser_crawler.crawling.mirrors import Mirrors
 from browser_crawler.crawling.observer import Observer
@@ -191,13 +192,8 @@ class Engine:
     @asynccontextmanager
     async def page(self, source: Source) -> AsyncIterator[Page]:
         """Lend a Playwright page that has the source's proxy and login. It is closed afterwards."""
-        async with (
-            self.open(source) as context,
-            context.fetcher.lease_proxy(keep=context.session.logged_in),
-            context.session.lend_context() as pooled,
-            pooled.tab() as tab,
-        ):
-            yield tab.page
+        async with self.open(source) as context, lend_page(context) as page:
+            yield page
 
     async def crawl(
         self, source: Source, only_route: int | None = None, due: Callable[[], bool] | None = None

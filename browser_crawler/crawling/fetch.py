@@ -187,7 +187,7 @@ class Fetcher:
             attempt.replies[:] = map(conditional.complete, list(attempt.replies))
         extracted = self._parse(spec, attempt)
         await self.throttle.note_quota(attempt.address, attempt.replies[-1])
-        await self.session.note_login(attempt.pooled, attempt.tab)
+        await self.session.note_login(attempt.pooled, attempt.tab.page if attempt.tab else None)
         # A reply that was cut short would be read again after every "not modified".
         if conditional and not extracted.cut_short and not self.secrets.certain.finds(attempt.replies[0].body):
             await conditional.keep(attempt.replies[0])

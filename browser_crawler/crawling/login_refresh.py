@@ -38,8 +38,11 @@ class SavedLogin:
         if self._test_page is None or isinstance(spec, Route):
             self._test_page = spec, request
 
-    async def save(self) -> str | None:
-        """Save the session's cookies, or return a note for the user on why not. No page may be in flight."""
+    async def save(self, *, seen_working: bool = True) -> str | None:
+        """Save the session's cookies, or return a note for the user on why not. No page may be in flight.
+
+        Without `seen_working`, no page has been read in this session by the source's own rules.
+        """
         if (saved := self._saved) is None:
             return None
         fresh = refreshed(saved, await self._session.state())
@@ -48,7 +51,8 @@ class SavedLogin:
             return None
         before, after = _credentials(saved), _credentials(fresh)
         if replaced := {key for key, value in before.items() if after.get(key, value) != value}:
-            if not self._test_page or not await self._is_member(*self._test_page, replaced):
+            page = self._test_page
+            if not (await self._is_member(*page, replaced, seen_working) if page else not seen_working):
                 return Phrase("warning.login_kept", source=self._source.name)
             if load_login(self._path) != saved:
                 return None
@@ -58,14 +62,16 @@ class SavedLogin:
         self._saved = fresh
         return None
 
-    async def _is_member(self, spec: PageSpec, request: Request, replaced: set[tuple[str, str]]) -> bool:
+    async def _is_member(
+        self, spec: PageSpec, request: Request, replaced: set[tuple[str, str]], seen_working: bool
+    ) -> bool:
         """Read a page with the new session and with none, and tell whether the site treats them differently."""
-        if self._source.login.check and spec.format == "html":
+        if seen_working and self._source.login.check and spec.format == "html":
             return True  # The page has shown it.
         ours = await self._titles(spec, request)
         if isinstance(ours, Outcome):
             # With no answer, a cookie that works only once must not be lost, and the copy keeps the old one.
-            return ours in (Outcome.UNREACHABLE, Outcome.LIMITED)
+            return ours in (Outcome.UNREACHABLE, Outcome.LIMITED) or (ours is Outcome.BROKEN and not seen_working)
         async with self._session.logged_out():
             theirs = await self._titles(spec, request)
             handed = _credentials(await self._session.state())

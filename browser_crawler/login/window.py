@@ -5,9 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from playwright.async_api import Error as PlaywrightError
-from playwright.async_api import Page
 
-from browser_crawler.browser.interception import Interceptor
 from browser_crawler.browser.logins import (
     SessionStorage,
     State,
@@ -16,7 +14,7 @@ from browser_crawler.browser.logins import (
     with_session_storage,
 )
 from browser_crawler.browser.session import PooledContext
-from browser_crawler.model.replies import Reply, Request
+from browser_crawler.model.replies import Reply
 
 _POLL_SECONDS, _ANSWER_SECONDS, _CAPTURE_SECONDS = 0.25, 2, 20
 # A page may show the account just before it has stored its token.
@@ -42,9 +40,7 @@ class LoginWindow:
         return bool(self._addresses) and self._addresses[0] != self._addresses[-1]
 
     async def open(self, url: str, seconds: float) -> None:
-        page = await self._context.new_page()
-        await self._prepare_page(page)
-        self._context.on("page", self._prepare_page)
+        page = await self._pooled.open_page()
         page.on("framenavigated", lambda _: self._addresses.append(page.url.partition("?")[0]))
         await page.goto(url, wait_until="commit", timeout=seconds * 1000)
 
@@ -64,12 +60,6 @@ class LoginWindow:
                 return await capture_state(self._context, self._session_storage)
         origins = [origin for origin in self._origins.values() if origin["localStorage"]]
         return with_session_storage({"cookies": self._cookies, "origins": origins}, self._session_storage)
-
-    async def _prepare_page(self, page: Page) -> None:
-        with suppress(PlaywrightError):  # A pop-up may be gone at once.
-            devtools = await self._context.new_cdp_session(page)
-            await self._pooled.identity.set_client_hints(devtools)
-            await Interceptor(devtools, self._pooled.bypass).expect(Request("about:blank"))
 
     async def _poll(self, is_logged_in: Callable[[Reply], bool] | None) -> bool:
         shown = False

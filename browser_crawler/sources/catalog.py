@@ -1,7 +1,9 @@
 """Which sources a workspace has: the built-in ones, and the user's files, which replace them by name."""
 
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,8 @@ BUILTIN = Path(__file__).with_name("builtin")
 ON_BY_DEFAULT = ("github", "hackernews", "reddit", "v2ex", "juejin", "zhihu", "producthunt")
 # A name becomes part of file names.
 NAME = re.compile(r"\w[\w-]{0,63}")
+
+SourceRef = str | Mapping[str, Any]  # A source's name, or what its file would hold.
 
 
 def source_files(workspace: Workspace) -> dict[str, Path]:
@@ -76,6 +80,33 @@ def load_source(workspace: Workspace, name: str, files: dict[str, Path] | None =
     name = name.lower()
     laid_over = next((keys for key, keys in workspace.settings.source.items() if key.lower() == name), {})
     return parse_source(read_text(files[name]), files[name], laid_over)
+
+
+def source_of(workspace: Workspace, source: SourceRef, *, needs_routes: bool = True) -> Source:
+    """Loads the source with this name, or checks one that a program gives as a dict."""
+    if isinstance(source, str):
+        return load_sources(workspace, [source])[0]
+    if not isinstance(source, Mapping):
+        kind = type(source).__name__
+        raise UsageError(f'Give the name of one source, such as "hackernews", or a dict, not a {kind}.')
+    for key in source.keys() & {"path", "script"}:
+        raise UsageError(f"The source: {key}: unknown key.")
+    name = source.get("name", "unnamed")
+    if not isinstance(name, str) or not NAME.fullmatch(name):
+        raise UsageError("The source: name: may have only letters, digits, - and _.")
+    table = {"title": name, **source, "name": name.lower(), "path": workspace.sources / f"{name.lower()}.toml"}
+    if needs_routes or table.get("routes"):
+        checked = check(Source, table, "The source")
+    else:
+        stand_in = {"url": "https://example.invalid/", "format": "feed"}
+        checked = check(Source, table | {"routes": stand_in}, "The source").model_copy(update={"routes": ()})
+    if "name" in source:
+        return checked
+    # The same addresses give the same name, so that a later call finds the items and the login of this one.
+    place = [checked.kind, checked.login.url, [route.url for route in checked.routes], checked.vars]
+    name = f"source-{sha256(json.dumps(place, sort_keys=True).encode()).hexdigest()[:10]}"
+    named = {"name": name, "title": source.get("title", name), "path": checked.path.with_stem(name)}
+    return checked.model_copy(update=named)
 
 
 def parse_source(text: str, path: Path, laid_over: dict[str, Any] | None = None) -> Source:
