@@ -4,8 +4,8 @@ The key `AREA.NAME` is the entry NAME in `locales/LANGUAGE/AREA.toml`. An entry 
 on `{n}` is a pair: the form for one, and the form for any other number.
 """
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, tzinfo
 from functools import cache
 from pathlib import Path
@@ -127,6 +127,7 @@ class Translator:
     zone: tzinfo = UTC
     own_title: str | None = None
     area: str = "digest"
+    category_titles: Mapping[str, str] = field(default_factory=dict)
 
     def __call__(self, key: str, /, **values: object) -> str:
         """Translates a key: `words("stories", n=3)`. A short key is looked for in `area`, then in the digest's."""
@@ -154,7 +155,7 @@ class Translator:
         return f"{self.title} · {subject}"
 
     def category(self, name: str) -> str:
-        return _entry(self.language, f"category.{name}") or name
+        return self.category_titles.get(name) or _entry(self.language, f"category.{name}") or name
 
     def outcome(self, name: str) -> str:
         return self(f"outcome.{name}")

@@ -41,7 +41,7 @@ def digest(
             open_in_browser(page)
         return
     contents = read_digest(workspace, date)
-    words = workspace.settings.translator()
+    words = workspace.translator()
     if form == DigestFormat.JSON:
         print_json(as_json(contents, words))
     else:

@@ -8,7 +8,7 @@ import typer
 
 from browser_crawler.cli.common import ExportFormat, data_output, opened, print_json, say, workspace_of
 from browser_crawler.clock import parse_duration, utc_now
-from browser_crawler.errors import CrawlerError, UsageError, suggest
+from browser_crawler.errors import CrawlerError, UsageError
 
 commands = typer.Typer()
 
@@ -71,7 +71,8 @@ def export(
         raise UsageError(f"--last: {error}.") from None
     opened(context)
     rows = (
-        item.to_json() for item in all_items([name.lower() for name in source or ()], _check_category(category), since)
+        item.to_json()
+        for item in all_items([name.lower() for name in source or ()], _check_category(context, category), since)
     )
     if format is ExportFormat.CSV:
         data_output()
@@ -98,7 +99,7 @@ def search(
     if not 1 <= len(words) <= 50:
         raise UsageError("Give 1 to 50 words to search for.")
     zone = opened(context).settings.zone
-    items = search_items(words, limit, [name.lower() for name in source or ()], _check_category(category))
+    items = search_items(words, limit, [name.lower() for name in source or ()], _check_category(context, category))
     for item in items:
         if as_json:
             print_json(item.to_json())
@@ -110,11 +111,11 @@ def search(
         say(f"These are the newest {limit}; --limit gives more.")
 
 
-def _check_category(category: str | None) -> str | None:
-    if category is None:
+def _check_category(context: typer.Context, category: str | None) -> str | None:
+    if not category or category.isspace():
         return None
-    from browser_crawler.pipeline.classify import CATEGORIES
+    from browser_crawler.pipeline.categories import category_name
+    from browser_crawler.pipeline.classify import check_category
 
-    if category.lower() not in CATEGORIES:
-        raise UsageError(f"There is no category {category!r}. {suggest(category, CATEGORIES)}")
-    return category.lower()
+    check_category(name := category_name(category), workspace_of(context).rules_file, "--category")
+    return name

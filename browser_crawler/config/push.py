@@ -5,17 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from browser_crawler.errors import suggest
+from browser_crawler.pipeline.categories import CategoryName
 from browser_crawler.pipeline.terms import Terms
 from browser_crawler.tomlfile import AnyCase, OneOrMany, Table
-
-
-def _category(name: str) -> str:
-    from browser_crawler.pipeline.classify import CATEGORIES
-
-    if name not in CATEGORIES:
-        raise ValueError(f"unknown category. {suggest(name, CATEGORIES)}")
-    return name
 
 
 def _server(url: str) -> str:
@@ -25,7 +17,6 @@ def _server(url: str) -> str:
 
 
 Kind = Annotated[Literal["editions", "alerts"], AnyCase]
-Category = Annotated[str, AfterValidator(_category), AnyCase]
 
 
 class Destination(Table):
@@ -34,7 +25,8 @@ class Destination(Table):
     server: Annotated[str, AfterValidator(_server)] | None = None
     proxy: str | None = Field(default=None, repr=False)
     send: Annotated[tuple[Kind, ...], OneOrMany] = ("editions", "alerts")
-    categories: Annotated[tuple[Category, ...], OneOrMany] = ()
+    categories: Annotated[tuple[CategoryName, ...], OneOrMany] = ()
+    sources: Annotated[tuple[Annotated[str, AnyCase], ...], OneOrMany] = ()
     keywords: Terms = ()
     limit: int | None = Field(default=None, ge=1, le=1000)
     watch: Terms = ()

@@ -4,7 +4,7 @@ import io
 import os
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -13,6 +13,8 @@ from dotenv import dotenv_values
 from browser_crawler.config.settings import Settings
 from browser_crawler.errors import UsageError
 from browser_crawler.files import read_text
+from browser_crawler.i18n import Translator
+from browser_crawler.pipeline.categories import CATEGORIES
 from browser_crawler.tomlfile import load_toml
 
 
@@ -33,7 +35,23 @@ class Workspace:
 
     @cached_property
     def settings(self) -> Settings:
-        return load_toml(Settings, self.settings_file) if self.settings_file.exists() else Settings()
+        settings = load_toml(Settings, self.settings_file) if self.settings_file.exists() else Settings()
+        for name, destination in settings.push.items():
+            for category in set(destination.categories) - set(CATEGORIES):
+                from browser_crawler.pipeline.classify import check_category  # Slow to import, and seldom needed.
+
+                check_category(category, self.rules_file, f"{self.settings_file}: push.{name}.categories")
+        return settings
+
+    def translator(self) -> Translator:
+        """Makes the digest's translator, which also knows the titles of the user's categories."""
+        from browser_crawler.pipeline.classify import load_rules
+
+        try:
+            titles = load_rules(self.rules_file).titles()
+        except UsageError:  # Every crawl reports it. It must not also stop an edition or an alert.
+            titles = {}
+        return replace(self.settings.translator(), category_titles=titles)
 
     @cached_property
     def env(self) -> Mapping[str, str]:

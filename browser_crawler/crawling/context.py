@@ -1,6 +1,7 @@
 """Reads the pages of one source through its session, for the code of its kind."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from typing import Any
@@ -65,6 +66,20 @@ class CrawlContext:
     def can_change_proxy(self) -> bool:
         """Whether a ban falls on one proxy of a pool, rather than on the source."""
         return bool(self.profile.pool) and not self.session.logged_in
+
+    @property
+    def list_name(self) -> str:
+        """Names the list that is being read by its variables' values. It is empty if the source has one list."""
+        return self.redact(" ".join(self.source.vars[name] or '""' for name in self.source.var_lists))
+
+    @contextmanager
+    def reading(self, variant: Source) -> Iterator[None]:
+        """Fill in the following requests and fields with the variables of one of the source's variants."""
+        whole, self.source = self.source, variant
+        try:
+            yield
+        finally:
+            self.source = whole
 
     def start_route(self, number: int) -> None:
         """Name the route that the following pages belong to, for progress, baselines and evidence."""

@@ -44,6 +44,7 @@ class Part:
     reason: str | None = None  # Why it looks wrong.
     evidence: str | None = None
     ran_out: bool = False  # The site had no more. A list that the user's limit ends says nothing by its length.
+    is_whole: bool = False  # It was read without a failure, whatever became of the source's other lists.
     _rows: set[int] = field(default_factory=set)
 
     def add_page(self, extracted: ExtractResult) -> None:
@@ -82,6 +83,10 @@ class DriftWatch:
         self._lists.append(Part(name, baseline_route(self._source, number), step))
         return self._lists[-1]
 
+    def note_whole_list(self) -> None:
+        """Let the latest list count towards its baseline, even if another list of this crawl fails."""
+        self._lists[-1].is_whole = True
+
     async def first_page(self, part: Part, number: int, route: Route, page: FetchedPage) -> None:
         """Compare a list's first page with its baseline, while its tab is still open."""
         extracted = page.extracted
@@ -115,7 +120,7 @@ class DriftWatch:
                 await run_in_db_thread(
                     baselines.note_drift, self._source.name, part.route, part.name, part.shape, part.reason, part.step
                 )
-            elif part.shape and result.outcome is Outcome.OK:  # A crawl that failed may have seen half of a list.
+            elif part.shape and (part.is_whole or result.outcome is Outcome.OK):  # Else it may be half of a list.
                 is_big_enough = part.shape.rows >= (3 if part.name == _DETAILS else 1)
                 await run_in_db_thread(
                     baselines.note_healthy,

@@ -11,6 +11,7 @@ from browser_crawler.crawling.paging import Page, Paginator
 from browser_crawler.crawling.routes import RouteLog, check_route_cooldown, start_route_cooldown
 from browser_crawler.crawling.sink import Row, Sink
 from browser_crawler.crawling.snapshot import Snapshot
+from browser_crawler.crawling.variants import crawl_variants
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase, joined
 from browser_crawler.model.replies import PageFailure
@@ -41,6 +42,18 @@ class ListCrawler:
         values: Mapping[str, Any] | None = None,
         *,
         heed_cooldowns: bool,
+    ) -> Result:
+        """Read a list into a sink, or one list after another if a variable of the source has several values."""
+
+        async def crawl_list(usable: Sequence[tuple[int, Route]], variables: Mapping[str, str]) -> Result:
+            return await self._crawl_list(usable, sink, {**variables, **(values or {})}, heed_cooldowns)
+
+        if self._context.source.var_lists:
+            return await crawl_variants(self._context, routes, crawl_list)
+        return await crawl_list(routes, {})
+
+    async def _crawl_list(
+        self, routes: Sequence[tuple[int, Route]], sink: Sink, values: Mapping[str, Any], heed_cooldowns: bool
     ) -> Result:
         """Read one list into a sink by the first route that gives rows, even if a later page of it then fails."""
         context, result, log = self._context, Result(self._context.source.name), RouteLog(self._context)

@@ -10,7 +10,7 @@ from browser_crawler.config.digest import DigestSettings
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.digest.ranking import RankedStory, top_stories
 from browser_crawler.digest.stories import DAY, stories_of_editions, stories_of_last_day
-from browser_crawler.pipeline.classify import CATEGORIES
+from browser_crawler.pipeline.categories import CATEGORIES
 from browser_crawler.store.stories import Edition, FailedSource, failed_sources
 
 

@@ -28,7 +28,7 @@ class Feed:
 
 
 def recent_feed(workspace: Workspace, now: datetime) -> Feed:
-    words = workspace.settings.translator()
+    words = workspace.translator()
     stories = stories_between(now - FEED_PERIOD, now + timedelta(days=1), workspace.settings.filter, limit=FEED_STORIES)
     stories.sort(key=lambda story: story.first_seen, reverse=True)
     entries = [(each, _html(each, words)) for each in stories]

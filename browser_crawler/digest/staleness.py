@@ -12,7 +12,8 @@ def site_inputs(workspace: Workspace) -> str:
     """Hashes the items and settings that the site is made from. Empty while nothing is stored."""
     settings, newest = workspace.settings, newest_item()
     inputs = f"{newest} {settings.filter.model_dump_json()} {settings.digest.model_dump_json()}"
-    return sha256(inputs.encode()).hexdigest() if newest else ""
+    rules = workspace.rules_file.read_bytes() if workspace.rules_file.is_file() else b""  # For its titles.
+    return sha256(inputs.encode() + rules).hexdigest() if newest else ""
 
 
 def site_is_stale(workspace: Workspace) -> bool:

@@ -12,6 +12,9 @@ _UNSAFE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\u
 
 _DRIFT = timedelta(hours=12)  # Of a date that was read from "3 hours ago".
 
+# The extra field that names an item's list, where its source reads several.
+LISTED_IN = "listed_in"
+
 
 def clean_text(text: str) -> str:
     """Returns the text as one line that is safe to store, print and put in a feed."""

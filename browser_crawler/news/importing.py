@@ -26,6 +26,7 @@ from browser_crawler.redaction import Redactor
 from browser_crawler.sources.catalog import load_source, source_files
 from browser_crawler.sources.date_column import DateColumn
 from browser_crawler.sources.document import parse_json
+from browser_crawler.sources.format import Source
 from browser_crawler.sources.records import Record, is_garbled, item_of, tidy
 from browser_crawler.store.items import items_like
 
@@ -166,10 +167,10 @@ class Tally:
     old: int = 0
 
 
-def _is_ranked(workspace: Workspace, files: dict[str, Path], source: str) -> bool | None:
+def _source_named(workspace: Workspace, files: dict[str, Path], source: str) -> Source | None:
     """Return what the source's file says, if there is one that can be read."""
     with suppress(UsageError):
-        return load_source(workspace, source, files).ranked if source in files else None
+        return load_source(workspace, source, files) if source in files else None
     return None
 
 
@@ -183,7 +184,7 @@ def import_file(workspace: Workspace, path: Path, now: datetime) -> Tally:
     pipeline, items = ItemPipeline(workspace), ItemFile(path, now, workspace.settings.zone)
     tally = Tally(items.faults, items.notes)
     identifiers: dict[str, Identifier] = defaultdict(Identifier)
-    is_ranked = cache(partial(_is_ranked, workspace, source_files(workspace)))
+    source_named = cache(partial(_source_named, workspace, source_files(workspace)))
     redactors = {name: Redactor(secrets) for name, secrets in secrets_by_source(workspace).items()}
     for batch in chunked(items, 2000):
         by_source = defaultdict(list)
@@ -191,7 +192,8 @@ def import_file(workspace: Workspace, path: Path, now: datetime) -> Tally:
             by_source[item.source].append(_without_secrets(item, redactors.get(item.source, redactors[None])))
         for source, rows in by_source.items():
             named = identifiers[source].identify(rows, items_like(rows))
-            done = pipeline.process(((item, None) for item in named), now, ranked=is_ranked(source))
+            ranked, category = (its.ranked, its.category) if (its := source_named(source)) else (None, None)
+            done = pipeline.process(((item, None) for item in named), now, ranked=ranked, category=category)
             tally.kept, tally.new, tally.old = tally.kept + done.kept, tally.new + done.new, tally.old + done.old
         tally.read += len(batch)
     mark_site_stale(workspace)

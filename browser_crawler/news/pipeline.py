@@ -33,18 +33,22 @@ class ItemPipeline:
         now: datetime,
         min_score: int | None = None,
         ranked: bool | None = None,
+        category: str | None = None,
     ) -> Processed:
-        """Store one source's items, each with its place in its list. `ranked` is what the source says of itself."""
+        """Store one source's items, each with its place in its list. `ranked` and `category` are the source's keys."""
         entries = list(entries)
         rules = self._filter if min_score is None else self._filter.model_copy(update={"min_score": min_score})
         kept = [
-            (replace(item, category=self._classifier.classify(item.title, item.summary, item.url).category), position)
+            (replace(item, category=category or self._category(item)), position)
             for item, position in entries
             if not rules.rejects(item)
         ]
         is_ranked = _looks_ranked([item for item, _ in entries]) if ranked is None else ranked
         old = set() if is_ranked else _old([item for item, _ in kept], now)
         return Processed(len(kept), save_items(kept, now, old), len(old))
+
+    def _category(self, item: Item) -> str:
+        return self._classifier.classify(item.title, item.summary, item.url).category
 
 
 def _looks_ranked(items: Sequence[Item]) -> bool:

@@ -12,7 +12,7 @@ from browser_crawler.crawling.sink import Row, Sink, garbled_warning
 from browser_crawler.crawling.throttle import cache_key
 from browser_crawler.i18n import Phrase, joined
 from browser_crawler.model.identity import Identifier
-from browser_crawler.model.items import Item
+from browser_crawler.model.items import LISTED_IN, Item
 from browser_crawler.model.results import Result
 from browser_crawler.news.pipeline import ItemPipeline, Processed
 from browser_crawler.pipeline.links import canonical
@@ -47,6 +47,8 @@ class NewsSink(Sink):
         items = self._identifier.identify(items, await run_in_db_thread(items_like, items))
         for row, item in zip(rows, items, strict=True):
             row.record["id"] = item.id
+            if name := self._context.list_name:
+                row.record[LISTED_IN] = name
         return list(rows)
 
     async def add_details(self, rows: Sequence[Row]) -> None:
@@ -92,7 +94,9 @@ class NewsSink(Sink):
 
     async def _process(self, entries: Iterable[tuple[Item, int | None]]) -> Processed:
         source, now = self._source, self._context.clock()
-        return await run_in_db_thread(self._pipeline.process, list(entries), now, source.min_score, source.ranked)
+        return await run_in_db_thread(
+            self._pipeline.process, list(entries), now, source.min_score, source.ranked, source.category
+        )
 
     async def _add_detail(self, detail: Detail, record: Record) -> None:
         """Add the fields of an item's own page. If that fails, the item stays as the list gave it."""

@@ -33,8 +33,11 @@ def queue_watched(workspace: Workspace, state: DestinationState, now: datetime) 
     terms, newest = workspace.settings.push[state.name].watch, newest_item()
     if not terms or newest == state.watched_item:
         return
+    chosen = workspace.settings.push[state.name].sources
     watched, sources, entries = Words(terms), source_titles(), []
     for item in items_seen_after(max(state.watched or now, now - DAY) - _OVERLAP):
+        if chosen and item.source not in chosen:
+            continue
         if workspace.settings.filter.blocks(item.title, item.summary, item.url):
             continue
         if found := watched.found_in(item.title) or watched.found_in(item.summary or ""):
@@ -91,9 +94,11 @@ def _edition_message(workspace: Workspace, name: str, days: Sequence[date]) -> M
 
 
 def _wanted(stories: Sequence[RankedStory], destination: Destination) -> list[RankedStory]:
+    if destination.sources:
+        stories = [story for story in stories if any(at.source in destination.sources for at in story.listings)]
     if destination.categories:
         stories = [story for story in stories if story.category in destination.categories]
-    elif not destination.keywords:
+    elif not (destination.keywords or destination.sources):
         stories = [story for story in stories if story.category != "general"]
     if not destination.keywords:
         return list(stories)

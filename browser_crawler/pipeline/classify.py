@@ -3,16 +3,20 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache
+from difflib import get_close_matches
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from browser_crawler.errors import UsageError, suggest
+from browser_crawler.files import read_text
+from browser_crawler.pipeline.categories import CATEGORIES, category_name
 from browser_crawler.pipeline.links import domains_of
 from browser_crawler.pipeline.terms import Domain, Domains, Term, Terms
 from browser_crawler.pipeline.words import Tokens, Words, tokens_of
-from browser_crawler.tomlfile import Table, load_toml
+from browser_crawler.tomlfile import Table, check, load_toml, parse_toml
 
 STRONG, NORMAL, WEAK = 6.0, 3.0, 1.0
 # A category needs this much; with less, an item is `general`.
@@ -34,6 +38,7 @@ Weight = Annotated[float, Field(ge=-1000, le=1000)]
 
 
 class CategoryRules(Table):
+    title: str | None = None
     strong: Terms = ()
     words: Terms = ()
     weak: Terms = ()
@@ -61,25 +66,35 @@ class CategoryRules(Table):
         return dict.fromkeys(self.hosts, NORMAL) | self.host_weights
 
 
-class RuleFile(Table):
+class RuleFile(BaseModel):
+    """The words that are off, and a table for each category."""
+
+    model_config = ConfigDict(frozen=True, extra="allow", defer_build=True)
+    __pydantic_extra__: dict[str, CategoryRules]
+
     off: Terms = ()
-    ai: CategoryRules | None = None
-    frontend: CategoryRules | None = None
-    languages: CategoryRules | None = None
-    backend: CategoryRules | None = None
-    devops: CategoryRules | None = None
-    security: CategoryRules | None = None
-    mobile: CategoryRules | None = None
-    tools: CategoryRules | None = None
-    hardware: CategoryRules | None = None
-    career: CategoryRules | None = None
-    general: CategoryRules | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _explain_likely_slips(cls, file: dict[str, Any]) -> dict[str, Any]:
+        for key, table in file.items():
+            if key != "off" and not isinstance(table, Mapping):
+                raise ValueError(f"{key}: should be a [category], or stand below one. Only `off` stands above them.")
+            if key != "off" and "title" not in table and (name := category_name(key)) not in CATEGORIES:
+                for near in get_close_matches(name, CATEGORIES, n=1, cutoff=0.85):
+                    raise ValueError(f"{key}: Did you mean {near!r}? If it is a new category, give it a `title`.")
+        return file
 
     def categories(self) -> Iterator[tuple[str, CategoryRules]]:
-        return ((name, rules) for name, rules in self if isinstance(rules, CategoryRules))
+        return ((category_name(key), rules) for key, rules in self.__pydantic_extra__.items())
 
-
-CATEGORIES: tuple[str, ...] = tuple(name for name in RuleFile.model_fields if name != "off")
+    def titles(self) -> dict[str, str]:
+        """Returns the titles of the new categories, and of the built-in ones that are given another."""
+        return {
+            category_name(key): rules.title or key
+            for key, rules in self.__pydantic_extra__.items()
+            if rules.title or category_name(key) not in CATEGORIES
+        }
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,7 +162,23 @@ class Classifier:
 
 def load_classifier(user_rules: Path) -> Classifier:
     """Loads the built-in rules, and over them the user's file if there is one."""
-    return Classifier(_built_in(), [load_toml(RuleFile, user_rules)] if user_rules.exists() else [])
+    return Classifier(_built_in(), [load_rules(user_rules)])
+
+
+def load_rules(user_rules: Path) -> RuleFile:
+    return parse_rules(read_text(user_rules) if user_rules.exists() else "", user_rules)
+
+
+@lru_cache(maxsize=1)  # Each of hundreds of sources may have its category checked.
+def parse_rules(text: str, path: Path) -> RuleFile:
+    return check(RuleFile, parse_toml(text, path), path)
+
+
+def check_category(name: str, user_rules: Path, place: str) -> None:
+    """Raises UsageError unless the category is built in or the user's own. `place` says where it was named."""
+    if name not in CATEGORIES and name not in (own := load_rules(user_rules).titles()):
+        hint = f"{suggest(name, {*CATEGORIES, *own})} A new one needs a table in {user_rules}."
+        raise UsageError(f"{place}: there is no category {name!r}. {hint}")
 
 
 @cache

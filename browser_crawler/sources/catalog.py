@@ -10,6 +10,7 @@ from typing import Any
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import UsageError, suggest
 from browser_crawler.files import read_text
+from browser_crawler.pipeline.classify import check_category
 from browser_crawler.sources.format import Source
 from browser_crawler.tomlfile import check, parse_toml
 
@@ -38,7 +39,8 @@ def enabled_names(workspace: Workspace) -> list[str]:
 def checked_source_files(workspace: Workspace) -> dict[str, Path]:
     """Finds the sources' files. Raises UsageError if bc.toml names a source that has no file."""
     settings, files = workspace.settings, source_files(workspace)
-    for key, names in (("sources", settings.sources or ()), ("source", settings.source)):
+    pushed = [(f"push.{name}.sources", destination.sources) for name, destination in settings.push.items()]
+    for key, names in (("sources", settings.sources or ()), ("source", settings.source), *pushed):
         for name in names:
             if name.lower() not in files:
                 raise UsageError(f"{workspace.settings_file}: {key}: no source {name!r}. {suggest(name, files)}")
@@ -79,7 +81,10 @@ def load_source(workspace: Workspace, name: str, files: dict[str, Path] | None =
         raise UsageError(f"There is no source {name!r} in {workspace.sources} or built in. {suggest(name, files)}")
     name = name.lower()
     laid_over = next((keys for key, keys in workspace.settings.source.items() if key.lower() == name), {})
-    return parse_source(read_text(files[name]), files[name], laid_over)
+    source = parse_source(read_text(files[name]), files[name], laid_over)
+    if source.category:
+        check_category(source.category, workspace.rules_file, f"{name}: category")
+    return source
 
 
 def source_of(workspace: Workspace, source: SourceRef, *, needs_routes: bool = True) -> Source:
@@ -118,7 +123,7 @@ def parse_source(text: str, path: Path, laid_over: dict[str, Any] | None = None)
     if not NAME.fullmatch(name):
         raise UsageError(f"{path}: a source's name may have only letters, digits, - and _. Rename the file.")
     table = parse_toml(text, path)
-    for key in ("name", "path", "script"):
+    for key in ("name", "path", "script", "var_lists"):
         if key in table:
             raise UsageError(f"{path}: {key}: unknown key. A source is named by its file; `title` is what is shown.")
     script = path.with_suffix(".py")
@@ -128,7 +133,8 @@ def parse_source(text: str, path: Path, laid_over: dict[str, Any] | None = None)
         return source
     keys = {key: value for key, value in laid_over.items() if key not in source.vars}
     more_vars = keys.pop("vars", {})
-    variables = {**source.vars, **{key: value for key, value in laid_over.items() if key in source.vars}}
+    variables = {**source.vars, **source.var_lists}
+    variables |= {key: value for key, value in laid_over.items() if key in source.vars}
     variables = variables | more_vars if isinstance(more_vars, dict) else more_vars
     if isinstance(keys.get("city_codes"), dict):
         keys["city_codes"] = source.city_codes | keys["city_codes"]

@@ -4,6 +4,8 @@ import re
 import zlib
 from contextlib import suppress
 from datetime import timedelta
+from itertools import product
+from math import prod
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -14,6 +16,7 @@ from browser_crawler.config.jobs import SearchTerms
 from browser_crawler.config.settings import ZoneName
 from browser_crawler.errors import nearest, suggest
 from browser_crawler.i18n import Phrase
+from browser_crawler.pipeline.categories import CategoryName
 from browser_crawler.pipeline.dates import checked_format
 from browser_crawler.pipeline.links import web_link
 from browser_crawler.sources.placeholders import BUILT_IN, names_in
@@ -27,6 +30,7 @@ from browser_crawler.tomlfile import AnyCase, Duration, OneOrMany, Table
 SEARCH_VARS = ("keyword", "city", "city_code", "address")
 _REQUIRED_FIELDS = {"news": ("title", "url"), "jobs": ("title", "url")}  # By kind.
 _FOR_BOARDS = ("channel", "currency", "keywords", "cities", "city_codes", "addresses", "detail")
+_MOST_LISTS = 1000
 
 
 def _pattern(text: str) -> str:
@@ -240,6 +244,8 @@ class Source(Table):
     name: str
     path: Path
     script: Path | None = None
+    # The variables that have several values. `vars` has the first of each.
+    var_lists: dict[str, tuple[str, ...]] = Field(default_factory=dict)
 
     title: str
     kind: Annotated[Literal["news", "jobs"], AnyCase] = "news"
@@ -247,6 +253,7 @@ class Source(Table):
     limit: int | None = Field(default=None, ge=1)
     min_score: int | None = None
     ranked: bool | None = None
+    category: CategoryName | None = None
     queue: Annotated[str, Field(pattern=r"^\w[\w-]{0,63}$"), AnyCase] = "default"
     proxy: str | None = None
     delay: Annotated[tuple[Seconds, Seconds], BeforeValidator(_delay)] = (1, 3)
@@ -287,6 +294,31 @@ class Source(Table):
             if (phrase := Phrase(f"setup.{self.name}")) == self.setup:
                 return phrase
         return self.setup
+
+    def variants(self) -> list["Source"]:
+        """Returns the source once for each combination of its variables' values."""
+        combinations = (dict(zip(self.var_lists, each, strict=True)) for each in product(*self.var_lists.values()))
+        return [self.model_copy(update={"vars": self.vars | values}) for values in combinations]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_var_lists(cls, table: Any) -> Any:
+        if not isinstance(table, dict) or not isinstance(table.get("vars"), dict):
+            return table
+        firsts, lists = {}, {}
+        for name, values in table["vars"].items():
+            if not isinstance(values, list | tuple):
+                continue
+            if not values or not all(type(value) in (str, int, float) for value in values):
+                raise ValueError(f'vars.{name}: a list needs one or more texts or numbers, such as ["a", "b"]')
+            firsts[name], *others = dict.fromkeys(str(value).strip() for value in values)
+            if others:
+                lists[name] = (firsts[name], *others)
+        if lists and str(table.get("kind")).strip().lower() == "jobs":
+            raise ValueError(f"vars.{next(iter(lists))}: a job board takes lists as `keywords` and `cities` only")
+        if (count := prod(map(len, lists.values()))) > _MOST_LISTS:
+            raise ValueError(f"vars: the values make {count} lists, and the limit is {_MOST_LISTS}")
+        return table | {"vars": table["vars"] | firsts, "var_lists": lists}
 
     def details_of(self, route: Route) -> tuple[Detail, ...]:
         return (route.detail,) if route.detail else self.detail

@@ -10,7 +10,8 @@ from browser_crawler.config.env import REFERENCE
 
 BUILT_IN = frozenset({"page", "cursor", "token", "now", "today", "days_ago"})
 # `${NAME?}` is optional. A brace with anything else in it, as in GraphQL or JSON, is plain text.
-_PLACE = re.compile(REFERENCE.pattern + r"|\{(?P<name>[^\W\d]\w*)(?::(?P<days>\d{1,4}))?\}")
+# In `{name?/}`, the text after the `?` goes before the value, unless the value is empty.
+_PLACE = re.compile(REFERENCE.pattern + r"|\{(?P<name>[^\W\d]\w*)(?::(?P<days>\d{1,4})|\?(?P<prefix>[^{}\s]+))?\}")
 
 
 class Unset(Exception):
@@ -61,9 +62,11 @@ def fill_text(text: str, values: Mapping[str, Any], env: Mapping[str, str] | Non
             raise Unset(found["name"], secret=False)
         else:
             return found[0]
+        if found["prefix"]:
+            return value and found["prefix"] + (quote(value, safe="") if url else value)
         if not url or found.start() == 0:
             return value
-        return quote(value, safe="" if "?" in text[: found.start()] else "/%+@:?=&#")
+        return quote(value, safe="" if "?" in _PLACE.sub("", text[: found.start()]) else "/%+@:?=&#")
 
     return _PLACE.sub(value_at, text)
 

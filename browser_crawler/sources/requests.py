@@ -66,9 +66,10 @@ def written_endpoints(source: Source, env: Mapping[str, str]) -> frozenset[tuple
     """Returns the hosts and ports written in a source's file: the only private ones that it may reach."""
     texts = [*strings_in(source.model_dump())]
     texts += [host if "://" in host else f"{scheme}://{host}" for host in source.hosts for scheme in ("http", "https")]
-    found = set()
+    found, variants = set(), source.variants()
     for text in texts:
         if start := re.match(r"(?:https?://[^/?#\s]*|\$?\{[^}]*\})", text, re.IGNORECASE):
-            with suppress(ValueError, Unset):
-                found.add(endpoint(fill_text(start[0], source.vars, env)))
+            for variant in variants:
+                with suppress(ValueError, Unset):
+                    found.add(endpoint(fill_text(start[0], variant.vars, env)))
     return frozenset(found)

@@ -15,11 +15,14 @@ def secrets_of_source(source: Source, env: Mapping[str, str], *, doubtful: bool 
     named = secrets_in(source.model_dump())
     variables = secrets_of(((name, env[name]) for name in named if name in env), doubtful=doubtful)
     pairs = [(name, str(value)) for name, value in source.vars.items()]
+    pairs += [(name, value) for name, values in source.var_lists.items() for value in values]
+    variants, known_env = source.variants(), dict.fromkeys(named, "") | dict(env)
     calls: list[RequestSpec | None] = [call for route in source.routes for call in (route, route.token, route.detail)]
     for call in filter(None, calls):
         sent = {"url": call.url, "headers": dict(call.headers), "form": dict(call.form or {}), "json": call.json_}
         sent |= {"password": call.basic_auth[1]} if call.basic_auth else {}
         for name, text in named_values(sent):
-            values = dict.fromkeys(names_in(text), "") | dict(source.vars)
-            pairs.append((name, fill_text(text, values, dict.fromkeys(named, "") | dict(env), url=name == "url")))
+            for variant in variants:
+                values = dict.fromkeys(names_in(text), "") | variant.vars
+                pairs.append((name, fill_text(text, values, known_env, url=name == "url")))
     return [*secrets_of_environment(env, doubtful=doubtful), *variables, *secrets_of(pairs)]

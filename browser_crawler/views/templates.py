@@ -27,7 +27,7 @@ class Templates:
     def __init__(self, workspace: Workspace) -> None:
         self._own = workspace.templates
         self._loaded: set[str] = set()
-        words = workspace.settings.translator()
+        words = workspace.translator()
         self._jinja = Environment(
             loader=FunctionLoader(self._load),
             autoescape=True,

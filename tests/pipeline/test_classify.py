@@ -81,7 +81,8 @@ def test_users_add_move_and_switch_off_rules(with_rules):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("[fronted]", "rules.toml: fronted: unknown key. Did you mean 'frontend'"),
+        ("[fronted]", "rules.toml: fronted: Did you mean 'frontend'"),
+        ("words = ['x']", "words: should be a .category."),
         ("[ai]\nword = ['x']", "ai.word: unknown key. Did you mean 'words'"),
         ("[ai.weights]\nowl = 'high'", "ai.weights.owl: should be a valid number"),
         ("[ai.host_weights]\nexample.com = 3", "needs quotes"),
@@ -108,3 +109,17 @@ def test_command(workspace):
         "rules": [{"category": "ai", "term": "大模型", "place": "summary", "weight": 3.6}],
         "others": [{"category": "languages", "term": "go.dev", "place": "host", "weight": 3}],
     }
+
+
+def test_any_new_table_is_a_category(with_rules, workspace):
+    rules = with_rules(
+        '["Home Lab"]\nstrong = ["owlboard"]\n["园艺"]\ntitle = "花园"\nwords = ["番茄"]\n[AI]\nwords = ["owl"]'
+    )
+    assert [rules.classify(title).category for title in ("An owlboard", "种番茄", "An owl")] == [
+        "home-lab",
+        "园艺",
+        "ai",
+    ]
+    workspace.settings_file.write_text('language = "en"\n[push.a]\nurl = "x"\ncategories = "Home Lab"')
+    words = type(workspace)(workspace.home).translator()
+    assert list(map(words.category, ("home-lab", "园艺", "ai"))) == ["Home Lab", "花园", "AI"]
