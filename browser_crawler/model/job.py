@@ -8,6 +8,7 @@ from datetime import datetime
 from hashlib import sha256
 from typing import Any, Protocol
 
+from browser_crawler.model.pay_ranges import read_pay_ranges
 from browser_crawler.model.recruiters import without_people
 from browser_crawler.model.salary import monthly_range, parse_salary
 from browser_crawler.text import HAN
@@ -15,18 +16,23 @@ from browser_crawler.text import HAN
 OPEN, CLOSED = "open", "closed"
 SALARY_FIELDS = ("salary", "salary_min", "salary_max", "salary_period", "salary_months", "salary_currency")
 COMPANY_FIELDS = ("company_id", "company_url", "company_industry", "company_size", "company_stage")
+LATER_FIELDS = ("places", "remote", "department")  # Those that 0.1.0 did not have.
 FIELDS = (
     *("id", "title", "company", "city", "status", "url", *SALARY_FIELDS, "district", "address", "experience"),
     *("education", "employment", "tags", "published", "expires", *COMPANY_FIELDS, "masked", "description", "extra"),
-    "places",
+    *LATER_FIELDS,
 )
 # When one of these changes in a list, the job is read again. Dates, counts and links change by themselves.
-_WATCHED = ("title", "company", "city", "places", "district", "salary", "experience", "education", "employment")
+_WATCHED = ("title", "company", "city", "district", "salary", "experience", "education", "employment", *LATER_FIELDS)
 _LONGEST, _LONGEST_DESCRIPTION = 2000, 50_000
 _MASKED = re.compile(
     r"某|[*＊]{2}|^(?:公司|企业)?(?:名称)?(?:保密|匿名)(?:公司|企业)?$|^知名.*(?:公司|企业)$"
     r"|^(?:an? |company )?(?:confidential|undisclosed|anonymous|stealth)(?: company| client| employer| start-?up)?$",
     re.IGNORECASE,
+)
+_REMOTE = re.compile(r"\bremote\b|telecommut|work from home|远程|居家办公|^(?:true|yes|1)$", re.IGNORECASE)
+_NOT_REMOTE = re.compile(
+    r"hybrid|on[- _]?site|in[- ]office|(?:no[nt]?|partial(?:ly)?)[- ]remote|混合|[不非]\w{0,2}远程", re.IGNORECASE
 )
 _SAYS_CLOSED = re.compile(r"closed|expired|filled|inactive|.*(?:已关闭|已下线|已过期|已暂停|停止招聘).*", re.IGNORECASE)
 
@@ -95,6 +101,8 @@ class Job:
         dropped |= {"district"} if self.city not in (None, earlier.get("city")) else set()
         dropped |= {"places"} if self.city and ("description" in self.fields or "district" in dropped) else set()
         merged = {name: value for name, value in earlier.items() if name not in dropped} | self.fields
+        if earlier.get("remote") and not (self.city or "description" in self.fields):
+            merged["remote"] = True  # It may come from the places, which only the job's page names.
         if "extra" in earlier and "extra" in self.fields:
             merged["extra"] = earlier["extra"] | self.fields["extra"]
         return replace(self, fields={name: merged[name] for name in FIELDS if name in merged})
@@ -137,8 +145,21 @@ def job_of(source: Board, record: Mapping[str, Any]) -> Job:
     )
     values["extra"] = {name: value for name, value in given.items() if name not in FIELDS}
     in_chinese = HAN.search("".join(values.get(name, "") for name in ("city", "company", "salary")))
-    values |= parse_salary(values.pop("salary", ""), source.currency or ("CNY" if in_chinese else None))
-    return Job(source.name, {name: values[name] for name in FIELDS if values.get(name)})
+    currency, pay = source.currency or ("CNY" if in_chinese else None), given.get("salary")
+    ranges = [each for each in (pay if isinstance(pay, list) else [pay]) if isinstance(each, Mapping)]
+    values |= parse_salary(values.pop("salary", ""), currency) or read_pay_ranges(ranges, currency)
+    values["remote"] = _is_remote(given.get("remote"), places)
+    known = (name for name in FIELDS if values.get(name) or (name == "remote" and values[name] is False))
+    return Job(source.name, {name: values[name] for name in known})
+
+
+def _is_remote(said: Any, places: list[str]) -> bool | None:
+    """Goes by the board's own word, and then by the places. Returns None if neither tells."""
+    if _NOT_REMOTE.search(str(said)):
+        return False
+    if any(_REMOTE.search(text) and not _NOT_REMOTE.search(text) for text in (str(said), *places)):
+        return True
+    return None if said is None else False
 
 
 def file_name(board: str, kind: str, key: str) -> str:

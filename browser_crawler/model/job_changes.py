@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from browser_crawler.model.job import SALARY_FIELDS
+from browser_crawler.model.job import LATER_FIELDS, SALARY_FIELDS
 from browser_crawler.pipeline.employer_links import is_employers_link
 from browser_crawler.pipeline.links import web_link
 
@@ -20,7 +20,7 @@ def is_worth_sending(old: Mapping[str, Any], new: Mapping[str, Any], *, upgraded
     if new["url"].partition("?")[0] == old["url"].partition("?")[0]:
         changed -= {"url"}  # The job is the same, so only a token in its link has changed.
     if upgraded:
-        changed -= {"places", "experience"} - old.keys()
+        changed -= {*LATER_FIELDS, "experience"} - old.keys()
         changed -= {"url"} if links_to_employer(old["url"], old) else set()
     return bool(changed)
 

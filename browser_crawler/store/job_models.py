@@ -37,6 +37,7 @@ class StoredJob(Row):
     done = MomentField(null=True)  # When it was last read whole; null while its own page is owed.
     closed = MomentField(null=True)
     listed = JsonField(null=True)  # Its row in the list, when it was last read. Null if an earlier release read it.
+    list_key = TextField(null=True)  # The complete list that showed it last, such as one company's.
 
     class Meta:
         table_name = "job"
