@@ -19,12 +19,13 @@ from w3lib.encoding import html_to_unicode
 
 from browser_crawler.browser.driver import TOO_LARGE
 from browser_crawler.files import MEGABYTE
-from browser_crawler.model.replies import MAX_BODY, Request, origin_of
+from browser_crawler.model.replies import MAX_BODY, NOT_FOLLOWED, Request, origin_of
 from browser_crawler.network.gateway import Gateway
 from browser_crawler.network.http1 import ENCODING_HEADERS
 
 _TAIL_BYTES = 16 * 1024  # Where a page's end tag is looked for: scripts and comments often follow it.
 _REQUESTS = {"requestStage": "Request"}
+_NAVIGATIONS = {"requestStage": "Request", "resourceType": "Document"}
 _DOCUMENTS = {"requestStage": "Response", "resourceType": "Document"}
 
 
@@ -72,6 +73,7 @@ class Interceptor:
         self._devtools, self._bypass, self._on_too_large = devtools, bypass, on_too_large
         self._request = Request("about:blank")
         self._first = False
+        self._top_frame = ""
         self._patterns: list[dict[str, str]] = []
         self._unmarked: set[str] = set()  # Origins whose pages have no end tag.
         devtools.on("Fetch.requestPaused", self._on_paused)
@@ -81,6 +83,10 @@ class Interceptor:
         self._request, self._first = request, True
         needed = bool(self._bypass or request.headers or request.encoding or request.method != "GET")
         patterns = [_REQUESTS] * needed + [_DOCUMENTS] * bool(self._on_too_large)
+        if request.may_lead_to:
+            patterns += [_NAVIGATIONS] * (not needed)
+            if not self._top_frame:
+                self._top_frame = (await self._devtools.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
         if patterns != self._patterns:
             await self._devtools.send("Fetch.enable", {"patterns": patterns})
             self._patterns = patterns
@@ -93,6 +99,11 @@ class Interceptor:
         request, paused = self._amended(event), {"requestId": event["requestId"]}
         encoding = self._request.encoding if event["resourceType"] == "Document" else None
         with suppress(PlaywrightError, asyncio.CancelledError):  # The page may have gone on, or been closed.
+            if self._is_refused(event):
+                headers = [{"name": NOT_FOLLOWED, "value": "1"}, {"name": "Content-Type", "value": "text/html"}]
+                empty = {"responseCode": 200, "responseHeaders": headers, "body": ""}
+                await self._devtools.send("Fetch.fulfillRequest", paused | empty)
+                return
             if not (self._bypass and self._bypass.takes(request.url)):
                 headers = [{"name": name, "value": value} for name, value in request.headers.items()]
                 changes: dict[str, Any] = {
@@ -116,6 +127,12 @@ class Interceptor:
                 "body": b64encode(_recoded(body, encoding)).decode(),
             }
             await self._devtools.send("Fetch.fulfillRequest", paused | answer)
+
+    def _is_refused(self, event: dict[str, Any]) -> bool:
+        """Tells whether the page is about to go to an address that our request may not lead to."""
+        allows, sent = self._request.may_lead_to, event["request"]
+        is_top = event["resourceType"] == "Document" and event["frameId"] == self._top_frame
+        return bool(allows and is_top and not allows(sent["url"] + sent.get("urlFragment", "")))
 
     async def _on_document(self, event: dict[str, Any]) -> None:
         """Reads a page before the tab does, if it is packed or has to be recoded.

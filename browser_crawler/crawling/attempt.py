@@ -19,7 +19,7 @@ from browser_crawler.crawling.throttle import Throttle
 from browser_crawler.errors import Outcome
 from browser_crawler.files import MEGABYTE
 from browser_crawler.i18n import Phrase, joined
-from browser_crawler.model.replies import MAX_BODY, PageFailure, Reply, Request, origin_of
+from browser_crawler.model.replies import MAX_BODY, NOT_FOLLOWED, PageFailure, Reply, Request, origin_of
 from browser_crawler.network.gateway import DialFault
 from browser_crawler.pipeline.links import web_link
 
@@ -57,6 +57,8 @@ class Attempt:
         """Fill `replies`, or raise NoReply. `parser` tells a notice that refreshes from a page worth reading."""
         started, seconds = time.monotonic(), timeout + (wait.extra_seconds if wait else 0)
         sent = replace(request, url=self.mirrors.outward(request.url))
+        if allows := request.may_lead_to:
+            sent = replace(sent, may_lead_to=lambda url: allows(self.mirrors.inward(url, request.url)))
         self._address = sent.url
         try:
             async with asyncio.timeout(seconds):
@@ -79,7 +81,7 @@ class Attempt:
         self.replies = [replace(r, url=self.mirrors.inward(r.url, request.url), fetched=now) for r in replies]
 
     async def _follow_redirects(self, request: Request, seconds: float, parser: Parser) -> Reply:
-        refreshed = False
+        refreshed, may_lead_to = False, request.may_lead_to
         for _ in range(_MAX_REDIRECTS + 1):
             reply = await self.pooled.fetch(request, seconds)
             if reply.status in (301, 302, 303, 307, 308) and "location" in reply.headers:
@@ -94,6 +96,8 @@ class Attempt:
                 return (
                     replace(reply, headers=_without(reply.headers, ("etag", "last-modified"))) if refreshed else reply
                 )
+            if may_lead_to and not may_lead_to(target):
+                return Reply(target, b"", headers={NOT_FOLLOWED: "1"})
             request = _redirected(request, self.mirrors.outward(target), reply.status)
             self._address = request.url
             await self.throttle.check_cooldown(request.url)

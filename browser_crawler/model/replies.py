@@ -1,6 +1,6 @@
 """A request to a site and its reply, whether it came from a tab, from `context.request` or from a file."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -13,6 +13,7 @@ from browser_crawler.errors import CrawlerError, Outcome
 from browser_crawler.files import MEGABYTE
 
 MAX_BODY = 32 * MEGABYTE
+NOT_FOLLOWED = "x-bc-not-followed"  # The header of the empty reply that stands for a redirect which was not followed.
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Request:
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     body: bytes | None = field(default=None, repr=False)
     encoding: str | None = None  # What a tab is to decode the page as, whatever the site says.
+    # Asked before a redirect of any kind is followed. If it refuses, the reply has that address and NOT_FOLLOWED.
+    may_lead_to: Callable[[str], bool] | None = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True)

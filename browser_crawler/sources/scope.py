@@ -21,10 +21,12 @@ _LEAVING = r"(?:log|sign)[-_ ]?(?:out|off)"
 _SIGN_OUT = re.compile(rf"[/=?&:](?:(?:user|do|account)[-_]?)?{_LEAVING}(?:\.\w+)?(?:$|[/?&=;])", re.IGNORECASE)
 # With a login at stake, a page about signing out is the smaller loss.
 _MAYBE_SIGN_OUT = re.compile(
-    rf"(?<!b)(?<!cata)(?<!dia)(?<!de){_LEAVING}(?!line|er|ic|put)|end[-_]?session|sessions?/(?:destroy|delete|end)\b", re.IGNORECASE
+    rf"(?<!b)(?<!cata)(?<!dia)(?<!de){_LEAVING}(?!line|er|ic|put)|end[-_]?session|sessions?/(?:destroy|delete|end)\b",
+    re.IGNORECASE,
 )
 _SIGN_OUT_WORDS = re.compile(
-    r"\W*(?:(?:log|sign)[- ]?(?:me )?(?:out|off)(?: ?\(.*\))?|(?:安全)?退出(?:登[录陆錄]|[账帐]号|系统)?|登出|注销(?:登录)?)\W*",
+    r"\W*(?:(?:log|sign)[- ]?(?:me )?(?:out|off)(?: ?\(.*\))?|"
+    r"(?:安全)?退出(?:登[录陆錄]|[账帐]号|系统)?|登出|注销(?:登录)?)\W*",
     re.IGNORECASE,
 )
 _INDEX = re.compile(r"(?<=/)index\.html?$")

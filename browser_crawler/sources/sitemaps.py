@@ -19,7 +19,9 @@ from browser_crawler.pipeline.links import web_link
 LARGEST = 50 * MEGABYTE  # Unpacked, as the protocol says.
 _MOST_LAYERS = 3
 _ROOT = re.compile(r"<((?:[\w.-]{1,40}:)?(urlset|sitemapindex))(?=[\s>/])")
-_BARE_AMPERSAND = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)", re.DOTALL)
+_BARE_AMPERSAND = re.compile(
+    r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)", re.DOTALL
+)
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,9 @@ def test_a_sitemap_that_breaks_off_gives_only_whole_addresses():
         assert sitemap.is_cut_short and set(sitemap.addresses) <= set(PAGES)
 
 
-@pytest.mark.parametrize("body", ["", "<html>\nhttps://a.example/\n</html>", gzip.compress(XML.encode())[:60]], ids=range(3))
+@pytest.mark.parametrize(
+    "body", ["", "<html>\nhttps://a.example/\n</html>", gzip.compress(XML.encode())[:60]], ids=range(3)
+)
 def test_anything_else_is_a_failure(body):
     with pytest.raises(PageFailure):
         read(body)
