@@ -61,6 +61,11 @@ def _delay(value: Any) -> Any:
     return pair
 
 
+def _links(value: Any) -> Any:
+    """Reads `follow`. `true` means every link, and `a@href` is how a field would say `a`."""
+    return "a" if value is True else value.strip().removesuffix("@href") if isinstance(value, str) else value or None
+
+
 Pattern = Annotated[str, AfterValidator(_pattern)]
 Css = Annotated[str, AfterValidator(check_css)]
 
@@ -212,6 +217,18 @@ class Route(PageSpec):
     token: Token | None = None
     detail: Detail | None = None
 
+    # For a whole site.
+    follow: Annotated[Css | None, BeforeValidator(_links)] = None
+    sitemap: bool = False  # Written as format = "sitemap". The pages that it lists are HTML.
+    depth: int | None = Field(default=None, ge=0, le=100_000)
+    within: Annotated[tuple[Annotated[str, AfterValidator(_address)], ...], OneOrMany] = ()
+    skip: Annotated[tuple[Pattern, ...], OneOrMany] = ()
+
+    @property
+    def is_site(self) -> bool:
+        """Whether it finds its pages by links or a sitemap, rather than by paging through a list."""
+        return bool(self.follow or self.sitemap)
+
     @property
     def page_count(self) -> int:
         return self.pages or (10 if self.next or self.cursor else 1)
@@ -219,10 +236,27 @@ class Route(PageSpec):
     def selectors(self) -> dict[str, Rules]:
         return super().selectors() | {key: rules for key in ("next", "cursor") if (rules := getattr(self, key))}
 
+    @model_validator(mode="before")
+    @classmethod
+    def _with_sitemap(cls, table: Any) -> Any:
+        is_sitemap = isinstance(table, dict) and str(table.get("format")).strip().lower() == "sitemap"
+        return table | {"format": "html", "sitemap": True} if is_sitemap else table
+
+    @model_validator(mode="after")
+    def _site(self) -> Self:
+        for key in ("next", "cursor", "detail", "xhr") if self.is_site else ():
+            if getattr(self, key):
+                raise ValueError(f"{key}: can't be used with `follow` or a sitemap, which find the pages themselves")
+        if self.is_site and self.format != "html" and not self.embedded:
+            raise ValueError('follow: needs pages in HTML. Remove `format`, or write format = "sitemap"')
+        if not self.is_site and (self.depth is not None or self.within or self.skip):
+            raise ValueError('depth, within and skip need `follow`, or format = "sitemap"')
+        return self
+
     @model_validator(mode="after")
     def _pageable(self) -> Self:
         used = names_in(self.model_dump(include={"url", "headers", "body", "form", "json_", "steps"}))
-        if self.page_count > 1 and not (self.next or self.cursor or self.click or "page" in used):
+        if self.page_count > 1 and not (self.next or self.cursor or self.click or self.is_site or "page" in used):
             raise ValueError("pages: nothing leads to a second page. Put {page} in the url, or add `next`")
         if self.links and self.format != "jobposting":
             raise ValueError('links: needs format = "jobposting"')
@@ -337,6 +371,8 @@ class Source(Table):
             if getattr(self, key):
                 raise ValueError(f'{key}: only a job board has it. Add kind = "jobs", or remove it')
         for number, route in enumerate(self.routes, 1):
+            if route.is_site and self.kind in ("news", "jobs"):
+                raise ValueError(f'routes[{number}]: `follow` and sitemaps need kind = "data"')
             if fault := self._lack(route) or self._unknown_placeholder(route):
                 raise ValueError(f"routes[{number}].{fault}")
         if fault := unknown_name(self.login.steps, BUILT_IN | self.vars.keys()):
