@@ -26,6 +26,7 @@ def render_endpoints() -> dict[str, Endpoint]:
         "render.html": _render_html,
         "render.png": _render_image("png"),
         "render.jpeg": _render_image("jpeg"),
+        "render.pdf": _render_pdf,
         "render.har": _render_har,
         "render.json": _render_json,
     }
@@ -52,6 +53,17 @@ def _render_image(kind: str) -> Endpoint:
         return render
 
     return endpoint
+
+
+def _render_pdf(arguments: Arguments, options: Options) -> RenderTask:
+    page_load = PageLoad(arguments, options, captures_all=True)
+    print_styles = arguments.choice("media", ("screen", "print")) == "print"
+
+    async def render(tab: RenderTab) -> ApiResponse:
+        await page_load.run(tab)
+        return ApiResponse(await tab.screen.pdf(print_styles=print_styles), "application/pdf")
+
+    return render
 
 
 def _render_har(arguments: Arguments, options: Options) -> RenderTask:

@@ -34,7 +34,7 @@ class ScriptOutput:
 class PageLoad:
     """Loads a page as the arguments say. The constructor checks them."""
 
-    def __init__(self, arguments: Arguments, options: Options) -> None:
+    def __init__(self, arguments: Arguments, options: Options, *, captures_all: bool = False) -> None:
         self._url = arguments.required("url")
         self._baseurl = arguments.text("baseurl")
         self._wait = arguments.number("wait", float, 0, read_timeout(arguments, options), 0.0)
@@ -42,6 +42,7 @@ class PageLoad:
         self._resource_timeout = arguments.number("resource_timeout", float, 0, 1e6, 0.0)
         self._viewport = _viewport(arguments.text("viewport"))
         self.render_all = arguments.flag("render_all")
+        self._captures_all = captures_all or self.render_all
         self._images = arguments.flag("images", default=True)
         self._headers = read_headers(arguments.get("headers"))
         self._method = (arguments.text("http_method") or "GET").upper()
@@ -74,7 +75,8 @@ class PageLoad:
         if self._wait or self._wait_for:
             await tab.document.stay()
         _insist(await tab.navigator.settle())  # It may have set out just before that.
-        await tab.navigator.stop()
+        if not self._captures_all:  # Lazy images that are on their way would be drawn as broken.
+            await tab.navigator.stop()
         tab.har.mark("_onPrepareStart")
         if self._viewport is None:
             await tab.screen.fit_content()

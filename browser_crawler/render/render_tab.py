@@ -5,12 +5,14 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
 
 from browser_crawler.browser.cdp import Event, TargetSession
+from browser_crawler.browser.whole_page import whole_page
 from browser_crawler.render.egress import Egress
 from browser_crawler.render.har import Har
 from browser_crawler.render.interceptor import RenderInterceptor
 from browser_crawler.render.load_failures import LoadFailure
 from browser_crawler.render.navigation import Navigator
 from browser_crawler.render.options import Options
+from browser_crawler.render.picture_memory import PictureMemory
 from browser_crawler.render.screen import DEFAULT_VIEWPORT, Picture, TabScreen
 from browser_crawler.render.tab_document import TabDocument
 
@@ -21,12 +23,14 @@ _NO_SHARED_WORKERS = "delete Navigator.prototype.serviceWorker; delete window.Sh
 class RenderTab:
     """Joins the parts of a tab: `navigator` loads, `document` reads, `screen` captures and `interceptor` runs hooks."""
 
-    def __init__(self, session: TargetSession, egress: Egress, options: Options, version: Event) -> None:
+    def __init__(
+        self, session: TargetSession, egress: Egress, options: Options, version: Event, memory: PictureMemory
+    ) -> None:
         self.session, self.egress = session, egress
         self.interceptor = RenderInterceptor(session, egress, options, version)
         self.navigator = Navigator(session, egress, self.interceptor)
         self.document = TabDocument(session)
-        self.screen = TabScreen(session, options.screen)
+        self.screen = TabScreen(session, options.screen, memory)
         self.browser_version: str = version["product"].partition("/")[2]
         self.har = Har(session, self.interceptor.recorder, self.document, self.browser_version)
         self.crashed = False
@@ -49,9 +53,9 @@ class RenderTab:
         await self.session.send("Emulation.setUserAgentOverride", userAgent=value)
 
     async def screenshot(self, kind: str, picture: Picture, render_all: bool) -> bytes:
-        async with self.screen.showing_all() if render_all else nullcontext():
+        async with whole_page(self.session) if render_all else nullcontext() as page:
             self.har.mark("_onScreenshotPrepared")
-            data = await (self.screen.png if kind == "png" else self.screen.jpeg)(picture)
+            data = await self.screen.take(kind, picture, page.size if page else None)
         self.har.mark(f"_on{kind.title()}Rendered")
         return data
 

@@ -1,21 +1,18 @@
 """Sizes a tab's viewport, and takes screenshots."""
 
 import asyncio
-import io
 import math
-from base64 import b64decode
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from PIL import Image
 
+from browser_crawler.browser.capture import MAX_HEIGHT, MAX_PIXELS, encode, paint, print_pdf, read_layout
+from browser_crawler.browser.capture import Region as Region
+from browser_crawler.browser.capture import Size as Size
 from browser_crawler.browser.cdp import TargetSession
+from browser_crawler.browser.whole_page import whole_page
 from browser_crawler.render.errors import bad_argument
-
-Size = tuple[int, int]
-Region = tuple[int, int, int, int]  # Left, top, right and bottom, in the viewport.
-_Shot = tuple[Image.Image, tuple[int, int], Size]
+from browser_crawler.render.picture_memory import PictureMemory
 
 DEFAULT_VIEWPORT = 1024, 768
 MAX_SIDE = 40_000
@@ -30,7 +27,7 @@ class Picture:
     height: int | None = None
     vector: bool = False
     quality: int = 75
-    region: Region | None = None
+    region: Region | None = None  # In the viewport.
 
 
 def viewport_fault(width: int, height: int) -> str | None:
@@ -40,9 +37,9 @@ def viewport_fault(width: int, height: int) -> str | None:
 
 
 class TabScreen:
-    def __init__(self, session: TargetSession, monitor: Size) -> None:
+    def __init__(self, session: TargetSession, monitor: Size, memory: PictureMemory) -> None:
         self.viewport: Size = 0, 0
-        self._session, self._monitor = session, monitor
+        self._session, self._monitor, self._memory = session, monitor, memory
 
     async def resize(self, size: Size) -> None:
         if size != self.viewport:
@@ -59,61 +56,33 @@ class TabScreen:
 
     async def fit_content(self) -> None:
         """Grows the viewport to the whole page, up to the viewport's limits."""
-        content = (await self._session.send("Page.getLayoutMetrics"))["cssContentSize"]
-        width = min(max(math.ceil(content["width"]), self.viewport[0]), MAX_SIDE)
-        height = min(max(math.ceil(content["height"]), self.viewport[1]), MAX_SIDE, (MAX_AREA - 1) // width)
-        await self.resize((width, height))
+        page = (await read_layout(self._session)).page
+        width = min(max(page[0], self.viewport[0]), MAX_SIDE)
+        await self.resize((width, min(max(page[1], self.viewport[1]), MAX_SIDE, (MAX_AREA - 1) // width)))
 
-    @asynccontextmanager
-    async def showing_all(self) -> AsyncIterator[None]:
-        before = self.viewport
-        await self.fit_content()
-        yield
-        await self.resize(before)
-
-    async def png(self, picture: Picture) -> bytes:
-        shot = await self._take(picture)
-        return await asyncio.to_thread(_encode, shot, "RGBA", (0, 0, 0, 0), format="PNG", compress_level=1)
-
-    async def jpeg(self, picture: Picture) -> bytes:
-        shot = await self._take(picture)
-        left, _, right, _ = self._region(picture)
-        scaled = picture.width not in (None, right - left)
-        padding = "black" if scaled and not picture.vector else "white"  # A quirk of Splash.
-        return await asyncio.to_thread(_encode, shot, "RGB", padding, format="JPEG", quality=picture.quality)
-
-    def _region(self, picture: Picture) -> Region:
-        return picture.region or (0, 0, *self.viewport)
-
-    async def _take(self, picture: Picture) -> _Shot:
-        """Returns the scaled image, where its corner goes, and the size to crop or pad it to."""
-        left, top, right, bottom = self._region(picture)
+    async def take(self, kind: str, picture: Picture, whole: Size | None = None) -> bytes:
+        """Returns a `png` or `jpeg` of the viewport, or of the whole page if its size is given."""
+        left, top, right, bottom = picture.region or (0, 0, *(whole or self.viewport))
         width = picture.width or right - left
         scale = width / (right - left)
-        full_height = max(1, math.floor((bottom - top) * scale + 0.5))
-        size = width, picture.height or full_height
-        if max(size) > MAX_SIDE or size[0] * size[1] > MAX_AREA:
-            raise bad_argument("width", f"The image would be {size[0]}x{size[1]}. Lower 'width', or set 'height'.")
-        rows = min(bottom - top, math.ceil(size[1] / scale)) if size[1] < full_height else bottom - top
-        scaled = width, full_height if rows == bottom - top else max(size[1], round(rows * scale))
-        scroll = (await self._session.send("Page.getLayoutMetrics"))["cssVisualViewport"]
-        x, y = scroll["pageX"] + left, scroll["pageY"] + top
-        # Chromium can't start above or left of the page. What lies there is padding.
-        shift = round(max(-x, 0) * scale), round(max(-y, 0) * scale)
-        clip = {"x": max(x, 0), "y": max(y, 0), "width": right - left, "height": rows}
-        # Chromium never answers for a picture that rounds to no pixels.
-        clip["scale"] = scale if picture.vector and rows * scale >= 1 else 1
-        shot = await self._session.send("Page.captureScreenshot", clip=clip, optimizeForSpeed=True)
-        return await asyncio.to_thread(_decode, shot["data"], scaled), shift, size
+        size = width, picture.height or max(1, math.floor((bottom - top) * scale + 0.5))
+        if width > MAX_SIDE or size[1] > MAX_HEIGHT or width * size[1] > MAX_PIXELS:
+            raise bad_argument("width", f"The image would be {width}x{size[1]}. Lower 'width', or set 'height'.")
+        layout = await read_layout(self._session)
+        x, y = layout.view[:2]
+        region = x + left, y + top, x + right, y + bottom
+        async with self._memory.reserve(max(width * size[1], (right - left) * (bottom - top))):
+            if kind == "png":
+                canvas, settings = Image.new("RGBA", size), {"compress_level": 1}
+            else:
+                padding = "black" if scale != 1 and not picture.vector else "white"  # A quirk of Splash.
+                canvas, settings = Image.new("RGB", size, padding), {"quality": picture.quality}
+            try:
+                await paint(self._session, canvas, region, layout, scale=scale, vector=picture.vector)
+                return await asyncio.to_thread(encode, canvas, kind, **settings)
+            finally:
+                del canvas  # An error's traceback would keep it past its turn.
 
-
-def _decode(data: str, size: Size) -> Image.Image:
-    return Image.open(io.BytesIO(b64decode(data))).resize(size, Image.Resampling.BILINEAR)
-
-
-def _encode(shot: _Shot, mode: str, padding: str | Region, format: str, **settings: int) -> bytes:
-    image, corner, size = shot
-    canvas, file = Image.new(mode, size, padding), io.BytesIO()
-    canvas.paste(image, corner)
-    canvas.save(file, format, **settings)
-    return file.getvalue()
+    async def pdf(self, *, print_styles: bool) -> bytes:
+        async with whole_page(self._session, for_pdf=True) as page, self._memory.reserve(math.prod(page.size)):
+            return await print_pdf(self._session, None if print_styles else self.viewport)

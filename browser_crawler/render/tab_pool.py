@@ -20,6 +20,7 @@ from browser_crawler.network.profiles import Profile
 from browser_crawler.render.egress import BAD_PORTS, Egress
 from browser_crawler.render.errors import RenderError
 from browser_crawler.render.options import Options
+from browser_crawler.render.picture_memory import PictureMemory
 from browser_crawler.render.render_tab import RenderTab
 
 T = TypeVar("T")
@@ -53,6 +54,7 @@ class TabPool:
         self.rule = AddressRule(networks=options.networks)
         self.in_memory: WeakSet[RenderTab] = WeakSet()
         self._options = options
+        self._picture_memory = PictureMemory()
         self._chromium = Chromium(_launch(options, settings))
         self._warm: deque[asyncio.Task[_ReadyTab]] = deque()
         self._tasks: set[asyncio.Task[Any]] = set()
@@ -145,7 +147,7 @@ class TabPool:
                 attached = await connection.send("Target.attachToTarget", **target)
                 session = TargetSession(connection, attached["sessionId"], target["targetId"])
                 undo.callback(session.close)
-                tab = RenderTab(session, egress, self._options, version)
+                tab = RenderTab(session, egress, self._options, version, self._picture_memory)
                 self.in_memory.add(tab)
                 async with tab.watched():
                     await tab.prepare()

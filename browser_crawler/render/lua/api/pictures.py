@@ -1,14 +1,15 @@
 """Implements the methods of `splash` for the viewport, scrolling and screenshots."""
 
 import math
-from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
+from browser_crawler.browser.capture import MAX_HEIGHT, MAX_PIXELS
+from browser_crawler.browser.whole_page import await_images_in_view, whole_page
 from browser_crawler.render.lua.binding import LuaObject, Number, at_least_zero, attribute, members_of, method, setter
 from browser_crawler.render.lua.bridge import PageRef
 from browser_crawler.render.lua.values import Binary, Fault
-from browser_crawler.render.screen import MAX_AREA, MAX_SIDE, Picture, Region, Size, viewport_fault
+from browser_crawler.render.screen import MAX_SIDE, Picture, Region, Size, viewport_fault
 
 
 class PictureMethods(LuaObject, kind="splash"):
@@ -85,10 +86,18 @@ class PictureMethods(LuaObject, kind="splash"):
 
         if not (found := await region()):
             return None
-        fits = found[2] - found[0] <= screen.viewport[0] and found[3] - found[1] <= screen.viewport[1]
-        async with nullcontext() if fits else screen.showing_all():
-            found = found if fits else await region()
+        if found[2] - found[0] <= screen.viewport[0] and found[3] - found[1] <= screen.viewport[1]:
+            if await self.scroll_position() != scroll:
+                await await_images_in_view(self.tab.session)
+                found = await region()
             image = await self._take(kind, replace(picture, region=found)) if found else None
+        else:
+            async with whole_page(self.tab.session):
+                found, at = await region(), await self.scroll_position()
+                await self.scroll_to(0, 0)  # Or a fixed header would lie across it.
+                x, y = round(at["x"]), round(at["y"])
+                found = found and (found[0] + x, found[1] + y, found[2] + x, found[3] + y)
+                image = await self._take(kind, replace(picture, region=found)) if found else None
         await self.scroll_to(scroll["x"], scroll["y"])
         return image
 
@@ -96,8 +105,8 @@ class PictureMethods(LuaObject, kind="splash"):
         left, top, right, bottom = picture.region or (0, 0, 1, 1)
         if right <= left or bottom <= top or 0 in (picture.width, picture.height):
             return None
-        if viewport_fault(right - left, bottom - top):
-            raise Fault(f"region is out of range ({MAX_SIDE}x{MAX_SIDE}, area={MAX_AREA})", argument="region")
+        if right - left > MAX_SIDE or bottom - top > MAX_HEIGHT or (right - left) * (bottom - top) > MAX_PIXELS:
+            raise Fault(f"region is out of range ({MAX_SIDE}x{MAX_HEIGHT}, area={MAX_PIXELS})", argument="region")
         await self.script.page.reach()
         return Binary(await self.tab.screenshot(kind, picture, render_all), f"image/{kind}")
 

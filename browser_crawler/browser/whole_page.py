@@ -1,0 +1,127 @@
+"""Gets a page ready to be captured from top to bottom, for `bc shot`, crawls and the render server alike.
+
+The viewport keeps its size. If it grew to the page's height, so would a banner that is as tall as the window.
+"""
+
+import asyncio
+import itertools
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from browser_crawler.browser.capture import MAX_HEIGHT, MAX_PIXELS, DevTools, Size, read_layout
+from browser_crawler.browser.cdp import ProtocolError
+from browser_crawler.i18n import Phrase
+
+_SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
+_MAX_WIDTH = 40_000
+_SCROLL_SECONDS = 15
+_FRAME_SECONDS = 1
+_PLACEHOLDER_SECONDS = 0.35  # Scripts that load images often act only once the scrolling has paused.
+_POLL_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class WholePage:
+    size: Size
+    warnings: list[str]  # What a picture of it will lack.
+
+
+@asynccontextmanager
+async def whole_page(devtools: DevTools, *, patience: float = 5, for_pdf: bool = False) -> AsyncIterator[WholePage]:
+    """Load lazy images, expand a panel that scrolls in the page's place, and go to the top. Undo that afterwards.
+
+    `patience` is the number of seconds to wait for images and fonts. The caller enforces a deadline.
+    """
+    page = await _PageScript.start(devtools)
+    warnings: list[str] = []
+    has_scripts = await page.call("begin")
+    if has_scripts and not await _scroll_through(page):
+        warnings.append(Phrase("picture.not_scrolled", seconds=_SCROLL_SECONDS))
+    if missing := await page.wait_while("pending", patience):
+        warnings.append(Phrase("picture.not_loaded", n=missing, seconds=patience))
+    if await page.call("finish"):
+        warnings.append(Phrase("picture.panel"))
+    if has_scripts:
+        await page.drawn()
+    await page.call("endAnimations")
+    if for_pdf:
+        await page.call("unfix")
+    full_width, full_height = (await read_layout(devtools)).page
+    width = min(full_width, _MAX_WIDTH)
+    height = min(full_height, MAX_HEIGHT, MAX_PIXELS // width)
+    if (width, height) != (full_width, full_height) and not for_pdf:
+        warnings.append(Phrase("picture.cut", page=f"{full_width}x{full_height}", kept=f"{width}x{height}"))
+    try:
+        yield WholePage((width, height), warnings)
+    except Exception:  # Not when cancelled: the page may have stopped answering.
+        await page.restore()
+        raise
+    await page.restore()
+
+
+async def await_images_in_view(devtools: DevTools, patience: float = 5) -> None:
+    """Wait for the lazy images that scrolling has just brought into view."""
+    page = await _PageScript.start(devtools)
+    await page.drawn()
+    await page.wait_while("pendingInView", patience)
+
+
+async def _scroll_through(page: "_PageScript") -> bool:
+    """Show each screen in turn, as a reader would. Returns False if the time ran out."""
+    started = time.monotonic()
+    for screen in itertools.count():
+        if not await page.call("scroll", screen, MAX_HEIGHT):
+            break
+        if (spent := time.monotonic() - started) > _SCROLL_SECONDS:
+            return False
+        await page.drawn()
+        if spent < _SCROLL_SECONDS / 2:
+            await page.wait_while("hasPlaceholder", _PLACEHOLDER_SECONDS)
+    return True
+
+
+class _PageScript:
+    """Calls whole_page.js in a world of its own, where the page can't replace the functions that it uses."""
+
+    def __init__(self, devtools: DevTools, handle: str) -> None:
+        self._devtools, self._handle = devtools, handle
+
+    @classmethod
+    async def start(cls, devtools: DevTools) -> "_PageScript":
+        frame = (await devtools.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
+        world = await devtools.send("Page.createIsolatedWorld", frameId=frame, worldName="whole-page")
+        made = await devtools.send("Runtime.evaluate", expression=_SCRIPT, contextId=world["executionContextId"])
+        return cls(devtools, made["result"]["objectId"])
+
+    async def call(self, name: str, *arguments: Any, **how: bool) -> Any:
+        reply = await self._devtools.send(
+            "Runtime.callFunctionOn",
+            functionDeclaration=f"function (...values) {{ return this.{name}(...values) }}",
+            objectId=self._handle,
+            arguments=[{"value": value} for value in arguments],
+            returnByValue=True,
+            **how,
+        )
+        if "exceptionDetails" in reply:
+            raise ProtocolError(reply["result"].get("description", name))
+        return reply["result"].get("value")
+
+    async def drawn(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_FRAME_SECONDS):
+                await self.call("drawn", awaitPromise=True)
+
+    async def wait_while(self, name: str, seconds: float) -> int:
+        """Wait until a function returns zero or false. Returns its last answer."""
+        give_up = time.monotonic() + seconds
+        while (left := await self.call(name)) and time.monotonic() < give_up:
+            await asyncio.sleep(_POLL_SECONDS)
+        return int(left)
+
+    async def restore(self) -> None:
+        with suppress(ProtocolError):  # The page has gone on to another.
+            await self.call("restore")
