@@ -250,5 +250,5 @@ elif [ "$1" = test ]; then
     shift
     exec "$python" -m pytest -n $((cores < 2 ? 2 : cores > 4 ? 4 : cores)) "$@"
 else
-    exec "$venv/bin/bc" "$@"
+    BC_STARTED_AS=$0 exec "$venv/bin/bc" "$@"
 fi

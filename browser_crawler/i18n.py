@@ -108,6 +108,8 @@ class _FailedSource(Protocol):
     def title(self) -> str: ...
     @property
     def outcome(self) -> str: ...
+    @property
+    def partly_read(self) -> bool: ...
 
 
 class _Listing(Protocol):
@@ -161,8 +163,11 @@ class Translator:
         return self(f"outcome.{name}")
 
     def failures(self, failures: Iterable[_FailedSource]) -> str:
-        named = (self("digest.failure", title=each.title, outcome=self.outcome(each.outcome)) for each in failures)
-        return self("digest.failed", sources=self("digest.comma").join(named))
+        named: dict[str, list[str]] = {"digest.failed": [], "digest.partly_read": []}
+        for each in failures:
+            text = self("digest.failure", title=each.title, outcome=self.outcome(each.outcome))
+            named["digest.partly_read" if each.partly_read else "digest.failed"].append(text)
+        return " ".join(self(key, sources=self("digest.comma").join(texts)) for key, texts in named.items() if texts)
 
     def count(self, number: int) -> str:
         """Shortens a number: 1234 is 1.2k; 5860000 is 5.9M, or 586万."""

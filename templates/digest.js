@@ -1,4 +1,4 @@
-// Search and filters. The page is whole without this: it only hides stories and opens folds.
+// Filters the stories, and keeps the filters and folds. The page is whole without this: it only hides stories and opens folds.
 (() => {
   const all = (selector, within = document) => [...within.querySelectorAll(selector)];
   const [form] = all(".filters form");
@@ -6,51 +6,77 @@
   const links = all("[data-filter]");
   const [matches] = all(".matches");
   const [count, clear] = matches.children;
-  const folds = all("details");
-  // NFKC makes the full-width letters of Chinese input methods match plain ones.
-  const plain = (text) => text.normalize("NFKC").toLowerCase();
+  const folds = all("section > details");
+  const NOT_SEARCHED = "b, summary, .meta, .label, .score, .talk, .host";
   let category = "";
   let stories;
-  let openBefore = null;
+  let openBefore = null; // While a filter holds every fold open: which ones the reader had opened.
 
   const read = (element) => {
     const listings = all("[data-source]", element);
-    const texts = all("h3, .summary, .host, b", element).map((part) => part.textContent);
+    const texts = listings.map((listing) => listing.title);
+    const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+    while (walker.nextNode()) {
+      if (!walker.currentNode.parentElement.closest(NOT_SEARCHED)) texts.push(walker.currentNode.data);
+    }
     return {
       element,
       sources: listings.map((listing) => listing.dataset.source),
-      text: plain([...texts, ...listings.map((listing) => listing.title)].join("\n")),
+      text: texts.join("\n"),
+      host: element.querySelector("h3 a")?.hostname ?? "",
     };
   };
 
   function apply() {
-    const terms = plain(search.value).split(/\s+/).filter(Boolean);
-    const filtering = Boolean(terms.length || category || source.value);
+    const isFound = matcherFor(search.value);
+    const filtering = Boolean(isFound || category || source.value);
     if (!filtering && !openBefore) return;
     stories ??= all(".story").map(read);
-    let shown = 0;
-    for (const { element, sources, text } of stories) {
-      element.hidden = !(
-        (!category || element.dataset.category === category) &&
-        (!source.value || sources.includes(source.value)) &&
-        terms.every((term) => text.includes(term))
-      );
-      if (!element.hidden) shown += 1;
+    const counts = new Map();
+    for (const story of stories) {
+      const its = story.element.dataset.category;
+      const passes = (!source.value || story.sources.includes(source.value)) && (!isFound || isFound(story));
+      for (const name of passes ? ["", its] : []) counts.set(name, (counts.get(name) ?? 0) + 1);
+      story.element.hidden = !passes || (category !== "" && its !== category);
     }
     for (const section of all("section")) section.hidden = !section.querySelector(".story:not([hidden])");
     openBefore ??= folds.map((fold) => fold.open);
     folds.forEach((fold, at) => (fold.open = filtering || openBefore[at]));
     if (!filtering) openBefore = null;
-    for (const link of links) link.ariaCurrent = link.dataset.filter === category ? "true" : null;
+    for (const link of links) {
+      link.ariaCurrent = link.dataset.filter === category ? "true" : null;
+      link.lastElementChild.textContent = counts.get(link.dataset.filter) ?? 0;
+      link.classList.toggle("none", !counts.has(link.dataset.filter));
+    }
     document.body.classList.toggle("filtering", filtering);
     matches.hidden = !filtering;
+    const shown = counts.get(category);
     count.textContent = shown ? count.dataset.some.replace("#", shown) : count.dataset.none;
+  }
+
+  // The page may be written anew before a reload, so a fold is known by what it belongs to, not by its place.
+  const nameOf = (fold) => fold.closest(".story")?.querySelector("h3").textContent ?? fold.parentElement.id;
+
+  // The history entry lasts over a reload and Back, also for a file, and a fresh visit starts without one.
+  function remember() {
+    const open = all("details[open]").filter((fold) => openBefore?.[folds.indexOf(fold)] ?? true);
+    history.replaceState({ query: search.value, source: source.value, category, open: open.map(nameOf) }, "");
+  }
+
+  // This runs before the page has loaded, so the browser finds the same layout when it restores the reader's place.
+  function restore(state) {
+    search.value = state.query;
+    source.value = [...source.options].some((option) => option.value === state.source) ? state.source : "";
+    category = links.some((link) => link.dataset.filter === state.category) ? state.category : "";
+    for (const fold of all("details")) fold.open = state.open.includes(nameOf(fold));
+    apply();
   }
 
   function change() {
     apply();
     const [columns] = all(".columns");
     if (columns.getBoundingClientRect().top < 0) columns.scrollIntoView();
+    remember();
   }
 
   function reset() {
@@ -79,7 +105,7 @@
       search.focus();
     }
   });
-  // Coming back from a story, the browser refills the fields without an input event.
-  addEventListener("pageshow", () => setTimeout(apply));
+  document.addEventListener("toggle", (event) => (openBefore && folds.includes(event.target)) || remember(), true);
   form.hidden = false;
+  if (history.state?.open) restore(history.state);
 })();

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime
+from itertools import count, pairwise, takewhile
 from pathlib import Path
 
 from browser_crawler.config.workspace import Workspace
@@ -53,18 +54,39 @@ def write_edition(workspace: Workspace, edition: Edition) -> None:
     templates, digest = Templates(workspace), edition_digest(workspace, edition)
     pages = _pages(digest, EDITION_PAGE_STORIES)
     names = [page_name(edition.day, part + 1) for part in range(len(pages))]
-    earlier = next((each for each in written_editions() if each.day < edition.day), None)
+    written = written_editions()
+    before = [each for each in written if each.day < edition.day]
+    later = next((each for each in reversed(written) if each.day > edition.day), None)
     # The first page goes last, so that where it exists they all do.
     for name, page in reversed(list(zip(names, pages, strict=True))):
         text = templates.render(
             "digest.html",
             digest=page,
             total=len(digest.stories),
-            earlier=earlier,
+            earlier=before[0] if before else None,
+            later=later,
             parts=[(each, each == name) for each in names],
         )
         write_atomic(workspace.site / name, text)
+    for newer, older in pairwise([edition, *before]):
+        if not _link_forward(workspace, older, templates.render("later.html", later=newer)):
+            break
     record_written(edition.day, len(digest.stories), digest.headline)
+
+
+def _link_forward(workspace: Workspace, edition: Edition, link: str) -> bool:
+    """Adds the link to an edition's pages, and tells whether any lacked it.
+
+    The pages are not rendered again, since their stories' scores have changed and would give another order.
+    """
+    changed = False
+    for path in takewhile(Path.is_file, (workspace.site / page_name(edition.day, part) for part in count(1))):
+        page = path.read_bytes()
+        end = next((at for mark in (b"</footer>", b"</div>\n</main>") if (at := page.rfind(mark)) >= 0), None)
+        if end is not None and b'rel="next"' not in page:
+            write_atomic(path, page[:end] + link.encode() + page[end:])
+            changed = True
+    return changed
 
 
 def _pages(digest: Digest, size: int) -> list[Digest]:

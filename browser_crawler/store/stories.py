@@ -11,6 +11,7 @@ from browser_crawler.errors import Outcome
 from browser_crawler.store.columns import JsonField, MomentField
 from browser_crawler.store.database import Row, db, writing
 from browser_crawler.store.models import Score, SourceState, StoredItem, Story
+from browser_crawler.store.runs import latest_runs
 
 GAIN_PERIOD = timedelta(hours=3)
 
@@ -18,7 +19,7 @@ GAIN_PERIOD = timedelta(hours=3)
 class StoredEdition(Row):
     day = TextField(primary_key=True)
     made = MomentField()
-    # The sources that were failing then, as [title, outcome] pairs.
+    # The sources that were failing then, as the fields of FailedSource.
     failures = JsonField()
     # For the archive; null until the page is written.
     stories = IntegerField(null=True)
@@ -35,6 +36,7 @@ class FailedSource(NamedTuple):
 
     title: str
     outcome: str
+    partly_read: bool = False  # The crawl gave items, and one of its pages or lists failed.
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,7 +113,7 @@ def source_titles() -> dict[str, str]:
 
 def failed_sources(enabled: Collection[str] | None) -> tuple[FailedSource, ...]:
     return tuple(
-        FailedSource(state.title, state.outcome)
+        FailedSource(state.title, state.outcome, any(run.found for run in latest_runs(state.name, 1)))
         for state in SourceState.select().order_by(SourceState.name)
         if Outcome(state.outcome).failed and (enabled is None or state.name in enabled)
     )
@@ -134,7 +136,7 @@ def unfinished_editions() -> list[Edition]:
 
 def _editions(query: Any) -> list[Edition]:
     return [
-        Edition(date.fromisoformat(day), made, tuple(map(FailedSource._make, failures)), stories, headline)
+        Edition(date.fromisoformat(day), made, tuple(FailedSource(*each) for each in failures), stories, headline)
         for day, made, failures, stories, headline, _ in query.tuples()
     ]
 

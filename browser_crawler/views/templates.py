@@ -9,6 +9,7 @@ from jinja2.loaders import split_template_path
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import UsageError
 from browser_crawler.files import read_text
+from browser_crawler.invocation import own_command
 from browser_crawler.pipeline.links import host_of
 from browser_crawler.text import HAN
 from browser_crawler.views.filters import page_name, shorten
@@ -36,7 +37,7 @@ class Templates:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        self._jinja.globals["words"] = words
+        self._jinja.globals.update(words=words, own_command=own_command)
         self._jinja.filters.update(host=host_of, shorten=shorten, page=page_name)
         self._jinja.tests["chinese"] = HAN.search
 

@@ -6,8 +6,10 @@ from playwright.async_api import async_playwright, expect
 
 from browser_crawler.browser.find import find_chromium
 from browser_crawler.digest.editions import make_due_edition
+from browser_crawler.digest.site import write_site
+from browser_crawler.pipeline.categories import CATEGORIES
 from browser_crawler.store.models import StoredItem
-from tests.digest.stock import NOW, configured, item, store
+from tests.digest.stock import NOW, configured, item, source_state, store
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 HOSTILE = ['Why <script type="module">?', "Vec<T>", "=1+1", '"><img src=x onerror=alert(1)>', "</script>{{ 7 * 7 }}"]
@@ -90,3 +92,73 @@ async def test_every_story_can_be_read_without_javascript(browser, published):
     for fold in await tab.locator("summary").all():
         await fold.press("Enter")
     assert len(await visible(tab)) == 14
+
+
+async def test_search_is_by_whole_words_and_phrases(browser, home):
+    titles = [
+        "Trust me",
+        "Rust’s café",
+        "What’s new in git",
+        "New: what is C++26",
+        "用Rust写爬虫",
+        "Self-hosted C",
+        "שלום עולם!",
+    ]
+    store(*(item(title, "github", url=f"https://github.com/a/{at}") for at, title in enumerate(titles)))
+    source_state("github", "GitHub", "ok")
+    tab = await browser.new_page()
+    await tab.goto(write_site(home, NOW).as_uri())
+    for query, expected in {
+        "rust": [1, 4],
+        "git": [2],
+        "github": [],
+        "github.com cafe": [1],
+        "what's": [2],
+        "what new": [2, 3],
+        '"new in"': [2],
+        "“in new”": [],
+        '"what is': [3],
+        '"self hosted"': [5],
+        "c++": [3],
+        "c": [5],
+        "爬": [4],
+        "rust写": [4],
+        "עולם": [6],
+        "[(\\": [],
+    }.items():
+        await tab.get_by_role("searchbox").fill(query)
+        assert await visible(tab) == sorted(titles[at] for at in expected), query
+    assert await tab.locator("h3:dir(rtl)").all_text_contents() == [titles[6]]
+
+
+@pytest.mark.parametrize("width", [360, 720])
+async def test_filters_folds_and_place_last_over_reload_and_back(browser, home, site, width):
+    site["/story"] = "<p>A story"
+    for name in CATEGORIES:
+        store(*(item(f"{name} {n} x{n % 2}", category=name, url=site.url(f"/story?{name}={n}")) for n in range(40)))
+    tab = await browser.new_page(viewport={"width": width, "height": 600})
+    await tab.goto(write_site(home, NOW).as_uri())
+    for link in await tab.locator("[data-filter]").all():
+        await expect(link).to_be_in_viewport(ratio=1)
+
+    async def survives():
+        link = tab.locator("#in-tools details h3 a:visible").nth(8)
+        await link.evaluate("link => link.scrollIntoView({block: 'center'})")
+        shown, place = await visible(tab), await tab.evaluate("scrollY")
+        assert place > 300
+        await tab.reload()
+        await tab.wait_for_function("place => Math.abs(scrollY - place) < 3", arg=place)
+        async with tab.expect_navigation():
+            await link.click()
+        await tab.go_back()
+        await tab.wait_for_function("place => Math.abs(scrollY - place) < 3", arg=place)
+        assert await visible(tab) == shown
+
+    await tab.locator("#in-tools > details > summary").click()
+    await survives()
+    await tab.get_by_role("searchbox").fill("x1")
+    await tab.locator("[data-filter=tools]").click()
+    await survives()
+    assert await tab.locator("[data-filter] span").all_text_contents() == ["220", *["20"] * 11]
+    await tab.keyboard.press("Escape")
+    assert await tab.locator("section:has(> details[open]) h2").all_text_contents() == ["Tools"]

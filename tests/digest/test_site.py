@@ -50,7 +50,7 @@ def test_only_the_names_and_outcomes_of_enabled_failed_sources_are_published(hom
 
 def test_an_empty_page_says_what_to_do(home):
     write_site(home, NOW)
-    assert "bc crawl" in page(home).select_one(".empty").text
+    assert " crawl" in page(home).select_one(".empty").text
     assert "sample" not in page(home).body.text
     assert both_feeds(home) == ({}, {})
 
