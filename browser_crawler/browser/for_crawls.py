@@ -37,7 +37,7 @@ _ARGUMENTS = (
 )
 
 
-def crawl_browser(settings: Settings, *, headed: bool) -> Chromium:
+def crawl_browser(settings: Settings, *, headed: bool, images: bool = False) -> Chromium:
     # With no window, frames cost less drawn plainly than through an emulated GPU. WebGL still works.
     arguments = _ARGUMENTS if headed else (*_ARGUMENTS, "--disable-gpu-compositing")
-    return Chromium(Launch(settings.browser, headed=headed, images=headed, arguments=arguments))
+    return Chromium(Launch(settings.browser, headed=headed, images=images or headed, arguments=arguments))

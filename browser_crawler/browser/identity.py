@@ -12,6 +12,7 @@ from browser_crawler.config.settings import Settings
 # Requests made without a tab say who we are.
 HONEST_AGENT = f"browser-crawler/{__version__}"
 WIDTH, HEIGHT = 1366, 900
+SCREEN = {"width": 1920, "height": 1080}
 
 # The hints are those that Playwright derives from the user agent, for the frames and workers that only it can reach.
 _SYSTEM, _PLATFORM, _PLATFORM_VERSION = {
@@ -54,7 +55,7 @@ class Identity:
             "locale": self.locale,
             "timezone_id": self.timezone,
             "viewport": {"width": WIDTH, "height": HEIGHT},
-            "screen": {"width": 1920, "height": 1080},
+            "screen": SCREEN,
         }
 
     async def apply_stealth(self, context: BrowserContext) -> None:

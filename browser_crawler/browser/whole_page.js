@@ -44,7 +44,7 @@
   },
 
   // Makes the page load and draw what it would put off. Returns whether its scripts run.
-  begin() {
+  begin(wanted) {
     const [left, top] = [scrollX, scrollY];
     this.undo.push(() => scrollTo({ left, top, behavior: "instant" }));
     for (const element of this.elements()) {
@@ -54,7 +54,7 @@
       if (style.contentVisibility === "auto") this.setStyle(element, { "content-visibility": "visible" });
       for (const url of this.backgroundsOf(style)) this.backgrounds.set(url, null);
     }
-    this.panel = this.mainPanel();
+    this.panel = this.namedPanel(wanted) ?? this.mainPanel();
     if (this.panel) {
       const top = this.panel.scrollTop;
       this.undo.push(() => this.panel.scrollTo({ top, behavior: "instant" }));
@@ -80,16 +80,25 @@
     return inner ? inner.scrollHeight - inner.clientHeight : 0;
   },
 
+  scrolls(element) {
+    if (this.isFrame(element)) return !element.contentDocument || this.hiddenHeight(element) > 1;
+    const root = document.documentElement;
+    const isViewport = element === root || (element === document.body && getComputedStyle(root).overflow === "visible");
+    return !isViewport && /auto|scroll/.test(getComputedStyle(element).overflowY) && this.hiddenHeight(element) > 1;
+  },
+
+  namedPanel(selector) {
+    try {
+      const element = [...document.querySelectorAll(selector)].find((each) => each.checkVisibility());
+      return element && this.scrolls(element) ? element : null;
+    } catch {
+      return null; // It is one of Playwright's own kinds of selector.
+    }
+  },
+
   // On a page that hardly scrolls itself, returns the largest box that scrolls in its place.
   mainPanel() {
     if (this.height() > 1.25 * innerHeight) return null;
-    const root = document.documentElement;
-    const isViewport = (element) =>
-      element === root || (element === document.body && getComputedStyle(root).overflow === "visible");
-    const scrolls = (element) =>
-      this.isFrame(element)
-        ? !element.contentDocument || this.hiddenHeight(element) > 1
-        : /auto|scroll/.test(getComputedStyle(element).overflowY) && this.hiddenHeight(element) > 1;
     const isShown = (element) => {
       const { left, right } = element.getBoundingClientRect();
       return right > 0 && left < innerWidth && element.checkVisibility({ visibilityProperty: true, opacityProperty: true });
@@ -97,7 +106,7 @@
     const area = (element) => element.clientWidth * element.clientHeight;
     return [...this.elements()]
       .filter((element) => element.clientHeight >= innerHeight / 2 && element.clientWidth >= innerWidth / 3)
-      .filter((element) => element.ownerDocument === document && !isViewport(element) && scrolls(element) && isShown(element))
+      .filter((element) => element.ownerDocument === document && this.scrolls(element) && isShown(element))
       .sort((one, other) => area(other) - area(one))[0];
   },
 

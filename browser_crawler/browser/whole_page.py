@@ -8,11 +8,10 @@ import itertools
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from browser_crawler.browser.capture import MAX_HEIGHT, MAX_PIXELS, DevTools, Size, read_layout
+from browser_crawler.browser.capture import MAX_HEIGHT, MAX_PIXELS, DevTools, Size
 from browser_crawler.browser.cdp import ProtocolError
 from browser_crawler.i18n import Phrase
 
@@ -24,21 +23,18 @@ _PLACEHOLDER_SECONDS = 0.35  # Scripts that load images often act only once the 
 _POLL_SECONDS = 0.05
 
 
-@dataclass(frozen=True)
-class WholePage:
-    size: Size
-    warnings: list[str]  # What a picture of it will lack.
-
-
 @asynccontextmanager
-async def whole_page(devtools: DevTools, *, patience: float = 5, for_pdf: bool = False) -> AsyncIterator[WholePage]:
+async def whole_page(
+    devtools: DevTools, *, patience: float = 5, for_pdf: bool = False, panel: str | None = None
+) -> AsyncIterator[list[str]]:
     """Load lazy images, expand a panel that scrolls in the page's place, and go to the top. Undo that afterwards.
 
-    `patience` is the number of seconds to wait for images and fonts. The caller enforces a deadline.
+    Yields warnings of what a picture will lack. `patience` is the number of seconds to wait for images and fonts.
+    `panel` is the CSS of an element to expand if it scrolls. The caller enforces a deadline.
     """
     page = await _PageScript.start(devtools)
     warnings: list[str] = []
-    has_scripts = await page.call("begin")
+    has_scripts = await page.call("begin", panel)
     if has_scripts and not await _scroll_through(page):
         warnings.append(Phrase("picture.not_scrolled", seconds=_SCROLL_SECONDS))
     if missing := await page.wait_while("pending", patience):
@@ -50,17 +46,18 @@ async def whole_page(devtools: DevTools, *, patience: float = 5, for_pdf: bool =
     await page.call("endAnimations")
     if for_pdf:
         await page.call("unfix")
-    full_width, full_height = (await read_layout(devtools)).page
-    width = min(full_width, _MAX_WIDTH)
-    height = min(full_height, MAX_HEIGHT, MAX_PIXELS // width)
-    if (width, height) != (full_width, full_height) and not for_pdf:
-        warnings.append(Phrase("picture.cut", page=f"{full_width}x{full_height}", kept=f"{width}x{height}"))
     try:
-        yield WholePage((width, height), warnings)
+        yield warnings
     except Exception:  # Not when cancelled: the page may have stopped answering.
         await page.restore()
         raise
     await page.restore()
+
+
+def within_limits(size: Size) -> Size:
+    """Return as much of a size as one picture may have."""
+    width = min(size[0], _MAX_WIDTH)
+    return width, min(size[1], MAX_HEIGHT, MAX_PIXELS // width)
 
 
 async def await_images_in_view(devtools: DevTools, patience: float = 5) -> None:

@@ -94,6 +94,10 @@ class Workspace:
         return self.data / "failures"
 
     @property
+    def pictures(self) -> Path:
+        return self.data / "pictures"
+
+    @property
     def site(self) -> Path:
         return self.data / "site"
 

@@ -53,9 +53,9 @@ class RenderTab:
         await self.session.send("Emulation.setUserAgentOverride", userAgent=value)
 
     async def screenshot(self, kind: str, picture: Picture, render_all: bool) -> bytes:
-        async with whole_page(self.session) if render_all else nullcontext() as page:
+        async with whole_page(self.session) if render_all else nullcontext():
             self.har.mark("_onScreenshotPrepared")
-            data = await self.screen.take(kind, picture, page.size if page else None)
+            data = await self.screen.take(kind, picture, whole=render_all)
         self.har.mark(f"_on{kind.title()}Rendered")
         return data
 

@@ -10,7 +10,7 @@ from browser_crawler.browser.capture import MAX_HEIGHT, MAX_PIXELS, encode, pain
 from browser_crawler.browser.capture import Region as Region
 from browser_crawler.browser.capture import Size as Size
 from browser_crawler.browser.cdp import TargetSession
-from browser_crawler.browser.whole_page import whole_page
+from browser_crawler.browser.whole_page import whole_page, within_limits
 from browser_crawler.render.errors import bad_argument
 from browser_crawler.render.picture_memory import PictureMemory
 
@@ -60,15 +60,15 @@ class TabScreen:
         width = min(max(page[0], self.viewport[0]), MAX_SIDE)
         await self.resize((width, min(max(page[1], self.viewport[1]), MAX_SIDE, (MAX_AREA - 1) // width)))
 
-    async def take(self, kind: str, picture: Picture, whole: Size | None = None) -> bytes:
-        """Returns a `png` or `jpeg` of the viewport, or of the whole page if its size is given."""
-        left, top, right, bottom = picture.region or (0, 0, *(whole or self.viewport))
+    async def take(self, kind: str, picture: Picture, *, whole: bool = False) -> bytes:
+        """Returns a `png` or `jpeg` of the viewport, or of the whole page."""
+        layout = await read_layout(self._session)
+        left, top, right, bottom = picture.region or (0, 0, *(within_limits(layout.page) if whole else self.viewport))
         width = picture.width or right - left
         scale = width / (right - left)
         size = width, picture.height or max(1, math.floor((bottom - top) * scale + 0.5))
         if width > MAX_SIDE or size[1] > MAX_HEIGHT or width * size[1] > MAX_PIXELS:
             raise bad_argument("width", f"The image would be {width}x{size[1]}. Lower 'width', or set 'height'.")
-        layout = await read_layout(self._session)
         x, y = layout.view[:2]
         region = x + left, y + top, x + right, y + bottom
         async with self._memory.reserve(max(width * size[1], (right - left) * (bottom - top))):
@@ -84,5 +84,7 @@ class TabScreen:
                 del canvas  # An error's traceback would keep it past its turn.
 
     async def pdf(self, *, print_styles: bool) -> bytes:
-        async with whole_page(self._session, for_pdf=True) as page, self._memory.reserve(math.prod(page.size)):
-            return await print_pdf(self._session, None if print_styles else self.viewport)
+        async with whole_page(self._session, for_pdf=True):
+            pixels = math.prod((await read_layout(self._session)).page)
+            async with self._memory.reserve(pixels):
+                return await print_pdf(self._session, None if print_styles else self.viewport)

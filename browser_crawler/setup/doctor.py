@@ -17,6 +17,7 @@ from playwright.async_api import Error as PlaywrightError
 
 from browser_crawler.browser.chromium import Chromium, Launch, LaunchFailed, has_display
 from browser_crawler.browser.find import find_chromium
+from browser_crawler.browser.fonts import draws_chinese
 from browser_crawler.browser.logins import load_login
 from browser_crawler.config.settings import BrowserSettings
 from browser_crawler.config.workspace import Workspace
@@ -31,12 +32,6 @@ from browser_crawler.sources.requests import secrets_given
 from browser_crawler.store.database import check_database, close_database, db, on_postgres, open_database
 from browser_crawler.store.items import count_items
 
-# With no font for them, any two characters are drawn as the same box. These two are only in Chinese fonts.
-_DRAWS_CHINESE = """() => new Set([..."这们"].map((character) => {
-  const canvas = document.createElement("canvas");
-  canvas.getContext("2d").fillText(character, 10, 20);
-  return canvas.toDataURL();
-})).size === 2"""
 _PAGE_SECONDS = 60
 _LEAST_FREE = 50 * MEGABYTE
 _OTHER_BROWSER = "Install it again, or name another as `browser.path` in bc.toml."
@@ -189,13 +184,13 @@ def _private_files(workspace: Workspace) -> Iterator[Finding]:
 def _browser(settings: BrowserSettings) -> Iterator[Finding]:
     try:
         path = find_chromium(settings.path, headed=False) or "Playwright's download"
-        version, draws_chinese = run_until_stopped(_try_browser(settings))
+        version, has_font = run_until_stopped(_try_browser(settings))
     except CrawlerError as error:
         message = f"{error.cause}. {_OTHER_BROWSER}" if isinstance(error, LaunchFailed) else str(error)
         yield Finding("chromium", CheckStatus.FAIL, message)
         return
     yield Finding("chromium", CheckStatus.OK, f"{version} starts: {path}")
-    if draws_chinese:
+    if has_font:
         yield Finding("fonts", CheckStatus.OK, "Chinese is drawn")
     else:
         fix = "Install Noto Sans CJK (Debian and Ubuntu: `sudo apt-get install fonts-noto-cjk`)"
@@ -208,6 +203,6 @@ async def _try_browser(settings: BrowserSettings) -> tuple[str, bool]:
         try:
             async with asyncio.timeout(_PAGE_SECONDS):
                 page = await browser.new_page()
-                return browser.version, await page.evaluate(_DRAWS_CHINESE)
+                return browser.version, await draws_chinese(page)
         except (PlaywrightError, TimeoutError):
             raise CrawlerError(f"It starts but cannot show a page. {_OTHER_BROWSER}") from None

@@ -1,4 +1,4 @@
-"""Finds, reads and prunes the evidence and traces on this machine."""
+"""Finds, reads and prunes the evidence, traces and pictures on this machine."""
 
 import json
 import re
@@ -14,12 +14,12 @@ from browser_crawler.errors import UsageError
 from browser_crawler.files import MEGABYTE, read_text
 
 STAMP = "%Y-%m-%d-%H%M%S"
-_NAME = re.compile(r"(\d{4}-\d\d-\d\d-\d{6})-([\w-]+)(?:\.(\d+))?(?:\.zip)?")
+_NAME = re.compile(r"(\d{4}-\d\d-\d\d-\d{6})-([\w-]+)(?:\.(\d+))?(?:\.(?:zip|png|jpg|pdf))?")
 
 
 @dataclass(frozen=True, order=True)
 class EvidenceFolder:
-    """Names one failure's folder, or one trace."""
+    """Names one failure's folder, one trace or one picture."""
 
     moment: datetime
     number: int  # Among those of one second.
@@ -59,9 +59,10 @@ def list_evidence(folder: Path) -> list[EvidenceFolder]:
 
 
 def prune_evidence(workspace: Workspace, now: datetime) -> None:
-    """Removes what is too old, then the oldest until the rest fits. Each source's latest failure and trace stay."""
+    """Removes what is too old, then the oldest until the rest fits. Each source's latest of each kind stays."""
     settings = workspace.settings.evidence
-    everything = sorted([*list_evidence(workspace.failures), *list_evidence(traces_folder(workspace))])
+    folders = workspace.failures, traces_folder(workspace), workspace.pictures
+    everything = sorted(each for folder in folders for each in list_evidence(folder))
     latest = {(each.path.parent, each.source): each for each in everything}
     sizes = {each: each.size for each in everything}
     excess = sum(sizes.values()) - settings.max_mb * MEGABYTE
