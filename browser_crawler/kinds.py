@@ -16,4 +16,10 @@ def _jobs(workspace: Workspace) -> Kind:
     return JobsKind(workspace)
 
 
-KINDS: Kinds = {"news": _news, "jobs": _jobs}
+def _data(workspace: Workspace) -> Kind:
+    from browser_crawler.records.kind import DataKind
+
+    return DataKind(workspace)
+
+
+KINDS: Kinds = {"news": _news, "jobs": _jobs, "data": _data}

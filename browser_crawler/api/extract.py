@@ -19,6 +19,8 @@ def extract_file(workspace: Workspace, source: Source, file: Path, url: str | No
         records = read_saved(source, file, url, utc_now(), workspace.settings.zone)
     except PageFailure as failure:
         raise CrawlerError(f"{failure.outcome}: {' '.join(failure.message.split())}") from None
+    if source.kind == "data":
+        return records
     if source.kind == "jobs":
         return [
             job_of(source, record | ({"id": identity(record)} if "url" in record else {})).to_json()

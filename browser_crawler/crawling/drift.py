@@ -45,12 +45,18 @@ class Part:
     evidence: str | None = None
     ran_out: bool = False  # The site had no more. A list that the user's limit ends says nothing by its length.
     is_whole: bool = False  # It was read without a failure, whatever became of the source's other lists.
+    has_typed_rows: bool = False  # A data source's rows may differ only in a number.
     _rows: set[int] = field(default_factory=set)
+
+    @property
+    def rows_seen(self) -> int:
+        return len(self._rows)
 
     def add_page(self, extracted: ExtractResult) -> None:
         before = len(self._rows)
         # Only by their texts: counts and times such as "a minute ago" differ when a site repeats a page.
-        self._rows.update(hash(tuple(v for v in row.values() if isinstance(v, str))) for row in extracted.records)
+        texts = ((tuple(v for v in row.values() if isinstance(v, str)), row) for row in extracted.records)
+        self._rows.update(hash(text if text and not self.has_typed_rows else repr(row)) for text, row in texts)
         self.ran_out = len(self._rows) == before
 
     def note_end(self) -> None:
@@ -76,11 +82,20 @@ class DriftWatch:
     def saw_items(self) -> bool:
         return any(part.shape and part.shape.rows for part in self._lists)
 
+    @property
+    def count_collapsed(self) -> bool:
+        """Whether the list that was just read, or its first page, has far fewer rows than it usually has."""
+        part = self._lists[-1]
+        if not (part.shape and part.usual):
+            return False
+        return bool(collapse(part.shape.rows, part.usual.rows) or collapse(part.rows_seen, part.usual.total))
+
     def begin_list(self, number: int, route: Route, values: Mapping[str, Any]) -> Part:
         """Start to measure a list. `values` tell a source's lists apart, as a board's searches are."""
         name = self._redact(" ".join(str(value) for value in values.values() if value))
         step = Step.REPAIR if has_selectors(route) else Step.LOOK
         self._lists.append(Part(name, baseline_route(self._source, number), step))
+        self._lists[-1].has_typed_rows = self._source.kind == "data"
         return self._lists[-1]
 
     def note_whole_list(self) -> None:

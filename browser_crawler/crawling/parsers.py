@@ -64,7 +64,10 @@ def wait_for(spec: PageSpec, source: Source) -> Wait:
     if spec.format == "html" and not spec.xhr:
         first = spec.fields.get("title") or next(iter(spec.fields.values()), ())
         css, attribute = split_attribute(first[0].select or "") if len(first) == 1 else ("", None)
-        rows = spec.items or css or None
+        if source.kind == "data":  # Only the key is sure to be in every row.
+            first = spec.fields.get(source.key[0], ()) if source.key else first if not spec.items else ()
+            css, attribute = split_attribute(first[0].select or "") if len(first) == 1 else ("", None)
+        rows = spec.items or (spec.table and f":is({spec.table}) tr") or css or None
         filled = css if spec.items and not attribute and css and not first[0].next_row else None
     if spec.wait_for:
         rows, filled = spec.wait_for, None

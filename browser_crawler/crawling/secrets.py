@@ -1,5 +1,6 @@
 """Collects the secrets of one crawl, and takes them out of its records before anything stores them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -39,6 +40,9 @@ class CrawlSecrets:
             found = dict(record)
             if self.certain:
                 record.update(self.certain.data(found))
+            if self._source.kind == "data":  # Its fields' names mean nothing.
+                self._scrub_data_links(record, found)
+                continue
             for name in LINKS & found.keys():
                 record[name] = self.certain.link(found[name])
                 if record[name] != found[name]:
@@ -50,6 +54,13 @@ class CrawlSecrets:
         if moved:
             await self._policy.relink(self._source.name, records, moved, self.certain)
 
+    def _scrub_data_links(self, record: Record, found: Record) -> None:
+        for name, value in found.items():
+            if isinstance(value, str) and re.fullmatch(r"https?://\S+", value):
+                record[name] = self.certain.link(value)
+                if record[name] != value:
+                    self._as_found[record[name]] = value
+
     def as_found(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """Return values with their links as the site gave them, since an item's own page may need its token."""
-        return {name: self._as_found.get(value, value) if name in LINKS else value for name, value in values.items()}
+        return {name: self._as_found.get(v, v) if isinstance(v, str) else v for name, v in values.items()}

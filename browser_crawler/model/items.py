@@ -21,6 +21,11 @@ def clean_text(text: str) -> str:
     return " ".join(_UNSAFE.sub("", text).split())
 
 
+def clean_lines(text: str) -> str:
+    """Returns the text with its lines and indents, safe to store and print."""
+    return _UNSAFE.sub("", text.replace("\r\n", "\n")).strip("\n").rstrip()
+
+
 @dataclass(frozen=True, slots=True)
 class Item:
     source: str

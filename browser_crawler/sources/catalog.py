@@ -48,9 +48,9 @@ def checked_source_files(workspace: Workspace) -> dict[str, Path]:
 
 
 def news_names(workspace: Workspace) -> list[str]:
-    """Returns the enabled sources that are no job boards. One whose file can't be read counts as news."""
+    """Returns the enabled sources of news. One whose file can't be read counts as news."""
     files = source_files(workspace)
-    return [name for name in enabled_names(workspace) if name not in files or not _is_board(files[name])]
+    return [name for name in enabled_names(workspace) if name not in files or _kind_of(files[name]) == "news"]
 
 
 def load_boards(workspace: Workspace, names: Sequence[str] = ()) -> list[Source]:
@@ -142,13 +142,17 @@ def parse_source(text: str, path: Path, laid_over: dict[str, Any] | None = None)
 
 
 def _is_board(path: Path, *, strict: bool = False) -> bool:
+    # A mistyped kind counts, so that loading the file says what is wrong with it.
+    return _kind_of(path, strict=strict) not in ("news", "data")
+
+
+def _kind_of(path: Path, *, strict: bool = False) -> str:
     try:
-        # A mistyped kind counts, so that loading the file says what is wrong with it.
-        return str(parse_toml(read_text(path), path).get("kind", "news")).strip().lower() != "news"
+        return str(parse_toml(read_text(path), path).get("kind", "news")).strip().lower()
     except UsageError:
         if strict:
             raise
-        return False
+        return "news"
 
 
 def _files_in(folder: Path) -> dict[str, Path]:

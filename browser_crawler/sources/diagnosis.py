@@ -39,6 +39,7 @@ _INSTEAD_OF_A_JOB = Signs(
     login=(_sign(url=r"(?i)^[^?]*/(log-?in|sign[-_]?in|passport|sso)(\.\w+)?([/?#]|$)"),),
 )
 _BARE_PAGE_LETTERS = 1000
+_LONGEST_WALL = 500_000  # Characters of markup.
 # Messages quote a sign only if the user can find it in the source's file.
 _OURS = [sign for _, signs in _COMMON + _ON_A_BARE_PAGE + _INSTEAD_OF_A_JOB for sign in signs]
 _SAID = {
@@ -72,7 +73,8 @@ def read_replies(
         document = Document(reply, source)
         extracted = extract(document, page_spec, source, source_zone(source, zone))
         is_job_page = source.kind == "jobs" and not isinstance(page_spec, Route)
-        if fault := (_diagnose_job if is_job_page else _diagnose)(document, extracted, page_spec, source, logged_in):
+        diagnose = _diagnose_data if source.kind == "data" else _diagnose_job if is_job_page else _diagnose
+        if fault := diagnose(document, extracted, page_spec, source, logged_in):
             failure = Unreadable(*fault, reply, extracted)
             if whole is None:
                 raise failure
@@ -82,6 +84,8 @@ def read_replies(
             whole = extracted
         else:
             whole.extend(extracted)
+    if whole:
+        whole.loads = len(replies)
     return whole or ExtractResult()
 
 
@@ -142,6 +146,21 @@ def _diagnose_job(
     return None
 
 
+def _diagnose_data(
+    document: Document, extracted: ExtractResult, page_spec: PageSpec, source: Source, logged_in: bool
+) -> tuple[Outcome, str] | None:
+    """Diagnoses a data source's page. One that is read as a whole has a heading and a text even if it is a wall."""
+    fault = _diagnose(document, extracted, page_spec, source, logged_in)
+    if fault or page_spec.items or page_spec.table or page_spec.format != "html":
+        return fault
+    if len(document.reply.text) > _LONGEST_WALL or len(document.words) >= _BARE_PAGE_LETTERS:
+        return None
+    words = [sign for sign in _ON_A_BARE_PAGE.blocked if sign.text]
+    own = page_spec.signs + source.signs
+    walls = own + Signs(blocked=(*_COMMON.blocked, *words))
+    return _wall(walls + Signs(login=_INSTEAD_OF_A_JOB.login) if _has_login_form(document) else walls, document, False)
+
+
 def _diagnose(
     document: Document, extracted: ExtractResult, page_spec: PageSpec, source: Source, logged_in: bool
 ) -> tuple[Outcome, str] | None:
@@ -170,7 +189,7 @@ def _diagnose(
         return wall
     if isinstance(page_spec, Route) and page_spec.allow_empty and not (extracted.rows or extracted.wrong_format):
         return None
-    return Outcome.BROKEN, _why_nothing(document, extracted, page_spec)
+    return Outcome.BROKEN, _why_nothing(document, extracted, page_spec, source)
 
 
 def _is_bare(document: Document, extracted: ExtractResult) -> bool:
@@ -198,7 +217,7 @@ def _wall(signs: Signs, document: Document, has_items: bool) -> tuple[Outcome, s
     return None
 
 
-def _why_nothing(document: Document, extracted: ExtractResult, page_spec: PageSpec) -> str:
+def _why_nothing(document: Document, extracted: ExtractResult, page_spec: PageSpec, source: Source) -> str:
     if document.reply.is_download:
         return Phrase("cause.download")
     if extracted.wrong_format:
@@ -209,14 +228,22 @@ def _why_nothing(document: Document, extracted: ExtractResult, page_spec: PageSp
         if page_spec.format == "feed":
             return Phrase("cause.not_a_feed")
         return Phrase("cause.wrong_format", format=page_spec.format.upper())
+    if not extracted.rows and page_spec.table:
+        return Phrase("records.no_table", selector=page_spec.table)
     if not extracted.rows and page_spec.format == "jobposting":
         return Phrase("cause.no_posting")
     if not extracted.rows:
         return Phrase("cause.no_rows", selector=page_spec.items) if page_spec.items else Phrase("cause.no_entries")
     fields = fields_of(page_spec)
-    for name in ("title", "url"):
+    is_data = source.kind == "data"
+    if is_data and not extracted.filled and not (page_spec.items or page_spec.table):
+        named = ", ".join(f"{name} (`{spelled(rules)}`)" for name, rules in fields.items())
+        return Phrase("records.no_product") if page_spec.product else Phrase("records.no_values", fields=named)
+    for name in source.key if is_data else ("title", "url"):
         if name in fields and not extracted.filled[name]:
             return Phrase("cause.empty_field", field=name, selector=spelled(fields[name]), n=extracted.rows)
-    if isinstance(page_spec, Route):
+    if is_data and source.key and extracted.filled:
+        return Phrase("cause.no_fields", n=extracted.rows, fields=", ".join(source.key))
+    if isinstance(page_spec, Route) and not is_data:
         return Phrase("cause.no_title_and_link", n=extracted.rows)
     return Phrase("cause.no_fields", n=extracted.rows, fields=", ".join(fields))

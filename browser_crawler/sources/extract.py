@@ -14,24 +14,27 @@ from browser_crawler.i18n import Phrase, joined
 from browser_crawler.model.replies import PageFailure
 from browser_crawler.model.results import Shape
 from browser_crawler.pipeline.links import web_link
-from browser_crawler.sources import postings
+from browser_crawler.sources import postings, tables
 from browser_crawler.sources.date_column import DateColumn
 from browser_crawler.sources.document import Document
 from browser_crawler.sources.feed_ids import separate_ids
+from browser_crawler.sources.field_text import markdown_of, shown_text
 from browser_crawler.sources.format import PageSpec, Route, Rule, Source
 from browser_crawler.sources.html_text import parse_html, text_of
 from browser_crawler.sources.placeholders import Unset, fill_text, names_in
+from browser_crawler.sources.products import product_of
 from browser_crawler.sources.records import LINKS, Record, tidy
 from browser_crawler.sources.script import run_script
 from browser_crawler.sources.selectors import compiled_css, search_json, split_attribute
+from browser_crawler.sources.typed import Typing, address_field, key_of, type_rows
 
 _FEED_FIELDS = {
     "id": (Rule(select="id"),),
     "title": (Rule(select="title"),),
-    "url": (Rule(select="link"),),
+    "url": (Rule(select="link", type="link"),),
     "summary": (Rule(select="summary", html=True),),
     "author": (Rule(select="author"),),
-    "published": (Rule(select="published"), Rule(select="updated")),
+    "published": (Rule(select="published", type="date"), Rule(select="updated", type="date")),
     "discussion": (Rule(select="comments", regex="^https?://.+"),),
 }
 _READY_MADE: dict[str, Mapping[str, tuple[Rule, ...]]] = {
@@ -52,6 +55,9 @@ class ExtractResult:
     filled: Counter[str] = field(default_factory=Counter)
     next: str | None = None
     cursor: str | None = None
+    url: str = ""  # Of the page.
+    loads: int = 1  # The page's own load, and the scrolls or clicks that brought more.
+    typing: Typing = field(default_factory=Typing)  # Of a data source.
     wrong_format: bool = False
     cut_short: PageFailure | None = None  # Why the list goes on past these records: it broke off, or a scroll failed.
 
@@ -70,6 +76,7 @@ class ExtractResult:
         self.records += later.records
         self.left_out += later.left_out
         self.dates.extend(later.dates)
+        self.typing.extend(later.typing)
         self.rows += later.rows
         self.matched += later.matched
         self.filled += later.filled
@@ -81,7 +88,7 @@ def fields_of(page_spec: PageSpec) -> dict[str, tuple[Rule, ...]]:
 
 
 def spelled(rules: tuple[Rule, ...]) -> str:
-    return " or ".join(rule.select or rule.template or "." for rule in rules)
+    return " or ".join(rule.select or rule.column or rule.schema_ or rule.template or "." for rule in rules)
 
 
 def extract(document: Document, page_spec: PageSpec, source: Source, zone: tzinfo) -> ExtractResult:
@@ -93,17 +100,44 @@ def extract(document: Document, page_spec: PageSpec, source: Source, zone: tzinf
     if roots is None and not source.script:
         return ExtractResult(wrong_format=True)
     is_list = isinstance(page_spec, Route)
-    rows = [row for root in roots or [] for row in rows_in(root, page_spec, is_list)]
-    extracted = ExtractResult(rows=len(rows))
+    rows = [row for root in roots or [] for row in rows_in(root, page_spec, is_list and source.kind != "data")]
+    extracted = ExtractResult(rows=len(rows), url=document.reply.url)
     # A template may use any field that has none, and those with one that stand before it.
     fields = sorted(fields_of(page_spec).items(), key=lambda named: any(rule.template for rule in named[1]))
-    found = [read_row(row, fields, source.vars) for row in rows]
+    base = document.base if page_spec.format == "html" else document.reply.url
+    if source.kind == "data":
+        found = [_read_data_row(row, fields, source.vars, document) for row in rows]
+    else:
+        found = [read_row(row, fields, source.vars) for row in rows]
     extracted.matched.update(name for values in found for name, value in values.items() if value is not None)
     if source.script:
         found = run_script(source.script, document.reply, found, page_spec)
         extracted.left_out += Counter({Phrase("warning.by_script"): extracted.rows - len(found)})
         extracted.rows = max(extracted.rows, len(found))
-    base = document.base if page_spec.format == "html" else document.reply.url
+    add = _add_data_records if source.kind == "data" else _add_items
+    add(extracted, found, page_spec, source, document, base, zone)
+    if is_list and page_spec.format == "feed":
+        separate_ids(extracted.records if source.kind != "data" else [])
+        if document.is_cut_feed:
+            extracted.cut_short = PageFailure(Outcome.BROKEN, Phrase("cause.feed_cut_short"))
+    if isinstance(page_spec, Route) and roots:
+        paging = read_row(roots[-1], [("next", page_spec.next), ("cursor", page_spec.cursor)], source.vars)
+        extracted.next = None if paging["next"] is None else web_link(str(paging["next"]), base)
+        extracted.cursor = None if paging["cursor"] in (None, False) else str(paging["cursor"])
+    return extracted
+
+
+def _add_items(
+    extracted: ExtractResult,
+    found: list[dict[str, Any]],
+    page_spec: PageSpec,
+    source: Source,
+    document: Document,
+    base: str,
+    zone: tzinfo,
+) -> None:
+    """Adds the rows of news or jobs, whose fields are typed by their names."""
+    is_list = isinstance(page_spec, Route)
     records = [tidy(values, base, document.reply.fetched, zone) for values in found]
     for record, values in zip(records, found, strict=True):
         extracted.dates.add(record, values.get("published"), document.reply.fetched, zone, source.date_format)
@@ -114,15 +148,44 @@ def extract(document: Document, page_spec: PageSpec, source: Source, zone: tzinf
         (extracted.records if record and not lacking else extracted.unusable).append(record)
         if lacking:
             extracted.left_out[Phrase("warning.lacking", fields=joined(lacking, "common.or"))] += 1
-    if is_list and page_spec.format == "feed":
-        separate_ids(extracted.records)
-        if document.is_cut_feed:
-            extracted.cut_short = PageFailure(Outcome.BROKEN, Phrase("cause.feed_cut_short"))
-    if isinstance(page_spec, Route) and roots:
-        paging = read_row(roots[-1], [("next", page_spec.next), ("cursor", page_spec.cursor)], source.vars)
-        extracted.next = None if paging["next"] is None else web_link(str(paging["next"]), base)
-        extracted.cursor = None if paging["cursor"] in (None, False) else str(paging["cursor"])
-    return extracted
+
+
+def _add_data_records(
+    extracted: ExtractResult,
+    found: list[dict[str, Any]],
+    page_spec: PageSpec,
+    source: Source,
+    document: Document,
+    base: str,
+    zone: tzinfo,
+) -> None:
+    """Adds the rows of a data source. A list's row needs its key, and a page needs a value besides its address."""
+    fields, route = fields_of(page_spec), page_spec if isinstance(page_spec, Route) else None
+    records, extracted.typing = type_rows(found, fields, source, base, document.reply.fetched, zone)
+    key = source.key_fields(route) if route else ()
+    may_be_dated = {id(record) for record, name, *_ in extracted.typing.two_way if name in key or not key}
+    for record in records:
+        extracted.filled.update(record.keys())
+        if record and route and route.is_one_record:
+            record[address_field(fields)] = document.reply.url.partition("#")[0]
+        if key_of(record, key) is not None or id(record) in may_be_dated:
+            extracted.records.append(record)
+        elif record:
+            extracted.unusable.append(record)
+            extracted.left_out[Phrase("warning.lacking", fields=joined(key, "common.or"))] += 1
+        elif route and not route.is_one_record:
+            extracted.left_out[Phrase("records.blank")] += 1
+
+
+def _read_data_row(
+    row: Any, fields: list[tuple[str, tuple[Rule, ...]]], variables: Mapping[str, str], document: Document
+) -> dict[str, Any]:
+    """Reads a data source's row. With no fields named, each of a table's columns or of an object's keys is one."""
+    if not fields and isinstance(row, Tag):
+        fields = [(name, (Rule(column=name, type="text"),)) for name in tables.columns_of(row)]
+    elif not fields:
+        return dict(row) if isinstance(row, dict) else {"value": row}
+    return read_row(row, fields, variables, document)
 
 
 def roots_of(document: Document, page_spec: PageSpec) -> list[Any] | None:
@@ -146,6 +209,9 @@ def _add_tbodies(soup: Any) -> None:
 
 
 def rows_in(root: Any, page_spec: PageSpec, is_list: bool) -> list[Any]:
+    if page_spec.table:
+        rows = {id(row): row for table in compiled_css(page_spec.table).select(root) for row in tables.rows_of(table)}
+        return list(rows.values())
     if page_spec.items is None and page_spec.format == "jobposting":
         return list(root["postings"])
     if page_spec.items is None:
@@ -156,16 +222,19 @@ def rows_in(root: Any, page_spec: PageSpec, is_list: bool) -> list[Any]:
     return [row for row in (found if isinstance(found, list) else [found]) if row is not None]
 
 
-def read_row(row: Any, fields: list[tuple[str, tuple[Rule, ...]]], variables: Mapping[str, str]) -> dict[str, Any]:
+def read_row(
+    row: Any, fields: list[tuple[str, tuple[Rule, ...]]], variables: Mapping[str, str], page: Document | None = None
+) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for name, rules in fields:
         values[name] = None
         for rule in rules:
-            value = _apply(rule, row, is_link=name in LINKS or name == "next")
-            if rule.template and (value is not None or (rule.select, rule.regex) == (None, None)):
+            is_link = rule.type == "link" if rule.type else name in LINKS or name == "next"
+            value = None if _is_only_template(rule) else _apply(rule, row, page, is_link=is_link)
+            if rule.template and (value is not None or _is_only_template(rule)):
                 known = dict.fromkeys(names_in(rule.template)) | dict(variables) | values | {"value": value}
                 try:
-                    value = fill_text(rule.template, known, url=name in LINKS or name == "next")
+                    value = fill_text(rule.template, known, url=is_link)
                 except Unset:
                     value = None
             if value is not None:
@@ -174,9 +243,17 @@ def read_row(row: Any, fields: list[tuple[str, tuple[Rule, ...]]], variables: Ma
     return values
 
 
-def _apply(rule: Rule, row: Any, *, is_link: bool) -> Any:
-    if rule.select is None and rule.regex is None and rule.template:
+def _is_only_template(rule: Rule) -> bool:
+    return bool(rule.template) and (rule.select, rule.regex, rule.column, rule.schema_) == (None,) * 4
+
+
+def _apply(rule: Rule, row: Any, page: Document | None, *, is_link: bool) -> Any:
+    if rule.schema_:
+        return _refine(rule, product_of(row, page.reply.url if page else "").get(rule.schema_))
+    if rule.column and (row := tables.cell_of(row, rule.column)) is None:
         return None
+    if rule.type == "markdown":
+        return markdown_of(rule, row, page)
     found = from_element(rule, row, is_link) if isinstance(row, Tag) else search_json(rule.select or "@", row)
     if isinstance(found, list) and (rule.all or rule.html or rule.regex):
         return [value for part in found if (value := _refine(rule, part)) is not None] or None
@@ -196,7 +273,11 @@ def from_element(rule: Rule, row: Tag, is_link: bool) -> Any:
         # Any words make a relative address, so taking a link's text for it would store a wrong link without a sign.
         if is_link and (link := element if element.has_attr("href") else element.find("a", href=True)):
             return str(link["href"])
-        text = text_of(element)
+        if rule.type == "link" and element.name == "img":
+            return str(element.get("src", ""))
+        if rule.type == "date" and not rule.regex and (dated := element.get("datetime")):
+            return str(dated)
+        text = shown_text(element, rule.type == "number") if rule.type else text_of(element)
         return text if not is_link or rule.regex or rule.template or "://" in text else None
 
     elements: Any = [scope]

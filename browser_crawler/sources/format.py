@@ -9,7 +9,7 @@ from math import prod
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 from w3lib.encoding import resolve_encoding
 
 from browser_crawler.config.jobs import SearchTerms
@@ -19,6 +19,15 @@ from browser_crawler.i18n import Phrase
 from browser_crawler.pipeline.categories import CategoryName
 from browser_crawler.pipeline.dates import checked_format
 from browser_crawler.pipeline.links import web_link
+from browser_crawler.sources.data_format import (
+    PRODUCT_FIELDS,
+    Changes,
+    FieldType,
+    Names,
+    data_fault,
+    free_name,
+    with_columns,
+)
 from browser_crawler.sources.placeholders import BUILT_IN, names_in
 from browser_crawler.sources.scalars import Seconds as Seconds
 from browser_crawler.sources.scalars import Text as Text
@@ -28,7 +37,7 @@ from browser_crawler.tomlfile import AnyCase, Duration, OneOrMany, Table
 
 # What a board's requests know of a search. They are variables, so that a board can be read with no search too.
 SEARCH_VARS = ("keyword", "city", "city_code", "address")
-_REQUIRED_FIELDS = {"news": ("title", "url"), "jobs": ("title", "url")}  # By kind.
+_REQUIRED_FIELDS = {"news": ("title", "url"), "jobs": ("title", "url"), "data": ()}  # By kind.
 _FOR_BOARDS = ("channel", "currency", "keywords", "cities", "city_codes", "addresses", "detail")
 _MOST_LISTS = 1000
 
@@ -68,6 +77,7 @@ def _links(value: Any) -> Any:
 
 Pattern = Annotated[str, AfterValidator(_pattern)]
 Css = Annotated[str, AfterValidator(check_css)]
+DateFormats = Annotated[tuple[Annotated[str, AfterValidator(checked_format)], ...], OneOrMany]
 
 
 class Rule(Table):
@@ -79,6 +89,13 @@ class Rule(Table):
     html: bool | Css = False
     regex: Pattern | None = None
     template: str | None = None
+    # The others are for the kind `data`, where all the rules of a field are given the same last four.
+    column: str | None = None
+    schema_: str | None = Field(None, alias="schema")
+    type: Annotated[FieldType | None, AnyCase] = None
+    decimal: Literal[".", ","] | None = None
+    date_format: DateFormats = ()
+    optional: bool = False
 
 
 Rules = Annotated[
@@ -161,6 +178,8 @@ class PageSpec(RequestSpec):
     steps: Steps = ()
     frame: FramePath = ()  # Where the rows are.
     items: str | None = None
+    table: Css | None = None
+    product: bool = False
     fields: dict[str, Rules] = Field(default_factory=dict)
     signs: Signs = Field(default_factory=Signs)
 
@@ -174,6 +193,23 @@ class PageSpec(RequestSpec):
 
     def selectors(self) -> dict[str, Rules]:
         return {f"fields.{name}": rules for name, rules in self.fields.items()}
+
+    def typed(self) -> Self:
+        """Returns it as a data source reads it: with the product's fields, and a type on every rule."""
+        fields: dict[str, Rules] = {name: (Rule(schema=name),) for name in PRODUCT_FIELDS if self.product}
+        for name, rules in (fields | self.fields).items():
+            usual = rules[0].schema_ if rules and rules[0].schema_ else name if self.product else ""
+            shared = {"type": PRODUCT_FIELDS.get(usual, "text")}
+            for rule in reversed(rules):
+                shared |= rule.model_dump(include={"type", "decimal", "date_format", "optional"}, exclude_defaults=True)
+            fields[name] = tuple(rule.model_copy(update=shared) for rule in rules)
+        detail = {"detail": self.detail.typed()} if isinstance(self, Route) and self.detail else {}
+        return self.model_copy(update={"fields": fields, **detail})
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_columns(cls, table: Any) -> Any:
+        return with_columns(table)
 
     @model_validator(mode="after")
     def _readable(self) -> Self:
@@ -230,6 +266,11 @@ class Route(PageSpec):
         return bool(self.follow or self.sitemap)
 
     @property
+    def is_one_record(self) -> bool:
+        """Whether each of its pages is one record, as only a data source's can be."""
+        return self.items is None and self.table is None and self.format not in ("feed", "jobposting")
+
+    @property
     def page_count(self) -> int:
         return self.pages or (10 if self.next or self.cursor else 1)
 
@@ -282,7 +323,7 @@ class Source(Table):
     var_lists: dict[str, tuple[str, ...]] = Field(default_factory=dict)
 
     title: str
-    kind: Annotated[Literal["news", "jobs"], AnyCase] = "news"
+    kind: Annotated[Literal["news", "jobs", "data"], AnyCase] = "news"
     every: Duration = timedelta(hours=1)
     limit: int | None = Field(default=None, ge=1)
     min_score: int | None = None
@@ -294,7 +335,7 @@ class Source(Table):
     concurrency: int = Field(default=1, ge=1, le=64)
     timeout: Annotated[Seconds, Field(gt=0)] = 30
     timezone: ZoneName | None = None
-    date_format: Annotated[tuple[Annotated[str, AfterValidator(checked_format)], ...], OneOrMany] = ()
+    date_format: DateFormats = ()
     encoding: Annotated[str, AfterValidator(_encoding)] | None = None
     hosts: Annotated[tuple[str, ...], OneOrMany] = ()
     setup: str | None = None
@@ -310,6 +351,10 @@ class Source(Table):
     city_codes: dict[str, Text] = Field(default_factory=dict)
     addresses: Annotated[tuple[Annotated[str, AfterValidator(_address)], ...], OneOrMany] = ()
     detail: Annotated[tuple[Detail, ...], OneOrMany] = ()  # For routes with none of their own; tried in order.
+
+    key: Names = ()
+    decimal: Literal[".", ","] | None = None
+    changes: Changes = Field(default_factory=Changes)
 
     @property
     def required_fields(self) -> tuple[str, ...]:
@@ -354,6 +399,20 @@ class Source(Table):
             raise ValueError(f"vars: the values make {count} lists, and the limit is {_MOST_LISTS}")
         return table | {"vars": table["vars"] | firsts, "var_lists": lists}
 
+    def is_keyed_by_address(self, route: Route) -> bool:
+        return route.is_one_record and self.key in ((), (free_name("url", route.fields),))
+
+    def key_fields(self, route: Route) -> tuple[str, ...]:
+        """Returns the fields that identify a data source's record. If there are none, all its values do."""
+        if self.is_keyed_by_address(route):
+            return (free_name("url", route.fields),)
+        return self.key or (("id", "url") if route.format in ("feed", "jobposting") else ())
+
+    @field_validator("routes")
+    @classmethod
+    def _typed(cls, routes: tuple[Route, ...], info: ValidationInfo) -> tuple[Route, ...]:
+        return tuple(route.typed() for route in routes) if info.data.get("kind") == "data" else routes
+
     def details_of(self, route: Route) -> tuple[Detail, ...]:
         return (route.detail,) if route.detail else self.detail
 
@@ -367,7 +426,9 @@ class Source(Table):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        for key in _FOR_BOARDS if self.kind == "news" else ():
+        if fault := data_fault(self):
+            raise ValueError(fault)
+        for key in _FOR_BOARDS if self.kind != "jobs" else ():
             if getattr(self, key):
                 raise ValueError(f'{key}: only a job board has it. Add kind = "jobs", or remove it')
         for number, route in enumerate(self.routes, 1):
@@ -380,7 +441,7 @@ class Source(Table):
         return self
 
     def _lack(self, route: Route) -> str | None:
-        if route.format in ("feed", "jobposting") or self.script:
+        if route.format in ("feed", "jobposting") or self.script or self.kind == "data":
             return None
         if route.items is None:
             return "items: missing. Add the selector of one row of the list."

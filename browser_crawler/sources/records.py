@@ -43,7 +43,7 @@ def tidy(values: Mapping[str, Any], base: str, now: datetime, zone: tzinfo) -> R
             parts = raw if isinstance(raw, list) else [raw]
             value = clean_text(" ".join(str(part) for part in parts if type(part) in (str, int, float)))
         else:
-            value = _plain(raw, 0)
+            value = plain(raw)
         if value is not None and value != "":
             record[clean_text(name)] = value
     return record
@@ -80,11 +80,12 @@ def _cut(text: str, length: int) -> str:
     return truncate(text, length, trim=False)  # As stored already, so that a long value does not seem changed.
 
 
-def _plain(value: Any, depth: int) -> Any:
+def plain(value: Any, depth: int = 0) -> Any:
+    """Returns the value as JSON data, with clean texts."""
     if depth > _DEEPEST or (isinstance(value, float) and not math.isfinite(value)):
         return None
     if isinstance(value, Mapping):
-        return {clean_text(str(key)): _plain(part, depth + 1) for key, part in value.items()}
+        return {clean_text(str(key)): plain(part, depth + 1) for key, part in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(part, depth + 1) for part in value]
+        return [plain(part, depth + 1) for part in value]
     return value if value is None or isinstance(value, int | float) else clean_text(str(value))

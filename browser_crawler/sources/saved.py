@@ -44,6 +44,8 @@ def read_saved(source: Source, path: Path, url: str | None, now: datetime, zone:
         raise max(failures, key=lambda ranked: ranked[0])[1]
     unique: dict[str, Record] = {}
     records = max(found, key=len)
+    if source.kind == "data":
+        return records
     items = [item_of(source.name, record) for record in records]
     for item, record in zip(Identifier().identify(items, []) if source.kind == "news" else items, records, strict=True):
         unique.setdefault(item.id, record if item.id == identity(record) else record | {"id": item.id})

@@ -1,0 +1,1 @@
+"""The kind `data`: typed records with any fields, and the changes to them."""
