@@ -45,6 +45,13 @@ def save_login(path: Path, state: State) -> None:
     write_atomic(path, json.dumps(state, indent=1), mode=0o600)
 
 
+def replace_login(path: Path, state: State) -> None:
+    """Saves a login, and keeps the one before beside it."""
+    if path.exists():
+        write_atomic(path.with_name(f"{path.name}.0"), path.read_bytes(), mode=0o600)
+    save_login(path, state)
+
+
 def login_values(state: State) -> list[tuple[str, str]]:
     """Lists a login's cookies and web storage by name. A long HttpOnly cookie is named as a session too."""
     stores = [origin.get(kind, []) for origin in state["origins"] for kind in ("localStorage", "sessionStorage")]

@@ -152,6 +152,15 @@ class SourceSession:
             finally:
                 self._pooled, self._state, self._session_storage, self._watcher = ours
 
+    async def replace_login(self, login: State) -> None:
+        """Goes on with another login, once the pages in flight have ended."""
+        async with self._opening:
+            while self._busy:
+                self._idle.clear()
+                await self._idle.wait()
+            await self.close()
+            self._state, self._session_storage = dict(login), session_storage_of(login)
+
     async def state(self) -> State:
         """Returns the cookies and storage now, or as they were last seen if the browser is gone."""
         if pooled := self._pooled:

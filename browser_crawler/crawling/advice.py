@@ -1,5 +1,6 @@
 """Chooses the next step that fits a route's failure."""
 
+from browser_crawler.crawling.login_gate import LoginFailure
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase, joined
 from browser_crawler.model.replies import PageFailure
@@ -15,6 +16,8 @@ def has_selectors(route: Route) -> bool:
 
 
 def step_for(failure: PageFailure, route: Route) -> Step | None:
+    if isinstance(failure, LoginFailure):
+        return failure.step
     if failure.outcome is Outcome.LOGIN:
         return Step.SECRET if secrets_in(route.model_dump()) else Step.LOGIN
     if failure.outcome is not Outcome.BROKEN:
@@ -27,7 +30,7 @@ def step_for(failure: PageFailure, route: Route) -> Step | None:
 
 def advice_for(failure: PageFailure, route: Route, source: Source) -> str:
     """Return a sentence to add to the failure's message, or nothing."""
-    match step_for(failure, route):
+    match None if isinstance(failure, LoginFailure) else step_for(failure, route):
         case Step.SECRET:
             return Phrase("advice.secret", names=joined(secrets_in(route.model_dump()), by="common.and"))
         case Step.LOGIN:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from typing import Any
 
+from browser_crawler.browser.logins import State
 from browser_crawler.browser.pool import SourceSession
 from browser_crawler.clock import Clock
 from browser_crawler.config.workspace import Workspace
@@ -149,6 +150,12 @@ class CrawlContext:
             self.login.note_good_page(spec, page.request)
         if self.drift and not isinstance(spec, Route):
             self.drift.detail_page(spec, page.extracted)
+
+    async def use_login(self, state: State, *, saved: State | None) -> None:
+        """Go on with another login. `saved` is what the source's login file now holds."""
+        self._secrets.add_login(state)
+        self.login.saved = saved
+        await self.session.replace_login(state)
 
     def _fetch_spec(self, spec: PageSpec, request: Request, full_page: int = 0) -> FetchSpec:
         parser = RecordParser(spec, self.source, self.zone, self.session.logged_in)

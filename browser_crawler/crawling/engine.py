@@ -16,6 +16,7 @@ from browser_crawler.browser.logins import State, UnreadableLogin, load_login
 from browser_crawler.browser.pool import Pool
 from browser_crawler.clock import Clock, utc_now
 from browser_crawler.config.workspace import Workspace
+from browser_crawler.crawling.autologin.renewal import SessionRenewer
 from browser_crawler.crawling.connectivity import Connectivity
 from browser_crawler.crawling.context import CrawlContext
 from browser_crawler.crawling.drift import DriftWatch
@@ -24,6 +25,8 @@ from browser_crawler.crawling.fetch import Fetcher
 from browser_crawler.crawling.kind import Kind, Kinds
 from browser_crawler.crawling.last_good import LastGood
 from browser_crawler.crawling.lending import lend_page
+from browser_crawler.crawling.login_gate import LoginGate
+from browser_crawler.crawling.login_proof import EMPTY_STATE
 from browser_crawler.crawling.login_refresh import SavedLogin
 from browser_crawler.crawling.mirrors import Mirrors
 from browser_crawler.crawling.observer import Observer
@@ -127,6 +130,7 @@ class Engine:
         kind, observer = self.kind(source.kind), Observer() if probe else self.observer
         profile = load_profile(workspace.profiles, source.proxy, workspace.env)
         login_file = workspace.login_file(source.name)
+        gate, renews = LoginGate(), login is None and bool(source.login.steps)
         login = load_login(login_file) if login is None else login
         secrets = CrawlSecrets(source, workspace.env, kind)
         secrets.redact.add(*profile.secrets)
@@ -134,7 +138,9 @@ class Engine:
             secrets.add_login(login)
         throttle = Throttle(source.delay, clock, zone)
         rule = AddressRule(written_endpoints(source, workspace.env) | mirrors.endpoints)
-        async with self.pool.open_session(source.name, rule, profile, login) as session:
+        # A source that logs in by itself counts as logged in from the start: it keeps its proxy, and has its `check`.
+        first_state = login or (EMPTY_STATE if renews else None)
+        async with self.pool.open_session(source.name, rule, profile, first_state) as session:
             evidence = EvidenceRecorder(
                 source=source,
                 folder=None if probe else workspace.failures,
@@ -151,6 +157,7 @@ class Engine:
                 profile=profile,
                 proxies=self._proxy_pool(source, profile),
                 keep_proxy=keep_proxy,
+                gate=gate,
                 throttle=throttle,
                 mirrors=mirrors,
                 network=self.network,
@@ -162,7 +169,7 @@ class Engine:
                 backoff=self.backoff,
             )
             last_good = LastGood(source.name, workspace, secrets.redact, clock)
-            yield CrawlContext(
+            context = CrawlContext(
                 source=source,
                 workspace=workspace,
                 clock=clock,
@@ -180,6 +187,10 @@ class Engine:
                 _policy=kind,
                 _observer=observer,
             )
+            if renews:
+                gate.renewer, gate.needs_login = SessionRenewer(self, context), login is None
+            async with gate:
+                yield context
 
     def _proxy_pool(self, source: Source, profile: Profile) -> "ProxyPool | None":
         if not profile.pool:
@@ -255,6 +266,7 @@ class Engine:
             async with self.open(source, watch_drift=True) as context:
                 redact = context.redact
                 result = await kind.crawl(context, only_route)
+                context.fetcher.gate.amend(result)
                 if context.drift:
                     await context.drift.conclude(result)
                 return result

@@ -18,6 +18,7 @@ from browser_crawler.clock import Clock
 from browser_crawler.crawling.attempt import Attempt, NoReply
 from browser_crawler.crawling.connectivity import Connectivity
 from browser_crawler.crawling.evidence import EvidenceRecorder
+from browser_crawler.crawling.login_gate import LoginGate
 from browser_crawler.crawling.mirrors import Mirrors
 from browser_crawler.crawling.observer import Observer, PageEvent
 from browser_crawler.crawling.parsers import Parser
@@ -31,12 +32,13 @@ from browser_crawler.network.proxy import NoProxy
 from browser_crawler.pipeline.domains import site_of
 from browser_crawler.sources.diagnosis import Unreadable, outcome_of_status
 from browser_crawler.sources.extract import ExtractResult
-from browser_crawler.sources.format import PageSpec, Source
+from browser_crawler.sources.format import PageSpec, Route, Source
 
 if TYPE_CHECKING:
     from browser_crawler.network.pools import Lease, ProxyPool
 
 TRIES = 3
+_LOGINS_PER_PAGE = 3  # A page that logs us out, for one, would otherwise never end.
 _BROWSER_FAULTS = (BrowserLost, PlaywrightError, TimeoutError)
 
 
@@ -52,6 +54,7 @@ class FetchSpec:
     may_be_past_end: bool = False  # If it turns out to lie past its list's end, it has no records and is no failure.
     save_evidence: bool = True  # If not, the caller may still pass the failure to `EvidenceRecorder.save`.
     keep_proxy: bool = False  # Stay on the present proxy, and tell its pool nothing.
+    may_log_in: bool = True  # If it asks for a login, and the source has steps for one.
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,7 @@ class Fetcher:
     profile: Profile
     proxies: "ProxyPool | None"
     keep_proxy: bool  # As in FetchSpec, for every page.
+    gate: LoginGate
     throttle: Throttle
     mirrors: Mirrors
     network: Connectivity
@@ -105,7 +109,7 @@ class Fetcher:
         A browser that fails during the block ends the block, and no more: the page has been read by then.
         """
         held = AsyncExitStack()
-        page = await self._retry(spec, held)
+        page = await (self._with_login if self.gate.renewer and spec.may_log_in else self._retry)(spec, held)
         with suppress(*_BROWSER_FAULTS):
             async with held:
                 yield page
@@ -121,6 +125,33 @@ class Fetcher:
             self.secrets.redact.add(*self.proxies.secrets)
             self.session.set_proxy(lease.proxy)
             yield lease
+
+    async def _with_login(self, spec: FetchSpec, held: AsyncExitStack) -> FetchedPage:
+        """Fetch a page, and fetch it again with a new login if it asks for one."""
+        gate, renewed, rounds = self.gate, None, 0
+        while True:
+            generation = await gate.enter()
+            try:
+                page = await self._retry(spec, held)
+            except PageFailure as failure:
+                if failure.outcome is not Outcome.LOGIN:
+                    raise
+                # Any other page may be closed to members too.
+                is_sure = isinstance(spec.page_spec, Route) and len(self.source.routes) == 1 and not gate.has_good_page
+                rounds += 1
+                renewed = (
+                    await gate.renew(spec.page_spec, generation, renewed, is_sure=is_sure)
+                    if rounds <= _LOGINS_PER_PAGE
+                    else None
+                )
+                if renewed is None:
+                    if spec.save_evidence:
+                        self.evidence.save(failure)
+                    raise
+            else:
+                if spec.page_spec:
+                    gate.note_good_page(spec.page_spec, generation)
+                return page
 
     async def _retry(self, spec: FetchSpec, held: AsyncExitStack) -> FetchedPage:
         this = _Try(1, alone=False)
@@ -233,6 +264,8 @@ class Fetcher:
         if tries > 1:
             failure.message = Phrase("cause.tries", cause=failure.message, n=tries)
         await self.evidence.capture(failure, spec.request, spec.page_spec, attempt)
+        if failure.outcome is Outcome.LOGIN and spec.may_log_in and self.gate.may_renew:
+            return  # It is no failure if a new login mends it.
         if spec.save_evidence:
             self.evidence.save(failure)
         if attempt:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import tzinfo
 from pathlib import Path
 
-from browser_crawler.browser.logins import State, load_login, refreshed, save_login
+from browser_crawler.browser.logins import State, load_login, refreshed, replace_login, save_login
 from browser_crawler.browser.pool import SourceSession
 from browser_crawler.crawling.fetch import Fetcher, FetchSpec
 from browser_crawler.crawling.parsers import RecordParser, wait_for
@@ -29,7 +29,7 @@ class SavedLogin:
     def __init__(
         self, source: Source, path: Path, state: State | None, session: SourceSession, fetcher: Fetcher, zone: tzinfo
     ) -> None:
-        self._source, self._path, self._saved = source, path, state
+        self._source, self._path, self.saved = source, path, state
         self._session, self._fetcher, self._zone = session, fetcher, zone
         self._test_page: tuple[PageSpec, Request] | None = None
 
@@ -43,7 +43,7 @@ class SavedLogin:
 
         Without `seen_working`, no page has been read in this session by the source's own rules.
         """
-        if (saved := self._saved) is None:
+        if (saved := self.saved) is None:
             return None
         fresh = refreshed(saved, await self._session.state())
         # A login that the user made or removed meanwhile stays as it is.
@@ -57,9 +57,8 @@ class SavedLogin:
             if load_login(self._path) != saved:
                 return None
             fresh = refreshed(saved, await self._session.state())
-            save_login(self._path.with_name(f"{self._path.name}.0"), saved)
-        save_login(self._path, fresh)
-        self._saved = fresh
+        (replace_login if replaced else save_login)(self._path, fresh)
+        self.saved = fresh
         return None
 
     async def _is_member(
@@ -83,7 +82,9 @@ class SavedLogin:
         wait = replace(wait_for(spec, self._source), more=0) if spec.in_tab else None
         try:
             # The pool hears of no ban: a site that turns away a guest has nothing against the proxy.
-            page = await self._fetcher.fetch(FetchSpec(request, parser, wait, save_evidence=False, keep_proxy=True))
+            page = await self._fetcher.fetch(
+                FetchSpec(request, parser, wait, save_evidence=False, keep_proxy=True, may_log_in=False)
+            )
         except PageFailure as failure:
             return failure.outcome
         return {str(record.get("title")) for record in page.extracted.records}

@@ -14,18 +14,28 @@ from browser_crawler.browser.chromium import BrowserLost, has_display
 from browser_crawler.browser.cookie_files import is_of_sites, of_sites, read_login_file
 from browser_crawler.browser.logins import State, put_cookies, save_login
 from browser_crawler.config.workspace import Workspace
+from browser_crawler.crawling.autologin.renewal import AutoLogin
 from browser_crawler.crawling.context import CrawlContext
 from browser_crawler.crawling.engine import Engine
+from browser_crawler.crawling.login_gate import LoginFailure
+from browser_crawler.crawling.login_proof import (
+    EMPTY_STATE,
+    LoginCheck,
+    Proof,
+    open_trial,
+    origins_of,
+    prove,
+    start_request,
+)
 from browser_crawler.crawling.routes import route_cooldowns
 from browser_crawler.errors import CrawlerError, UsageError
 from browser_crawler.files import write_atomic
-from browser_crawler.login.verify import EMPTY_STATE, LoginCheck, Proof, open_trial, origins_of, prove
 from browser_crawler.login.window import LoginWindow
 from browser_crawler.model.replies import Reply
 from browser_crawler.network.guard import endpoint
 from browser_crawler.sources.diagnosis import shows
 from browser_crawler.sources.document import Document
-from browser_crawler.sources.format import RequestSpec, Sign, Source
+from browser_crawler.sources.format import Sign, Source
 from browser_crawler.store.database import run_in_db_thread
 from browser_crawler.store.throttle import end_cooldowns
 
@@ -55,7 +65,7 @@ async def log_in(
     # Somebody who gave up on the login page has cookies too. On any other page, a login may be made in place.
     if not moved_on and source.login.url and proof.verdict in (LoginCheck.NO_ANSWER, LoginCheck.NO_DIFFERENCE):
         _spare_saved(workspace, source, "The window never left the login page")
-    return await _keep(workspace, source, proof, say)
+    return await _keep(engine, source, proof, say)
 
 
 async def import_login(engine: Engine, source: Source, file: Path, say: Say) -> Path:
@@ -65,7 +75,24 @@ async def import_login(engine: Engine, source: Source, file: Path, say: Say) -> 
     proof = await prove(engine, source, state)
     if proof.verdict is LoginCheck.NO_ANSWER:  # The file can be imported later, so waiting loses nothing.
         _spare_saved(workspace, source, f"The new login can't be tried: {proof.reason}")
-    return await _keep(workspace, source, proof, say)
+    return await _keep(engine, source, proof, say)
+
+
+async def log_in_by_steps(engine: Engine, source: Source, say: Say) -> Path:
+    """Log in once by the source's steps, even if automatic logins have been stopped."""
+    logins = AutoLogin(engine, source)
+    say(f"Logging in to {source.title} by the steps in its file.")
+    try:
+        account = await logins.account()
+        async with account.turn():
+            await logins.log_in(account, on_request=True)
+    except LoginFailure as failure:
+        evidence = f" See {failure.evidence}" if failure.evidence else ""
+        raise CrawlerError(f"{failure.outcome}: {failure.message}.{evidence}") from None
+    await run_in_db_thread(end_cooldowns, route_cooldowns(source.name))
+    unproven = "The login is saved, but unproven. A `check` under [login] in the source's file can tell."
+    say(f"Logged in to {source.title}." if logins.is_proven else unproven)
+    return logins.path
 
 
 def remove_login(workspace: Workspace, name: str) -> bool:
@@ -90,13 +117,6 @@ def _hosts(engine: Engine, source: Source) -> set[str]:
     return {endpoint(origin)[0] for origin in origins_of(engine, source)}
 
 
-def _start_address(context: CrawlContext) -> str:
-    route = min(context.source.routes, key=lambda route: (not route.in_tab, route.format != "html"))
-    start = RequestSpec.model_construct(url=context.source.login.url or route.url)
-    request = context.request(start, {"page": route.first_page, "cursor": route.first_cursor, "token": ""})
-    return context.mirrors.outward(request.url)
-
-
 async def _in_window(engine: Engine, source: Source, confirmed: asyncio.Event, say: Say) -> tuple[State, bool]:
     hosts, check = _hosts(engine, source), source.login.check
 
@@ -110,7 +130,7 @@ async def _in_window(engine: Engine, source: Source, confirmed: asyncio.Event, s
         with suppress(BrowserLost):  # Quitting the browser is one way to close its window.
             async with context.session.lend_context() as pooled:
                 window = LoginWindow(pooled)
-                await _open(window, context, _start_address(context))
+                await _open(window, context, context.mirrors.outward(start_request(context).url))
                 finish = "It closes when you are in; if not," if check else "Then"
                 say(f"Log in to {source.title} in the window. {finish} press Enter here, or close the window.")
                 await window.wait(is_logged_in if check else None, confirmed)
@@ -171,8 +191,8 @@ def _spare_saved(workspace: Workspace, source: Source, why: str) -> None:
         )
 
 
-async def _keep(workspace: Workspace, source: Source, proof: Proof, say: Say) -> Path:
-    path = workspace.login_file(source.name)
+async def _keep(engine: Engine, source: Source, proof: Proof, say: Say) -> Path:
+    path = engine.workspace.login_file(source.name)
     if proof.verdict in (LoginCheck.REFUSED, LoginCheck.UNREADABLE):
         raise CrawlerError(f"The login did not work: {proof.reason}. {_unchanged(source)}")
     if proof.verdict is LoginCheck.PROVEN:
@@ -186,5 +206,8 @@ async def _keep(workspace: Workspace, source: Source, proof: Proof, say: Say) ->
         outcome += f" The one before is kept as {aside.name}."
     save_login(path, proof.state)
     await run_in_db_thread(end_cooldowns, route_cooldowns(source.name))
+    if source.login.steps:
+        with suppress(LoginFailure):  # Without its secrets, the source makes no automatic login anyway.
+            await (await AutoLogin(engine, source).account()).set_stop(None)
     say(outcome)
     return path

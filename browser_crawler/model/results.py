@@ -14,6 +14,7 @@ class Step(StrEnum):
 
     REPAIR = "repair"  # New selectors may help.
     LOGIN = "login"
+    RESUME = "resume"  # Automatic logins are stopped, and only the user can start them again.
     SECRET = "secret"  # A value in .env is missing or refused.
     LOOK = "look"  # No command mends it: the user has to look at the address or the page.
 

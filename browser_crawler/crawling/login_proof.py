@@ -2,24 +2,40 @@
 
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import Protocol
 
 from browser_crawler.browser.logins import State, refreshed
+from browser_crawler.clock import Clock
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.crawling.context import CrawlContext
-from browser_crawler.crawling.engine import Engine
+from browser_crawler.crawling.mirrors import Mirrors
 from browser_crawler.crawling.paging import Paginator
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase
-from browser_crawler.model.replies import PageFailure
+from browser_crawler.model.replies import PageFailure, Request
 from browser_crawler.network.guard import authority
 from browser_crawler.network.proxy import NoProxy
-from browser_crawler.sources.format import Route, Source
+from browser_crawler.sources.diagnosis import Unreadable
+from browser_crawler.sources.format import RequestSpec, Route, Source
 from browser_crawler.sources.requests import missing_secrets, written_endpoints
 
 EMPTY_STATE: State = {"cookies": [], "origins": []}
 _NO_ANSWER = (Outcome.UNREACHABLE, Outcome.LIMITED)
+
+
+class Sessions(Protocol):
+    """Opens the sessions of sources, as an `Engine` does."""
+
+    workspace: Workspace
+    mirrors: Mirrors
+    clock: Clock
+
+    def open(
+        self, source: Source, *, login: State, probe: bool, keep_proxy: bool
+    ) -> AbstractAsyncContextManager[CrawlContext]: ...
 
 
 class LoginCheck(Enum):
@@ -37,41 +53,53 @@ class Proof:
     verdict: LoginCheck
     reason: str
     state: State  # As it is afterwards: a cookie that changes on each visit has been spent.
+    is_blocked: bool = False  # The refusal was a challenge or a ban, which no new login would mend.
 
 
 @asynccontextmanager
 async def open_trial(
-    engine: Engine, source: Source, state: State, *, probe: bool = False
+    sessions: Sessions, source: Source, state: State, *, probe: bool = False
 ) -> AsyncIterator[CrawlContext]:
     """Open a session with a login that is not saved yet, on the proxy that the logged-in source will keep."""
     # The pool hears of no ban: a site that turns away a guest has nothing against the proxy.
-    async with engine.open(source, login=state, keep_proxy=True, probe=probe) as context:
+    async with sessions.open(source, login=state, keep_proxy=True, probe=probe) as context:
         session, proxies, started, lease = context.session, context.fetcher.proxies, time.monotonic(), None
         try:
             async with context.fetcher.lease_proxy(keep=True) as lease:
                 yield context
         finally:
-            failures = (session.dial_failure(origin, started) for origin in origins_of(engine, source))
+            failures = (session.dial_failure(origin, started) for origin in origins_of(sessions, source))
             if proxies and lease and not session.reached and any(each and each.kind.blames_proxy for each in failures):
                 # Until a login is saved, nothing ties the source to a dead proxy.
-                async with proxies.use(keep=engine.workspace.login_file(source.name).exists()) as again:
+                async with proxies.use(keep=sessions.workspace.login_file(source.name).exists()) as again:
                     if again.proxy == lease.proxy:
                         await again.dead()
 
 
-def origins_of(engine: Engine, source: Source) -> set[str]:
+def origins_of(sessions: Sessions, source: Source) -> set[str]:
     """Return the origins written in the source's file, and their mirrors."""
-    places = [authority(*place) for place in written_endpoints(source, engine.workspace.env)]
+    places = [authority(*place) for place in written_endpoints(source, sessions.workspace.env)]
     written = {f"{scheme}://{place}" for place in places for scheme in ("http", "https")}
-    return written | set(map(engine.mirrors.outward, written))
+    return written | set(map(sessions.mirrors.outward, written))
 
 
-async def prove(engine: Engine, source: Source, state: State) -> Proof:
+def start_request(context: CrawlContext) -> Request:
+    """Return the request for the page on which a login starts. Raises PageFailure."""
+    source = context.source
+    if source.login.url:
+        return context.request(RequestSpec.model_construct(url=source.login.url), {})
+    route = min(source.routes, key=lambda route: (not route.in_tab, route.format != "html"))
+    values = {"page": route.first_page, "cursor": route.first_cursor, "token": ""}
+    return context.request(RequestSpec.model_construct(url=route.url), values)
+
+
+async def prove(sessions: Sessions, source: Source, state: State, *, quietly: bool = False) -> Proof:
+    """Try a login. Done `quietly`, it leaves no evidence, and a page that shows the `check` is proof enough."""
     findings: list[tuple[LoginCheck, str]] = []
-    routes = [route for route in source.routes if not missing_secrets(route, engine.workspace.env)]
+    routes = [route for route in source.routes if not missing_secrets(route, sessions.workspace.env)]
     # Only an HTML page can show the source's `check`.
     for route in sorted(routes, key=lambda route: bool(source.login.check) and route.format != "html"):
-        failure, after = await _first_page(engine, source, route, state)
+        failure, after = await _first_page(sessions, source, route, state, probe=quietly)
         outcome = failure.outcome if failure else Outcome.OK
         reason = f"{failure.message}{f' (see {failure.evidence})' if failure.evidence else ''}" if failure else ""
         if outcome in _NO_ANSWER:
@@ -79,10 +107,13 @@ async def prove(engine: Engine, source: Source, state: State) -> Proof:
         elif outcome in (Outcome.LOGIN, Outcome.BLOCKED):
             findings.append((LoginCheck.REFUSED, reason))
             if outcome is Outcome.BLOCKED:
-                break  # Going on would put the account at risk.
+                return Proof(LoginCheck.REFUSED, reason, state, is_blocked=True)  # Going on would risk the account.
         else:
             state = after
-            verdict = await _compare_logged_out(engine, source, route, outcome)
+            is_page = not failure or (isinstance(failure, Unreadable) and failure.reply.status < 400)
+            if quietly and source.login.check and route.format == "html" and is_page:
+                return Proof(LoginCheck.PROVEN, "", state)
+            verdict = await _compare_logged_out(sessions, source, route, outcome)
             if verdict is LoginCheck.PROVEN:
                 return Proof(verdict, "", state)
             findings.append((verdict, reason))
@@ -97,8 +128,8 @@ def _for_new_login(cause: str) -> str:
     return cause
 
 
-async def _compare_logged_out(engine: Engine, source: Source, route: Route, ours: Outcome) -> LoginCheck:
-    failure, _ = await _first_page(engine, source, route, EMPTY_STATE, probe=True)  # It is meant to fail.
+async def _compare_logged_out(sessions: Sessions, source: Source, route: Route, ours: Outcome) -> LoginCheck:
+    failure, _ = await _first_page(sessions, source, route, EMPTY_STATE, probe=True)  # It is meant to fail.
     # Rotten selectors don't count against a login that gets past the login page: `bc repair` needs it.
     if failure and failure.outcome not in (ours, *_NO_ANSWER):
         return LoginCheck.PROVEN
@@ -106,11 +137,11 @@ async def _compare_logged_out(engine: Engine, source: Source, route: Route, ours
 
 
 async def _first_page(
-    engine: Engine, source: Source, route: Route, state: State, *, probe: bool = False
+    sessions: Sessions, source: Source, route: Route, state: State, *, probe: bool = False
 ) -> tuple[PageFailure | None, State]:
     first_page = route.model_copy(update={"pages": 1, "scroll": 0})
     try:
-        async with open_trial(engine, source, state, probe=probe) as context:
+        async with open_trial(sessions, source, state, probe=probe) as context:
             context.start_route(source.routes.index(route) + 1)
             failure = None
             try:

@@ -1,0 +1,1 @@
+"""Logs a source in by the steps under its [login], and protects the account while it does."""
