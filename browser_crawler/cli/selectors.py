@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from browser_crawler.cli.common import opened, say
-from browser_crawler.errors import CrawlerError
+from browser_crawler.cli.common import opened, say, workspace_of
+from browser_crawler.errors import CrawlerError, UsageError
 
 commands = typer.Typer()
 
@@ -17,7 +17,7 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Write the file without a
 @commands.command()
 def add(
     context: typer.Context,
-    url: Annotated[str, typer.Argument(metavar="URL", help="A page with a list, a feed, or JSON.")],
+    url: Annotated[str, typer.Argument(metavar="URL|FILE", help="A page with a list, a feed, JSON, or an OPML file.")],
     name: Annotated[str | None, typer.Option("--name", metavar="NAME", help="Default: from the address.")] = None,
     yes: Yes = False,
     proxy: Annotated[str | None, typer.Option(metavar="NAME", help="A proxy profile, or `none`.")] = None,
@@ -25,12 +25,19 @@ def add(
     link: Annotated[
         str | None, typer.Option(metavar="TEMPLATE", help="For JSON without links: https://example.com/post/{id}")
     ] = None,
+    folders: Annotated[bool, typer.Option(help="For an OPML file: make each folder a category.")] = True,
 ) -> None:
-    """Find a page's list and write a source file for it."""
+    """Find a page's list and write a source file for it, or write one for each feed of an OPML file."""
     from browser_crawler.signals import run_until_stopped
     from browser_crawler.suggest.adding import draft_source, save_draft
     from browser_crawler.suggest.preview import Preview
+    from browser_crawler.suggest.subscriptions import is_opml_file
 
+    if is_opml_file(url):
+        if name or like or link:
+            raise UsageError("--name, --like and --link are for one site. Leave them out for an OPML file.")
+        _add_feeds(context, Path(url).expanduser(), yes, folders=folders, proxy=proxy)
+        return
     workspace, preview = opened(context), Preview()
     draft = run_until_stopped(draft_source(workspace, url, name, proxy=proxy, like=like, link=link, observer=preview))
     preview.draft(draft)
@@ -68,7 +75,31 @@ def repair(
         say("Nothing is broken.")
 
 
-def _confirm(path: Path, yes: bool) -> None:
+def _add_feeds(context: typer.Context, file: Path, yes: bool, *, folders: bool, proxy: str | None) -> None:
+    from browser_crawler.invocation import own_command
+    from browser_crawler.suggest.subscriptions import plan_import, save_import
+
+    workspace = workspace_of(context)
+    plan = plan_import(workspace, file, folders=folders, proxy=proxy)
+    for feed in plan.feeds:
+        notes = [f"category {feed.category}"] if feed.category else []
+        notes += ["a private address"] if feed.is_private else []
+        notes += ["its address holds a secret"] if feed.has_secret else []
+        say(f"{feed.name}: {', '.join([feed.host, *notes])}")
+    for title in plan.left_out:
+        say(f"Left out: {title} has no http or https address that can be read.")
+    say(f"Feeds: {len(plan.feeds)} new, {plan.known} already there, {len(plan.left_out)} left out.")
+    if plan.categories:
+        say(f"New categories in rules.toml: {', '.join(plan.categories.values())}. --no-folders makes none.")
+    if plan.feeds:
+        _confirm(f"the new sources to {workspace.sources}", yes)
+        save_import(workspace, plan)
+        say(f"Wrote them to {workspace.sources}. Next: {own_command()} crawl")
+    elif not plan.known:
+        raise UsageError(f"{file}: none of its feeds can be read.")
+
+
+def _confirm(path: Path | str, yes: bool) -> None:
     if yes:
         return
     if not (sys.stdin and sys.stdin.isatty()):

@@ -23,11 +23,18 @@ def sources(
     context: typer.Context,
     name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Print this source's file, to copy it.")] = None,
     as_json: AsJson = False,
+    opml: Annotated[bool, typer.Option("--opml", help="Print your feeds as OPML, for a feed reader.")] = False,
+    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write the OPML here.")] = None,
 ) -> None:
     """List the sources, or print one's file."""
     from browser_crawler.setup.listing import list_sources, source_text
 
     workspace = workspace_of(context)
+    if opml or output:
+        if name or as_json or not opml:
+            raise UsageError("--opml lists all feeds, and takes no NAME or --json. --output needs --opml.")
+        _export_feeds(context, output)
+        return
     if name and not as_json:
         data_output()
         print(source_text(workspace, name), end="")
@@ -40,6 +47,22 @@ def sources(
         _print_table(listed)
     if errors := dict.fromkeys(source.error for source in listed if source.error):
         raise UsageError("\n".join(errors))
+
+
+def _export_feeds(context: typer.Context, output: Path | None) -> None:
+    from browser_crawler.files import write_atomic
+    from browser_crawler.suggest.subscriptions import export_feeds
+
+    export = export_feeds(workspace_of(context))
+    if output:
+        write_atomic(output, export.text, 0o600 if export.with_secret else 0o666)
+    else:
+        data_output()
+        print(export.text, end="")
+    if export.left_out:
+        say(f"Left out, since they need a secret from .env or have no fixed address: {', '.join(export.left_out)}.")
+    if export.with_secret:
+        say(f"Keep this list to yourself. It has the password or token of: {', '.join(export.with_secret)}.")
 
 
 def _print_table(listed: list["SourceRow"]) -> None:

@@ -116,12 +116,15 @@ def _item(value: Any) -> Item:
     return tomlkit.value(_toml_value(value))
 
 
-def enabled_text(settings: str, name: str) -> str:
-    """Returns bc.toml with the source in its `sources`. Without that key, every source in the workspace is enabled."""
+def enabled_text(settings: str, *names: str) -> str:
+    """Returns bc.toml with the sources in its `sources`. Without that key, every source in the workspace is enabled."""
     document: Any = tomlkit.parse(settings)
     listed = document.get("sources")
     if isinstance(listed, str):
-        document["sources"] = list(dict.fromkeys([str(listed), name]))
-    elif listed is not None and name not in [each.lower() for each in listed]:
-        listed.append(name)
+        document["sources"] = list(dict.fromkeys([str(listed), *names]))
+    elif listed is not None:
+        present = {each.lower() for each in listed}
+        listed.extend(name for name in names if name not in present)
+        if len(names) > 1:
+            listed.multiline(True)
     return str(document.as_string())
