@@ -143,6 +143,7 @@
 
   // Observers and scroll handlers run when a frame is drawn.
   drawn() {
+    if (matchMedia("(scripting: none)").matches) return false;
     return new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(() => resolve(true))));
   },
 
@@ -198,6 +199,35 @@
   unfix() {
     for (const element of this.elements()) {
       if (getComputedStyle(element).position === "fixed") this.setStyle(element, { position: "absolute" });
+    }
+  },
+
+  noteHeights() {
+    const root = document.documentElement;
+    this.heights = [];
+    for (const element of this.elements()) {
+      const styles = element.computedStyleMap();
+      for (const name of ["height", "min-height", "max-height", "padding-top", "padding-bottom"]) {
+        const { unit, value } = styles.get(name) ?? {};
+        if (unit === "px" && value) this.heights.push([element, name, value]);
+        if (unit === "percent" && element === root) this.heights.push([element, name, (value * innerHeight) / 100]);
+      }
+    }
+  },
+
+  // If the page has grown with the viewport, gives its boxes their noted heights. An animation leaves the HTML alone.
+  keepHeights() {
+    if (this.height() <= innerHeight) return;
+    const changed = this.heights.filter(([element, name, value]) => element.computedStyleMap().get(name)?.value !== value);
+    for (const [element, name, value] of changed) {
+      const key = name.replace(/-(.)/, (_, letter) => letter.toUpperCase());
+      element.animate({ [key]: [`${value}px`, `${value}px`] }, { fill: "forwards", id: "kept-height" });
+    }
+  },
+
+  releaseHeights() {
+    for (const element of this.elements()) {
+      for (const animation of element.getAnimations()) if (animation.id === "kept-height") animation.cancel();
     }
   },
 

@@ -41,8 +41,7 @@ async def whole_page(
         warnings.append(Phrase("picture.not_loaded", n=missing, seconds=patience))
     if await page.call("finish"):
         warnings.append(Phrase("picture.panel"))
-    if has_scripts:
-        await page.drawn()
+    await page.drawn()
     await page.call("endAnimations")
     if for_pdf:
         await page.call("unfix")
@@ -60,8 +59,21 @@ def within_limits(size: Size) -> Size:
     return width, min(size[1], MAX_HEIGHT, MAX_PIXELS // width)
 
 
+@asynccontextmanager
+async def keeping_heights(devtools: DevTools) -> AsyncIterator[None]:
+    """For a block that makes the viewport taller: keep banners at their height, until `release_heights`."""
+    page = await _PageScript.start(devtools)
+    await page.call("noteHeights")
+    yield
+    await page.call("keepHeights")
+
+
+async def release_heights(devtools: DevTools) -> None:
+    await (await _PageScript.start(devtools)).call("releaseHeights")
+
+
 async def await_images_in_view(devtools: DevTools, patience: float = 5) -> None:
-    """Wait for the lazy images that scrolling has just brought into view."""
+    """Wait for the lazy images that have just come into view."""
     page = await _PageScript.start(devtools)
     await page.drawn()
     await page.wait_while("pendingInView", patience)

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 
 from PIL import Image
@@ -9,8 +10,14 @@ from PIL import Image
 from browser_crawler.browser.capture import MAX_HEIGHT, MAX_PIXELS, encode, paint, print_pdf, read_layout
 from browser_crawler.browser.capture import Region as Region
 from browser_crawler.browser.capture import Size as Size
-from browser_crawler.browser.cdp import TargetSession
-from browser_crawler.browser.whole_page import whole_page, within_limits
+from browser_crawler.browser.cdp import ProtocolError, TargetSession
+from browser_crawler.browser.whole_page import (
+    await_images_in_view,
+    keeping_heights,
+    release_heights,
+    whole_page,
+    within_limits,
+)
 from browser_crawler.render.errors import bad_argument
 from browser_crawler.render.picture_memory import PictureMemory
 
@@ -40,8 +47,16 @@ class TabScreen:
     def __init__(self, session: TargetSession, monitor: Size, memory: PictureMemory) -> None:
         self.viewport: Size = 0, 0
         self._session, self._monitor, self._memory = session, monitor, memory
+        self._keeps_heights = False
 
     async def resize(self, size: Size) -> None:
+        if self._keeps_heights and size != self.viewport:
+            self._keeps_heights = False
+            with suppress(ProtocolError):  # The page is going on to another.
+                await release_heights(self._session)
+        await self._set_viewport(size)
+
+    async def _set_viewport(self, size: Size) -> None:
         if size != self.viewport:
             self.viewport = size
             await self._session.send(
@@ -58,7 +73,14 @@ class TabScreen:
         """Grows the viewport to the whole page, up to the viewport's limits."""
         page = (await read_layout(self._session)).page
         width = min(max(page[0], self.viewport[0]), MAX_SIDE)
-        await self.resize((width, min(max(page[1], self.viewport[1]), MAX_SIDE, (MAX_AREA - 1) // width)))
+        size = width, min(max(page[1], self.viewport[1]), MAX_SIDE, (MAX_AREA - 1) // width)
+        if size[1] > self.viewport[1]:
+            self._keeps_heights = True
+            with suppress(ProtocolError):  # The page is going on to another.
+                async with keeping_heights(self._session):
+                    await self._set_viewport(size)
+                await await_images_in_view(self._session)
+        await self._set_viewport(size)
 
     async def take(self, kind: str, picture: Picture, *, whole: bool = False) -> bytes:
         """Returns a `png` or `jpeg` of the viewport, or of the whole page."""

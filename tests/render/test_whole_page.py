@@ -9,7 +9,7 @@ from PIL import Image
 
 from browser_crawler.render.picture_memory import PictureMemory
 from tests import long_pages
-from tests.long_pages import BLUE, PANEL_COLUMN, START, add_green_image, column, lazy_column, striped
+from tests.long_pages import BLUE, GREEN, PANEL_COLUMN, RED, START, WHITE, add_green_image, column, lazy_column, striped
 
 
 def run(server, url, body):
@@ -28,6 +28,18 @@ def test_a_banner_keeps_its_height_and_lazy_images_are_loaded(server, site):
     assert column(image) == lazy_column(768)
     assert [run for run in column(image, 1000) if run[0] == BLUE] == [(BLUE, 50)]
     assert len(site.hits_on("/green.png")) == 5
+
+
+def test_a_full_viewport_leaves_banners_their_height_until_it_is_resized(server, site):
+    add_green_image(site)
+    site["/"] = f"""{START}<style>html, body {{ height: 100% }}</style><div style="height:100%;background:blue"></div>
+        <div style="min-height:100vh;background:red"></div><div style="height:9000px"></div>
+        <img loading=lazy src=/green.png>"""
+    body = """splash:set_viewport_full() local png = splash:png() splash:set_viewport_size(300, 200)
+        return {png=png, height=splash:evaljs('document.documentElement.scrollHeight')}"""
+    got = run(server, site.url(), body)
+    assert column(decoded(got["png"])) == [(BLUE, 768), (RED, 768), (WHITE, 9000), (GREEN, 100)]
+    assert got["height"] == 9500
 
 
 def test_a_panel_is_expanded_for_the_picture_only_while_a_hook_sees_the_requests(server, site):
