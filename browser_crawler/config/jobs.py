@@ -129,6 +129,10 @@ class SweepSettings(Table):
     max_closed_share: float = Field(default=0.7, gt=0, le=1)
     min_closed: int = Field(default=8, ge=1, le=1000)
 
+    def is_implausible(self, closed: int, total: int) -> bool:
+        """Tells whether so many closing at once are more likely a fault of the site."""
+        return closed >= self.min_closed and closed > self.max_closed_share * total
+
 
 class PushSettings(Table):
     to: Names = ()

@@ -103,7 +103,7 @@ class ListCrawler:
                 async with aclosing(paginator.pages(sink.start_list(number, route), in_order=in_order)) as pages:
                     async for page in pages:
                         stored = await self._store_page(route, page, picker, sink, result)
-                        if not picker.room or (sink.ends_at_repeated_page and not stored):
+                        if not picker.room or sink.has_all() or (sink.ends_at_repeated_page and not stored):
                             break
                 is_complete = True
             finally:

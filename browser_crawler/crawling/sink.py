@@ -47,6 +47,10 @@ class Sink(ABC):
     async def store(self, page: Page, rows: Sequence[Row], result: Result) -> None:
         """Store a page's rows, and add to the result's counts. Raises PageFailure to stop the list."""
 
+    def has_all(self) -> bool:
+        """Tell whether the list has given as many rows as it says it has, so that no further page is needed."""
+        return False
+
     @abstractmethod
     async def end_list(self, result: Result, *, is_complete: bool) -> list[str]:
         """Finish a list, also one that failed, and return notes for the user. Raises PageFailure."""

@@ -30,6 +30,7 @@ class Condition:
     city: str = ""
     city_code: str = ""
     address: str = ""
+    company: str = ""  # An entry of the board's `companies`.
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase
 from browser_crawler.model.job import CLOSED, plain_name
 from browser_crawler.model.replies import PageFailure
+from browser_crawler.sources.companies import values_in_link
 from browser_crawler.sources.document import Document, text_of
 from browser_crawler.sources.format import Detail, Route, Rule, Source
 from browser_crawler.sources.placeholders import BUILT_IN, names_in
@@ -21,6 +22,12 @@ class JobPageFetcher(DetailFetcher):
     """Reads jobs' pages, and refuses a page that is not the job's own."""
 
     most_failures_in_a_row = 10
+
+    async def fetch(
+        self, route: Route, specs: Sequence[Detail], row: Mapping[str, Any], *, is_guess: bool = False
+    ) -> Record | None:
+        in_link = values_in_link(self._context.source, row.get("url", ""))
+        return await super().fetch(route, specs, {**in_link, **row}, is_guess=is_guess)
 
     def check_page(self, page: FetchedPage, spec: Detail, row: Mapping[str, Any]) -> None:
         _refuse_other_page(page, spec, row)
@@ -42,7 +49,7 @@ def all_details(source: Source) -> list[Detail]:
 def specs_for(source: Source, record: dict[str, Any]) -> tuple[Route, list[Detail]]:
     """Choose the first detail specs whose address the job's fields can fill in, or else a plain look at its link."""
     for route in source.routes:
-        known = {*record, *source.vars, *BUILT_IN}
+        known = {*record, *source.vars, *BUILT_IN, *values_in_link(source, record.get("url", ""))}
         if usable := [detail for detail in source.details_of(route) if names_in(detail.url) <= known]:
             return route, usable
     route = source.routes[0]

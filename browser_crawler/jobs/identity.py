@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from browser_crawler.crawling.sink import Row
 from browser_crawler.model.identity import has_own_id
 from browser_crawler.model.link_tokens import LinkTokens
 from browser_crawler.sources.records import Record, item_of
@@ -15,8 +16,14 @@ class JobIdentifier:
     def __init__(self, source: str) -> None:
         self._source, self._tokens = source, LinkTokens()
 
-    async def by_id(self, records: Sequence[Record], listed: Collection[str]) -> dict[str, Record]:
-        """`listed` are the ids that this crawl has met already."""
+    async def identify(self, rows: Sequence[Row], listed: Collection[str]) -> list[Row]:
+        """Return one row for each id. `listed` are the ids that this crawl has met already."""
+        by_id = await self._by_id([row.record for row in rows], listed)
+        return [
+            Row(record | {"id": each}, row.position) for (each, record), row in zip(by_id.items(), rows, strict=False)
+        ]
+
+    async def _by_id(self, records: Sequence[Record], listed: Collection[str]) -> dict[str, Record]:
         rows = [item_of(self._source, record) for record in records]
         ids = [row.id for row in rows]
         if linked := [row for row in rows if not has_own_id(row)]:

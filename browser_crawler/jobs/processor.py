@@ -10,7 +10,7 @@ from browser_crawler.crawling.context import CrawlContext
 from browser_crawler.crawling.throttle import cache_key
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase
-from browser_crawler.jobs.detail import JobPageFetcher, specs_for
+from browser_crawler.jobs.detail import JobPageFetcher, all_details, specs_for
 from browser_crawler.jobs.filters import JobFilter
 from browser_crawler.model.job import CLOSED, Job, job_of
 from browser_crawler.model.recruiters import without_people
@@ -79,6 +79,9 @@ class JobProcessor:
 
     async def _process_job(self, route: Route, record: Record, keyword: str) -> str | None:
         listing = await self._compare(record, keyword)
+        is_closing = listing.job.status == CLOSED and listing.stored is not None and listing.stored.status != CLOSED
+        if is_closing:
+            return None  # It is closed and counted when the crawl ends.
         if listing.done_recently and not (listing.has_changed or listing.is_reopening):
             return listing.done_recently
         if reason := await self._reason_to_skip(listing.job, ask_backend=True):
@@ -87,7 +90,7 @@ class JobProcessor:
             return await self._save(listing, listing.job)  # The list gave the whole posting.
         if self._source.details_of(route) and listing.job.status != CLOSED:
             return await self._process_with_page(route, listing)
-        if listing.is_reopening and not await self._has_come_back(listing.record):
+        if listing.is_reopening and not route.complete and not await self._has_come_back(listing.record):
             return _CLOSED_ALREADY
         return await self._save(listing, listing.job)
 
@@ -144,6 +147,8 @@ class JobProcessor:
         record = listing.record
         # The list says which job this is, and its date is the finer.
         merged = record | page | {name: record[name] for name in ("id", "url", "published") if name in record}
+        if "published" in page and any(spec.exact_date for spec in all_details(self._source)):
+            merged["published"] = page["published"]
         job = job_of(self._source, merged)
         if listing.stored and page and _page_lags(listing.stored, listing.job, job):
             return job_of(self._source, merged | {"salary": record["salary"]})

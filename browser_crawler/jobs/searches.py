@@ -14,6 +14,7 @@ from browser_crawler.jobs.answers import Condition, NoAnswer, addresses_of, cond
 from browser_crawler.jobs.backend import Backend
 from browser_crawler.model.job import plain_city, plain_name
 from browser_crawler.model.replies import origin_of
+from browser_crawler.sources.companies import Company, company_of
 from browser_crawler.sources.format import SEARCH_VARS, Route, Source
 from browser_crawler.sources.placeholders import names_in
 from browser_crawler.sources.requests import first_address
@@ -37,6 +38,8 @@ async def searches_for(
     source: Source, order: SearchOptions, settings: JobsSettings, backend: Backend
 ) -> list[Condition]:
     """Raises CrawlerError if the back end can't be asked."""
+    if source.company_names:
+        return _company_searches(source, order)
     if not (order.keywords or order.addresses or order.conditions or order.indexes):
         order = replace(
             order,
@@ -61,6 +64,54 @@ async def searches_for(
     return list(dict.fromkeys(filter(None, (_fitted(search, source, used) for search in searches))))
 
 
+def whole_lists(source: Source) -> list[Condition]:
+    """The searches that read a board's lists with no keyword and no city."""
+    if source.company_names:
+        return [Condition(company=entry) for entry in _distinct(source, (*source.companies, *source.addresses))]
+    searches = [Condition(address=address) for address in source.addresses] or [Condition()]
+    used = set().union(*map(_placeholders, source.routes))
+    return [search for search in searches if _fitted(search, source, used)]
+
+
+def list_key(source: Source, search: Condition, company: Company | None) -> str | None:
+    """Names the list that a search reads. None if it is no list that the board follows."""
+    if company:
+        return f"company:{company.key}"
+    if search.keyword or search.city or search.address not in ("", *source.addresses):
+        return None
+    return sha256(repr([search.address, sorted(source.vars.items())]).encode()).hexdigest()[:16]
+
+
+def ignores_terms(source: Source, order: SearchOptions) -> bool:
+    """Tell whether the user gave a keyword or a city that a board of companies has no place for."""
+    used = set().union(*map(_placeholders, source.routes))
+    lacks_keyword = (order.keywords or source.keywords) and "keyword" not in used
+    lacks_city = (order.cities or source.cities) and not used & {"city", "city_code"}
+    return bool(source.company_names and (lacks_keyword or lacks_city))
+
+
+def _company_searches(source: Source, order: SearchOptions) -> list[Condition]:
+    """A company's list is read whole. The searches under [jobs] are meant for boards that need a keyword."""
+    used = set().union(*map(_placeholders, source.routes))
+    keywords = (order.keywords or source.keywords) if "keyword" in used else ()
+    cities = (order.cities or source.cities) if used & {"city", "city_code"} else ()
+    places = [_with_code(Condition(city=city), source) for city in cities] or [Condition()]
+    return [
+        replace(place, keyword=keyword, company=entry)
+        for entry in _distinct(source, order.addresses or (*source.companies, *source.addresses))
+        for keyword in keywords or [""]
+        for place in places
+    ]
+
+
+def _distinct(source: Source, entries: Sequence[str]) -> list[str]:
+    first: dict[str, str] = {}
+    for entry in filter(None, entries):
+        company = company_of(source, entry)
+        first.setdefault(company.key if company else entry, entry)
+    return list(first.values())
+
+
 def routes_for(source: Source, search: Condition) -> list[tuple[int, Route]]:
     """The routes that can do a search, by number, each pointed at its address if it has one."""
     routes = list(enumerate(source.routes, 1))
@@ -80,15 +131,16 @@ def routes_for(source: Source, search: Condition) -> list[tuple[int, Route]]:
 
 
 def values_of(search: Condition) -> dict[str, str]:
-    return {name: value for name in SEARCH_VARS if (value := getattr(search, name))}
+    return {name: value for name in (*SEARCH_VARS, "company") if (value := getattr(search, name))}
 
 
 def key_of(search: Condition) -> str:
-    return sha256(repr(sorted(asdict(search).items())).encode()).hexdigest()[:16]
+    parts = [(name, value) for name, value in sorted(asdict(search).items()) if value or name in SEARCH_VARS]
+    return sha256(repr(parts).encode()).hexdigest()[:16]
 
 
 def label_of(search: Condition) -> str:
-    return " ".join(filter(None, (search.keyword, search.city))) or search.address.partition("?")[0]
+    return " ".join(filter(None, (search.company, search.keyword, search.city))) or search.address.partition("?")[0]
 
 
 def _placeholders(route: Route) -> set[str]:

@@ -12,12 +12,14 @@ from browser_crawler.jobs.answers import Condition
 from browser_crawler.jobs.identity import JobIdentifier
 from browser_crawler.jobs.processor import JobProcessor
 from browser_crawler.jobs.searches import key_of, label_of, values_of
+from browser_crawler.jobs.tally import ListTally
 from browser_crawler.model.items import Item
+from browser_crawler.model.job import file_name
 from browser_crawler.model.recruiters import without_people
 from browser_crawler.model.results import Result
 from browser_crawler.sources.format import Route
 from browser_crawler.sources.records import is_garbled, item_of
-from browser_crawler.store import job_progress
+from browser_crawler.store import job_lists, job_progress
 from browser_crawler.store.database import run_in_db_thread
 from browser_crawler.store.job_models import JobSearch
 from browser_crawler.store.job_progress import DONE, RUNNING
@@ -43,23 +45,32 @@ class SearchSink(Sink):
         since: datetime | None,
         listed: ListedJobs,
         processor: JobProcessor,
+        list_key: str | None,
     ) -> None:
         self._context, self._name, self._search = context, context.source.name, search
         self._saved, self._since, self._listed, self._processor = saved, since, listed, processor
+        self._list_key = list_key
         self.resumed_after = 0  # Pages.
+        self.tally: ListTally | None = None  # Of the last route that was tried.
+        self._is_part = False
+
+    def start_parts(self) -> None:
+        """Take the following lists as parts of the one that was read, which add what its cap cut off."""
+        self._is_part = True
 
     def start_list(self, number: int, route: Route) -> PagePosition:
         self._number, self._route, self._position = number, route, PagePosition()
+        if self._is_part:
+            self._part = ListTally(self._context.source, route)
+            return self._position
         if self._saved and (self._saved.state, self._saved.route) == (RUNNING, number):
             self._position = PagePosition(**self._saved.place)
             self.resumed_after = self._position.index
+        self.tally = self._whole = self._part = ListTally(self._context.source, route, self._position.index)
         return self._position
 
     async def identify(self, rows: Sequence[Row]) -> list[Row]:
-        by_id = await self._listed.identifier.by_id([row.record for row in rows], self._listed.ids)
-        return [
-            Row(record | {"id": each}, row.position) for (each, record), row in zip(by_id.items(), rows, strict=False)
-        ]
+        return await self._listed.identifier.identify(rows, self._listed.ids)
 
     def for_snapshot(self, rows: Sequence[Row]) -> list[Item]:
         unseen = (row.record for row in rows if row.record["id"] not in self._listed.ids)
@@ -67,21 +78,38 @@ class SearchSink(Sink):
 
     async def store(self, page: Page, rows: Sequence[Row], result: Result) -> None:
         records, cut_short = [row.record for row in rows], page.extracted.cut_short
+        self._part.add(page, records)
+        if self._is_part:
+            self._whole.listed |= self._part.listed
+            records = [record for record in records if record["id"] not in self._listed.ids]
         self._listed.ids.update(record["id"] for record in records)
         self._listed.garbled.update(record["id"] for record in records if is_garbled(item_of(self._name, record)))
         self._context.report_progress(f"{label_of(self._search)} page {page.index + 1}: {len(records)} jobs")
         is_blocked = cut_short is not None and cut_short.outcome in BLOCKS
-        await self._processor.process(self._route, records, self._search.keyword, list_is_blocked=is_blocked)
+        try:
+            await self._processor.process(self._route, records, self._search.keyword, list_is_blocked=is_blocked)
+        finally:
+            if self._route.complete and self._list_key:
+                names = [file_name(self._name, "job", record["id"]) for record in records]
+                await run_in_db_thread(job_lists.put_on_list, names, self._list_key)
         if page.index == self._position.index and not cut_short:  # Never past a page that failed.
             self._position = page.following
             await self._save(RUNNING)
 
+    def has_all(self) -> bool:
+        # A part that is as large as the whole list shows that the site ignores the filter.
+        is_no_part = self._is_part and self._part.total is not None and self._part.total == self._whole.total
+        return self._route.page_count > 1 and (self._part.has_reached_total or is_no_part)
+
     async def end_list(self, result: Result, *, is_complete: bool) -> list[str]:
+        self._part.ended = is_complete
         if is_complete:
             await self._save(DONE)
         return []
 
     async def _save(self, state: str) -> None:
+        if self._is_part:
+            return
         await run_in_db_thread(
             job_progress.save_search,
             self._name,

@@ -16,8 +16,10 @@ from browser_crawler.errors import CrawlerError, Outcome, UsageError
 from browser_crawler.i18n import Phrase, joined
 from browser_crawler.jobs.answers import NoAnswer, links_of
 from browser_crawler.jobs.backend import Backend
+from browser_crawler.jobs.closing import Closures, find_closures
 from browser_crawler.jobs.crawler import cool_down_after_challenge, cooldown_reason
 from browser_crawler.jobs.detail import JobPageFetcher, all_details, specs_for
+from browser_crawler.jobs.list_check import is_swept_by_list, read_lists
 from browser_crawler.model.job import CLOSED, job_of
 from browser_crawler.model.replies import PageFailure
 from browser_crawler.sources.diagnosis import Unreadable, is_challenge
@@ -96,6 +98,7 @@ class _Sweep:
         self._waiting: list[_Check] = []
         self._in_a_row: Counter[Outcome] = Counter()
         self._reached = False
+        self._by_lists: Closures | None = None
 
     async def run(self, limit: int | None) -> Swept:
         swept, settings = self._swept, self._settings
@@ -104,7 +107,11 @@ class _Sweep:
         try:
             if reason := await cooldown_reason(self._context):
                 raise _Stop(reason)
+            if is_swept_by_list(self._source):
+                await self._read_lists()
             swept.finished = await self._walk(limit)
+            if self._by_lists and self._by_lists.doubts:
+                raise _Stop(joined(self._by_lists.doubts))
             if swept.causes and not self._reached:
                 raise _Stop(Phrase("board.none_reached", causes=swept.main_causes))
         except _Stop as stop:
@@ -116,6 +123,30 @@ class _Sweep:
             await self._context.login.save()
         return swept
 
+    async def _read_lists(self) -> None:
+        readings, causes = await read_lists(self._context)
+        guard = None if self._force else self._settings
+        self._by_lists = await run_in_db_thread(
+            find_closures, self._source.name, readings, self._context.clock(), guard
+        )
+        self._swept.causes.update(map(self._context.redact, causes))
+        self._reached = bool(readings)
+
+    def _judge_by_lists(self, check: _Check) -> bool:
+        """Give a job the verdict of the lists, and tell whether that is all there is to know."""
+        if not (self._by_lists and check.job):
+            return False
+        if check.job.file_name in self._by_lists.live:
+            check.verdict = LIVE
+        elif check.job.file_name in self._by_lists.closed or check.job.status == CLOSED:
+            check.verdict = CLOSED
+        elif self._source.company_names:
+            self._swept.causes[Phrase("careers.list_unread")] += 1
+        else:
+            return False
+        self._waiting.append(check)
+        return True
+
     async def _walk(self, limit: int | None) -> bool:
         """Check up to `limit` jobs, and tell whether the list has ended."""
         count = 0
@@ -125,7 +156,8 @@ class _Sweep:
                     return False
                 count += 1
                 self._context.report_progress(f"sweep: job {count}")
-                await self._examine(check)
+                if not self._judge_by_lists(check):
+                    await self._examine(check)
                 decided = [each.verdict for each in self._waiting if each.verdict != UNKNOWN]
                 if CLOSED not in decided or self._force:
                     await self._commit(len(self._waiting))
@@ -182,7 +214,7 @@ class _Sweep:
     def _implausibility(self) -> str | None:
         count = Counter(each.verdict for each in self._waiting)
         closed, decided = count[CLOSED], count[CLOSED] + count[LIVE]
-        if self._force or closed < self._settings.min_closed or closed <= self._settings.max_closed_share * decided:
+        if self._force or not self._settings.is_implausible(closed, decided):
             return None
         example = next(each.url for each in self._waiting if each.verdict == CLOSED)
         return Phrase("board.implausible", n=closed, total=decided, url=example, source=self._source.name)

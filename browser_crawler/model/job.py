@@ -130,7 +130,7 @@ def job_of(source: Board, record: Mapping[str, Any]) -> Job:
         if name not in SALARY_FIELDS[1:]
         and (text := _text(given.get(name), _LONGEST_DESCRIPTION if name == "description" else _LONGEST))
     }
-    values["status"] = CLOSED if _SAYS_CLOSED.fullmatch(values.get("status", "")) else OPEN
+    values["status"] = CLOSED if says_closed(values.get("status")) else OPEN
     if "city" in values and HAN.match(values["city"]):
         city, *district = re.split(r" ?[-·] ?", values["city"], maxsplit=1)
         values = dict(zip(["district"], district, strict=False)) | values | {"city": plain_city(city)}
@@ -151,6 +151,10 @@ def job_of(source: Board, record: Mapping[str, Any]) -> Job:
     values["remote"] = _is_remote(given.get("remote"), places)
     known = (name for name in FIELDS if values.get(name) or (name == "remote" and values[name] is False))
     return Job(source.name, {name: values[name] for name in known})
+
+
+def says_closed(status: Any) -> bool:
+    return bool(_SAYS_CLOSED.fullmatch(_text(status, _LONGEST)))
 
 
 def _is_remote(said: Any, places: list[str]) -> bool | None:

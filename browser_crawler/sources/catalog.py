@@ -32,7 +32,8 @@ def enabled_names(workspace: Workspace) -> list[str]:
     Those whose file is gone are included, so that a scheduled run can report them.
     """
     named = workspace.settings.sources
-    names = (*ON_BY_DEFAULT, *_files_in(workspace.sources)) if named is None else named
+    followed = (name for name, keys in workspace.settings.source.items() if keys.get("companies"))
+    names = (*ON_BY_DEFAULT, *_files_in(workspace.sources), *followed) if named is None else named
     return list(dict.fromkeys(name.lower() for name in names))
 
 

@@ -1,5 +1,6 @@
 """Extracts records from a reply. It has no side effects, so a saved page gives what the live page gave."""
 
+import html
 import re
 from collections import Counter
 from collections.abc import Mapping
@@ -13,6 +14,7 @@ from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase, joined
 from browser_crawler.model.replies import PageFailure
 from browser_crawler.model.results import Shape
+from browser_crawler.pipeline.counts import parse_count
 from browser_crawler.pipeline.links import web_link
 from browser_crawler.sources import postings, tables
 from browser_crawler.sources.date_column import DateColumn
@@ -58,6 +60,8 @@ class ExtractResult:
     url: str = ""  # Of the page.
     loads: int = 1  # The page's own load, and the scrolls or clicks that brought more.
     typing: Typing = field(default_factory=Typing)  # Of a data source.
+    total: int | None = None  # The rows of all the list's pages, as the site states it.
+    parts: list[str] = field(default_factory=list)
     wrong_format: bool = False
     cut_short: PageFailure | None = None  # Why the list goes on past these records: it broke off, or a scroll failed.
 
@@ -100,15 +104,18 @@ def extract(document: Document, page_spec: PageSpec, source: Source, zone: tzinf
     if roots is None and not source.script:
         return ExtractResult(wrong_format=True)
     is_list = isinstance(page_spec, Route)
-    rows = [row for root in roots or [] for row in rows_in(root, page_spec, is_list and source.kind != "data")]
+    rows = [(row, root) for root in roots or [] for row in rows_in(root, page_spec, is_list and source.kind != "data")]
     extracted = ExtractResult(rows=len(rows), url=document.reply.url)
     # A template may use any field that has none, and those with one that stand before it.
     fields = sorted(fields_of(page_spec).items(), key=lambda named: any(rule.template for rule in named[1]))
     base = document.base if page_spec.format == "html" else document.reply.url
     if source.kind == "data":
-        found = [_read_data_row(row, fields, source.vars, document) for row in rows]
+        found = [_read_data_row(row, fields, source.vars, document, root) for row, root in rows]
     else:
-        found = [read_row(row, fields, source.vars) for row in rows]
+        found = [read_row(row, fields, source.vars, root=root) for row, root in rows]
+    if isinstance(page_spec, Route) and page_spec.merge:
+        found = _merged(found, page_spec.merge)
+        extracted.rows = len(found)
     extracted.matched.update(name for values in found for name, value in values.items() if value is not None)
     if source.script:
         found = run_script(source.script, document.reply, found, page_spec)
@@ -124,7 +131,26 @@ def extract(document: Document, page_spec: PageSpec, source: Source, zone: tzinf
         paging = read_row(roots[-1], [("next", page_spec.next), ("cursor", page_spec.cursor)], source.vars)
         extracted.next = None if paging["next"] is None else web_link(str(paging["next"]), base)
         extracted.cursor = None if paging["cursor"] in (None, False) else str(paging["cursor"])
+        if page_spec.total:
+            extracted.total = parse_count(read_row(roots[0], [("total", page_spec.total)], source.vars)["total"])
+        if page_spec.parts:
+            extracted.parts = [str(part) for part in _as_list(search_json(page_spec.parts.select, roots[0]))]
     return extracted
+
+
+def _merged(rows: list[dict[str, Any]], names: tuple[str, ...]) -> list[dict[str, Any]]:
+    """Makes one row of those with the same id. The named fields list the values of them all."""
+    merged: dict[str | int, dict[str, Any]] = {}
+    for number, row in enumerate(rows):
+        first = merged.setdefault(number if row["id"] is None else str(row["id"]), row)
+        for name in () if first is row else names:
+            values = [*_as_list(first.get(name)), *_as_list(row.get(name))]
+            first[name] = list({str(value): value for value in values}.values()) or None
+    return list(merged.values())
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
 
 
 def _add_items(
@@ -178,14 +204,14 @@ def _add_data_records(
 
 
 def _read_data_row(
-    row: Any, fields: list[tuple[str, tuple[Rule, ...]]], variables: Mapping[str, str], document: Document
+    row: Any, fields: list[tuple[str, tuple[Rule, ...]]], variables: Mapping[str, str], document: Document, root: Any
 ) -> dict[str, Any]:
     """Reads a data source's row. With no fields named, each of a table's columns or of an object's keys is one."""
     if not fields and isinstance(row, Tag):
         fields = [(name, (Rule(column=name, type="text"),)) for name in tables.columns_of(row)]
     elif not fields:
         return dict(row) if isinstance(row, dict) else {"value": row}
-    return read_row(row, fields, variables, document)
+    return read_row(row, fields, variables, document, root)
 
 
 def roots_of(document: Document, page_spec: PageSpec) -> list[Any] | None:
@@ -223,14 +249,19 @@ def rows_in(root: Any, page_spec: PageSpec, is_list: bool) -> list[Any]:
 
 
 def read_row(
-    row: Any, fields: list[tuple[str, tuple[Rule, ...]]], variables: Mapping[str, str], page: Document | None = None
+    row: Any,
+    fields: list[tuple[str, tuple[Rule, ...]]],
+    variables: Mapping[str, str],
+    page: Document | None = None,
+    root: Any = None,
 ) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for name, rules in fields:
         values[name] = None
         for rule in rules:
             is_link = rule.type == "link" if rule.type else name in LINKS or name == "next"
-            value = None if _is_only_template(rule) else _apply(rule, row, page, is_link=is_link)
+            scope = root if rule.whole_page and root is not None else row
+            value = None if _is_only_template(rule) else _apply(rule, scope, page, is_link=is_link)
             if rule.template and (value is not None or _is_only_template(rule)):
                 known = dict.fromkeys(names_in(rule.template)) | dict(variables) | values | {"value": value}
                 try:
@@ -255,7 +286,9 @@ def _apply(rule: Rule, row: Any, page: Document | None, *, is_link: bool) -> Any
     if rule.type == "markdown":
         return markdown_of(rule, row, page)
     found = from_element(rule, row, is_link) if isinstance(row, Tag) else search_json(rule.select or "@", row)
-    if isinstance(found, list) and (rule.all or rule.html or rule.regex):
+    if rule.split:
+        found = [part for text in _as_list(found) if text for part in re.split(rule.split, str(text))]
+    if isinstance(found, list) and (rule.all or rule.split or rule.html or rule.regex):
         return [value for part in found if (value := _refine(rule, part)) is not None] or None
     return _refine(rule, found)
 
@@ -289,6 +322,8 @@ def from_element(rule: Rule, row: Tag, is_link: bool) -> Any:
 
 
 def _refine(rule: Rule, value: Any) -> Any:
+    if rule.unescape and isinstance(value, str):
+        value = html.unescape(value)
     if rule.html and isinstance(value, str):
         soup = parse_html(value)
         part = soup if rule.html is True else compiled_css(rule.html).select_one(soup)

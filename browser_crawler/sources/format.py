@@ -38,7 +38,17 @@ from browser_crawler.tomlfile import AnyCase, Duration, OneOrMany, Table
 # What a board's requests know of a search. They are variables, so that a board can be read with no search too.
 SEARCH_VARS = ("keyword", "city", "city_code", "address")
 _REQUIRED_FIELDS = {"news": ("title", "url"), "jobs": ("title", "url"), "data": ()}  # By kind.
-_FOR_BOARDS = ("channel", "currency", "keywords", "cities", "city_codes", "addresses", "detail")
+_FOR_BOARDS = (
+    "channel",
+    "currency",
+    "keywords",
+    "cities",
+    "city_codes",
+    "addresses",
+    "detail",
+    "companies",
+    "company_patterns",
+)
 _MOST_LISTS = 1000
 
 
@@ -47,6 +57,12 @@ def _pattern(text: str) -> str:
         re.compile(text)
     except re.error as error:
         raise ValueError(f"not a regular expression: {error}") from None
+    return text
+
+
+def _company_pattern(text: str) -> str:
+    if "account" not in re.compile(_pattern(f"(?:{text})")).groupindex:
+        raise ValueError("needs the group (?P<account>...), which is the company's token")
     return text
 
 
@@ -85,7 +101,10 @@ class Rule(Table):
 
     select: str | None = None
     next_row: bool = False
+    whole_page: bool = False
     all: bool = False
+    split: Pattern | None = None
+    unescape: bool = False
     html: bool | Css = False
     regex: Pattern | None = None
     template: str | None = None
@@ -237,6 +256,14 @@ class Detail(PageSpec):
     """Each item's own page. Its address may hold any field of the item."""
 
     url: str = "{url}"
+    exact_date: bool = False  # A job's `published` is taken from this page, even if the list gave one.
+
+
+class Parts(Table):
+    """How to read a capped list in parts: their values, and what each changes in the request's JSON body."""
+
+    select: Annotated[str, AfterValidator(lambda path: check_selector(path, "json"))]
+    json_: dict[str, Any] = Field(alias="json")
 
 
 class Route(PageSpec):
@@ -250,6 +277,11 @@ class Route(PageSpec):
     click: Css | None = None
     allow_empty: bool = False
     links: Css | None = None  # With format "jobposting": the links to follow on a page that has no postings itself.
+    complete: bool = False  # The list has every open job, so one that it lacks is closed.
+    total: Rules = ()
+    cap: int | None = Field(default=None, ge=1)
+    parts: Parts | None = None
+    merge: Annotated[tuple[str, ...], OneOrMany] = ()
     token: Token | None = None
     detail: Detail | None = None
 
@@ -275,7 +307,9 @@ class Route(PageSpec):
         return self.pages or (10 if self.next or self.cursor else 1)
 
     def selectors(self) -> dict[str, Rules]:
-        return super().selectors() | {key: rules for key in ("next", "cursor") if (rules := getattr(self, key))}
+        return super().selectors() | {
+            key: rules for key in ("next", "cursor", "total") if (rules := getattr(self, key))
+        }
 
     @model_validator(mode="before")
     @classmethod
@@ -301,6 +335,10 @@ class Route(PageSpec):
             raise ValueError("pages: nothing leads to a second page. Put {page} in the url, or add `next`")
         if self.links and self.format != "jobposting":
             raise ValueError('links: needs format = "jobposting"')
+        if self.parts and not (self.cap and self.format == "json" and isinstance(self.json_, dict)):
+            raise ValueError('parts: needs `cap`, format = "json" and a `json` body')
+        if self.merge and "id" not in self.fields:
+            raise ValueError("merge: needs the field id, which tells the rows that belong together")
         if self.cursor and "cursor" not in used:
             raise ValueError("cursor: put {cursor} in the url or the body")
         if (self.scroll or self.click) and not self.in_tab:
@@ -350,6 +388,8 @@ class Source(Table):
     cities: SearchTerms = ()
     city_codes: dict[str, Text] = Field(default_factory=dict)
     addresses: Annotated[tuple[Annotated[str, AfterValidator(_address)], ...], OneOrMany] = ()
+    companies: Annotated[tuple[Annotated[Text, AfterValidator(str.strip)], ...], OneOrMany] = ()
+    company_patterns: Annotated[tuple[Annotated[str, AfterValidator(_company_pattern)], ...], OneOrMany] = ()
     detail: Annotated[tuple[Detail, ...], OneOrMany] = ()  # For routes with none of their own; tried in order.
 
     key: Names = ()
@@ -360,6 +400,15 @@ class Source(Table):
     def required_fields(self) -> tuple[str, ...]:
         """The fields without which a row of this kind of source is left out."""
         return _REQUIRED_FIELDS[self.kind]
+
+    @property
+    def company_names(self) -> frozenset[str]:
+        """The placeholders that a company fills in. There are none unless the board follows companies."""
+        groups = [name for pattern in self.company_patterns for name in re.compile(pattern).groupindex]
+        in_routes = "account" not in self.vars and "account" in names_in([each.model_dump() for each in self.routes])
+        return frozenset(
+            ["account", *groups] if groups or self.companies or (self.kind == "jobs" and in_routes) else ()
+        )
 
     @property
     def channel_number(self) -> int:
@@ -431,7 +480,11 @@ class Source(Table):
         for key in _FOR_BOARDS if self.kind != "jobs" else ():
             if getattr(self, key):
                 raise ValueError(f'{key}: only a job board has it. Add kind = "jobs", or remove it')
+        if self.companies and "account" not in names_in([route.model_dump() for route in self.routes]):
+            raise ValueError("companies: no route of this source has {account} for a company's token")
         for number, route in enumerate(self.routes, 1):
+            if self.kind != "jobs" and (route.complete or route.total or route.cap):
+                raise ValueError(f'routes[{number}]: only a job board has complete, total and cap. Add kind = "jobs"')
             if route.is_site and self.kind in ("news", "jobs"):
                 raise ValueError(f'routes[{number}]: `follow` and sitemaps need kind = "data"')
             if fault := self._lack(route) or self._unknown_placeholder(route):
@@ -460,9 +513,9 @@ class Source(Table):
             places += [(key, template, frozenset({"value", *fields})) for key, template in templates if template]
             places += [("detail.url", detail.url, BUILT_IN | fields) for detail in self.details_of(route)]
         for key, text, known in places:
-            for name in sorted(names_in(text) - known - self.vars.keys()):
+            for name in sorted(names_in(text) - known - self.vars.keys() - self.company_names):
                 return f"{key}: {{{name}}} is not set. {suggest(name, {*known, *self.vars})} Or add it under [vars]."
-        known = BUILT_IN | self.vars.keys()
+        known = BUILT_IN | self.vars.keys() | self.company_names
         for detail in () if self.script else self.details_of(route):
             if fault := unknown_name(detail.steps, known, fields):
                 return f"detail.{fault}"

@@ -10,9 +10,10 @@ from browser_crawler.files import read_bytes, read_text
 from browser_crawler.model.identity import Identifier
 from browser_crawler.model.replies import MAX_BODY, Reply
 from browser_crawler.pipeline.links import web_link
+from browser_crawler.sources.companies import company_of
 from browser_crawler.sources.diagnosis import Unreadable, read_replies
 from browser_crawler.sources.format import Source
-from browser_crawler.sources.placeholders import time_values
+from browser_crawler.sources.placeholders import names_in, time_values
 from browser_crawler.sources.records import Record, identity, item_of
 from browser_crawler.sources.requests import first_address
 
@@ -26,6 +27,8 @@ def read_saved(source: Source, path: Path, url: str | None, now: datetime, zone:
         raise UsageError(f"--url must be an http or https address, not {url!r}.")
     body = read_bytes(path, MAX_BODY)
     reported_url, status = _as_reported(path)
+    if source.company_names:
+        source = _for_company(source, url or reported_url)
     found, failures = [], []
     for route in source.routes:
         reply = Reply(url or reported_url or first_address(source, route, time_values(now)), body, status, fetched=now)
@@ -50,6 +53,16 @@ def read_saved(source: Source, path: Path, url: str | None, now: datetime, zone:
     for item, record in zip(Identifier().identify(items, []) if source.kind == "news" else items, records, strict=True):
         unique.setdefault(item.id, record if item.id == identity(record) else record | {"id": item.id})
     return list(unique.values())
+
+
+def _for_company(board: Source, url: str | None) -> Source:
+    """Fills in the company that an address names. Without one, the reply must hold its jobs' whole links."""
+    if company := company_of(board, url or ""):
+        return company.on(board)
+    links = [rule.template for route in board.routes for rule in route.fields.get("url", ())]
+    if links and all(names_in(link) & board.company_names for link in links):
+        raise UsageError(f"The reply does not name its company. Give --url with its address: {board.routes[0].url}")
+    return board
 
 
 def _as_job_page(source: Source, reply: Reply, zone: tzinfo, *, has_rival: bool) -> list[Record]:

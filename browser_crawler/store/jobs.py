@@ -78,7 +78,7 @@ def save_job(
         row = stored or StoredJob(file_name=job.file_name, source=job.source, keywords=[], first_seen=now)
         upgraded = bool(stored) and row.listed is None
         row.listed = listed and (row.listed or {}) | listed.watched
-        if stored and job.status == CLOSED:  # Only a sweep closes a job: it notices when all seem to close at once.
+        if stored and job.status == CLOSED:  # Jobs are closed in batches, to notice when all seem to close at once.
             StoredJob.update(done=now, listed=row.listed).where(StoredJob.id == stored.id).execute()
             return False
         reopened = bool(stored) and row.status == CLOSED
