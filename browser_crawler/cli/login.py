@@ -28,18 +28,23 @@ def login(
             help="Use no window: take a cookies.txt, a cookie extension's JSON or a Playwright state file.",
         ),
     ] = None,
+    window: Annotated[
+        bool, typer.Option("--window", help="Log in by hand, even if the source has steps for it.")
+    ] = False,
     remove: Annotated[bool, typer.Option("--remove", help="Delete the saved login.")] = False,
 ) -> None:
-    """Log in to a source by hand, once, and save the login for its crawls."""
+    """Log in to a source, by its steps or by hand, and save the login for its crawls."""
     import asyncio
 
-    from browser_crawler.api.login import save_login_from_file, save_login_from_window
+    from browser_crawler.api.login import save_login_from_file, save_login_from_steps, save_login_from_window
     from browser_crawler.login.saving import remove_login
     from browser_crawler.signals import Interrupted, run_until_stopped
     from browser_crawler.sources.catalog import NAME, load_source, source_files
 
     if sum((url is not None, file is not None, remove)) > 1:
         raise UsageError("Give only one of --url, --import and --remove.")
+    if window and (file or remove):
+        raise UsageError("--window goes with neither --import nor --remove.")
     workspace = opened(context)
     # A login may outlive its source's file.
     if remove and NAME.fullmatch(name) and remove_login(workspace, name.lower()):
@@ -59,6 +64,8 @@ def login(
     async def work() -> Path:
         if file:
             return await save_login_from_file(workspace, source, file.expanduser(), say)
+        if source.login.steps and not (window or url):
+            return await save_login_from_steps(workspace, source, say)
         confirmed, loop = asyncio.Event(), asyncio.get_running_loop()
         _on_enter(lambda: loop.call_soon_threadsafe(confirmed.set))
         return await save_login_from_window(workspace, source, url, confirmed, say)

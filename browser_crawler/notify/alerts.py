@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import Outcome
-from browser_crawler.store.deliveries import troubled_sources
+from browser_crawler.store.deliveries import stopped_logins, troubled_sources
 from browser_crawler.store.models import SourceState
 
 REMIND_EVERY = timedelta(days=1)
@@ -27,10 +27,12 @@ def alert_changes(workspace: Workspace, now: datetime) -> list[Change]:
     from browser_crawler.sources.catalog import enabled_names
 
     enabled, changes = enabled_names(workspace), []
+    stopped = {run.source for run in stopped_logins()}
     for source, told in troubled:
+        after = 1 if source.name in stopped else settings.alerts.after  # No later crawl would mend it.
         for name, destination in settings.push.items():
             wanted = "alerts" in destination.send and source.name in enabled and source.outcome != Outcome.SKIPPED
-            if turn := _turn(source, told.get(name), wanted, settings.alerts.after, now):
+            if turn := _turn(source, told.get(name), wanted, after, now):
                 changes.append(Change(name, source, turn))
     return changes
 

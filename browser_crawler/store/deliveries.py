@@ -18,9 +18,10 @@ from peewee import (
 )
 
 from browser_crawler.backoff import linear
+from browser_crawler.model.results import Step
 from browser_crawler.store.columns import JsonField, MomentField
 from browser_crawler.store.database import Row, writing
-from browser_crawler.store.models import SourceState, StoredItem
+from browser_crawler.store.models import Run, SourceState, StoredItem
 from browser_crawler.store.stories import StoredEdition
 
 _PROMPT_TRIES, _PAUSE_STEP, _LONGEST_PAUSE = 5, timedelta(minutes=2), timedelta(minutes=30)
@@ -164,14 +165,21 @@ def items_seen_after(moment: datetime) -> list[StoredItem]:
     return list(found.order_by(StoredItem.first_seen, StoredItem.id))
 
 
+def stopped_logins() -> Any:
+    """Selects the names of the sources whose latest crawl found their automatic logins stopped."""
+    latest = (Run.source == SourceState.name) & (Run.started == SourceState.last_attempt)
+    return Run.select(Run.source).join(SourceState, on=latest).where(Run.step == Step.RESUME.value)
+
+
 def troubled_sources(errors: int) -> list[tuple[SourceState, dict[str, datetime]]]:
-    """Returns the sources that failed or drifted often enough, or have an open alert, with when each destination was
-    last told.
+    """Returns the sources that failed or drifted often enough, have an open alert or have stopped logging in, with
+    when each destination was last told.
     """
+    often = (SourceState.errors >= errors) | (SourceState.drifts >= errors)
     rows: Any = (
         SourceState.select(SourceState, Alerted.destination, Alerted.told)
         .join(Alerted, JOIN.LEFT_OUTER, on=Alerted.source == SourceState.name)
-        .where((SourceState.errors >= errors) | (SourceState.drifts >= errors) | Alerted.source.is_null(False))
+        .where(often | Alerted.source.is_null(False) | SourceState.name.in_(stopped_logins()))
     )
     found: dict[str, tuple[SourceState, dict[str, datetime]]] = {}
     for row in rows.order_by(SourceState.name).objects():
