@@ -1,6 +1,7 @@
 """Makes a source of each feed in an OPML file, and lists the feeds of the sources. Neither contacts a site."""
 
 import re
+import sys
 import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
@@ -207,7 +208,10 @@ def _categories_by_title(workspace: Workspace) -> dict[str, str]:
 
 
 def _slug(text: str) -> str:
-    words = re.findall(r"[^\W_]+", re.sub("['’]", "", unicodedata.normalize("NFKC", text).lower()))
+    """Returns the text's words as a name, with only the letters that this system's file names can hold."""
+    encoding = sys.getfilesystemencoding()
+    plain = unicodedata.normalize("NFKC", text).lower().encode(encoding, "ignore").decode(encoding)
+    words = re.findall(r"[^\W_]+", re.sub("['’]", "", plain))
     return "-".join(words)[:_LONGEST_NAME].strip("-")
 
 
