@@ -1,13 +1,14 @@
 """Rebuilding the digest from the stored items."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from pathlib import Path
 
 from browser_crawler.clock import utc_now
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.digest.contents import Digest, edition_digest, latest_digest
+from browser_crawler.digest.contents import Digest, edition_digest, latest_digest, period_digest
 from browser_crawler.digest.editions import edition_named, edition_path
-from browser_crawler.digest.site import write_edition, write_site
+from browser_crawler.digest.site import write_edition, write_period, write_site
 from browser_crawler.sources.catalog import news_names
 from browser_crawler.sources.format import Source
 
@@ -24,6 +25,18 @@ def write_digest(workspace: Workspace, date: str | None = None, crawled: Sequenc
     names = {*news_names(workspace), *(source.name for source in crawled if source.kind == "news")}
     index = write_site(workspace, now, sources=names)
     return edition_path(workspace, edition.day) if edition else index
+
+
+def write_last(workspace: Workspace, period: timedelta) -> Path:
+    """Write the site with a page for the period up to now, and return that page's path."""
+    page = write_period(workspace, utc_now(), period)
+    write_digest(workspace)
+    return page
+
+
+def read_last(workspace: Workspace, period: timedelta) -> Digest:
+    """Return the contents of the digest of the period up to now."""
+    return period_digest(workspace, utc_now(), period)
 
 
 def read_digest(workspace: Workspace, date: str | None = None) -> Digest:

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from browser_crawler.model.items import clean_text
+from browser_crawler.pipeline.terms import Terms
 from browser_crawler.tomlfile import Table
 
 
@@ -35,5 +36,6 @@ class DigestSettings(Table):
     edition_at: Annotated[time, BeforeValidator(_time_of_day)] = time(8)
     top: int = Field(default=7, ge=0, le=100)
     per_category: int = Field(default=3, ge=1, le=100)
+    favour: Terms = ()
     # Where the site is published, always with a final slash.
     url: Annotated[str, AfterValidator(_folder_address)] | None = None

@@ -16,7 +16,7 @@ def _server(url: str) -> str:
     return url.rstrip("/")
 
 
-Kind = Annotated[Literal["editions", "alerts"], AnyCase]
+Kind = Annotated[Literal["editions", "weekly", "alerts"], AnyCase]
 
 
 class Destination(Table):

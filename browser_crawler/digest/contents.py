@@ -3,15 +3,22 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from functools import cached_property
+from math import ceil
 
 from browser_crawler.config.digest import DigestSettings
 from browser_crawler.config.workspace import Workspace
+from browser_crawler.digest.preferences import preferences_of
 from browser_crawler.digest.ranking import RankedStory, top_stories
-from browser_crawler.digest.stories import DAY, stories_of_editions, stories_of_last_day
+from browser_crawler.digest.stories import DAY, stories_and_follow_ups, stories_listed, stories_of_last_day
+from browser_crawler.digest.trends import RisingTerm, rising_terms
 from browser_crawler.pipeline.categories import CATEGORIES
-from browser_crawler.store.stories import Edition, FailedSource, failed_sources
+from browser_crawler.store.stories import Edition, FailedSource, failed_sources, titles_first_seen
+
+WEEK = timedelta(days=7)
+PERIODS_COMPARED = 4
+_LEAST_TOP_OF_PERIOD = 10
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,8 @@ class Digest:
     until: datetime
     stories: Sequence[RankedStory]
     failures: tuple[FailedSource, ...]
+    follow_ups: Sequence[RankedStory] = ()  # An edition's new reports of the events in earlier ones.
+    terms: Sequence[RisingTerm] | None = None  # Only in the digest of a period.
 
     @cached_property
     def top(self) -> list[RankedStory]:
@@ -50,6 +59,10 @@ class Digest:
         known = [name for name in CATEGORIES if name != "general"]
         order = [*known, *sorted(found.keys() - set(CATEGORIES)), "general"]
         return {name: found[name] for name in order if name in found}
+
+    def examples(self, term: RisingTerm) -> list[RankedStory]:
+        """Returns the best few stories that have a rising term."""
+        return [story for story in self.stories if story.id in term.events][:3]
 
     @cached_property
     def sources(self) -> dict[str, str]:
@@ -73,11 +86,33 @@ def _without(stories: Sequence[RankedStory], taken: Sequence[RankedStory]) -> li
 
 def latest_digest(workspace: Workspace, now: datetime, sources: Collection[str] | None = None) -> Digest:
     """Makes the digest of the last 24 hours."""
-    day, stories = now.astimezone(workspace.settings.zone).date(), stories_of_last_day(now, workspace.settings.filter)
-    return Digest(workspace.settings.digest, day, False, now - DAY, now, stories, failed_sources(sources))
+    settings = workspace.settings
+    day, stories = (
+        now.astimezone(settings.zone).date(),
+        stories_of_last_day(now, settings.filter, preferences_of(workspace)),
+    )
+    return Digest(settings.digest, day, False, now - DAY, now, stories, failed_sources(sources))
+
+
+def period_digest(workspace: Workspace, now: datetime, period: timedelta = WEEK) -> Digest:
+    """Makes the digest of a period up to now, with the terms that rose against the periods before."""
+    settings, since = workspace.settings, now - period
+    stories = stories_listed(now, period, settings.filter, preferences_of(workspace))
+    earlier = [
+        (event, seen, title)
+        for event, seen, title, summary, url in titles_first_seen(since - period * PERIODS_COMPARED, since)
+        if not settings.filter.blocks(title, summary, url)
+    ]
+    periods = max(1, (since - min((seen for _, seen, _ in earlier), default=since)) / period)
+    titles = [(story.id, at.title) for story in stories if not story.is_offer for at in story.listings]
+    terms = rising_terms(titles, [(event, title) for event, _, title in earlier], ceil(periods))
+    top = settings.digest.top and max(settings.digest.top, _LEAST_TOP_OF_PERIOD)
+    day = now.astimezone(settings.zone).date()
+    return Digest(settings.digest.model_copy(update={"top": top}), day, False, since, now, stories, (), terms=terms)
 
 
 def edition_digest(workspace: Workspace, edition: Edition) -> Digest:
-    stories = stories_of_editions([edition.day], workspace.settings.filter)
+    settings = workspace.settings
+    stories, follow_ups = stories_and_follow_ups([edition.day], settings.filter, preferences_of(workspace))
     since = min([edition.made, *(story.first_seen for story in stories)])
-    return Digest(workspace.settings.digest, edition.day, True, since, edition.made, stories, edition.failures)
+    return Digest(settings.digest, edition.day, True, since, edition.made, stories, edition.failures, follow_ups)

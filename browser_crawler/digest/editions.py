@@ -71,13 +71,15 @@ def make_due_edition(workspace: Workspace, now: datetime, *, sources: Collection
     """
     if not edition_due(workspace, now):
         return None
-    from browser_crawler.digest.site import write_edition, write_site
+    from browser_crawler.digest.site import write_edition, write_period, write_site
 
     if day := _due_day(workspace, now):
         claim_edition(day, now, failed_sources(sources))
     begun = unfinished_editions()
     for edition in begun:
         write_edition(workspace, edition)
+    if begun:
+        write_period(workspace, now)
     write_site(workspace, now, sources=sources)
     return max((edition.day for edition in begun if finish_edition(edition.day)), default=None)
 

@@ -4,18 +4,22 @@ import json
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from html import escape
+from itertools import pairwise
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from browser_crawler.clock import iso
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.digest.ranking import RankedStory
-from browser_crawler.digest.stories import stories_between
+from browser_crawler.digest.preferences import preferences_of
+from browser_crawler.digest.ranking import RankedStory, top_stories
+from browser_crawler.digest.stories import DAY, stories_between
 from browser_crawler.i18n import Translator
 from browser_crawler.model.items import clean_text
+from browser_crawler.store.stories import count_first_seen
 from browser_crawler.views.filters import shorten
 
 FEED_STORIES = 1_000
 FEED_PERIOD = timedelta(days=7)
+_BEST_SHARE = 0.7  # Of a full feed, at most this much is kept for each day's best stories.
 
 
 @dataclass(frozen=True)
@@ -29,10 +33,24 @@ class Feed:
 
 def recent_feed(workspace: Workspace, now: datetime) -> Feed:
     words = workspace.translator()
-    stories = stories_between(now - FEED_PERIOD, now + timedelta(days=1), workspace.settings.filter, limit=FEED_STORIES)
+    stories = _recent_stories(workspace, now)
     stories.sort(key=lambda story: story.first_seen, reverse=True)
     entries = [(each, _html(each, words)) for each in stories]
     return Feed(words.title, workspace.settings.digest.url, words.tag, now, entries)
+
+
+def _recent_stories(workspace: Workspace, now: datetime) -> list[RankedStory]:
+    """Returns the period's stories. If they are too many, each day's best stay, and then the newest."""
+    reader, since = (workspace.settings.filter, preferences_of(workspace)), now - FEED_PERIOD
+    if count_first_seen(since) <= FEED_STORIES:
+        return stories_between(since, now + DAY, *reader)
+    # Today runs past `now`, because the clock of another machine that crawls may be ahead of ours.
+    ends = [now + DAY, *(now - DAY * back for back in range(1, FEED_PERIOD.days + 1))]
+    days = [stories_between(start, end, *reader) for end, start in pairwise(ends)]
+    each_day = max(1, int(FEED_STORIES * _BEST_SHARE / len(days)))
+    best = {story.id for day in days for story in top_stories(day, each_day)}
+    stories = [story for day in days for story in day]
+    return sorted(stories, key=lambda story: (story.id in best, story.first_seen), reverse=True)[:FEED_STORIES]
 
 
 def atom_feed(feed: Feed) -> bytes:
@@ -83,9 +101,13 @@ def _add(parent: Element, tag: str, text: str, **attributes: str) -> None:
     SubElement(parent, tag, attributes).text = clean_text(text)
 
 
+def _link(text: str, url: str | None) -> str:
+    return f'<a href="{escape(url)}">{escape(text)}</a>' if url else escape(text)
+
+
 def _html(story: RankedStory, words: Translator) -> str:
     lines = [escape(shorten(story.summary))] if story.summary else []
-    for listing in story.listings:
-        label = escape(words.listing(listing))
-        lines.append(f'<a href="{escape(listing.discussion)}">{label}</a>' if listing.discussion else label)
+    lines += (_link(words.listing(each), each.discussion) for each in story.own_listings)
+    for each in story.other_reports:
+        lines.append(f"{_link(each.title, each.url)} — {_link(words.listing(each), each.discussion)}")
     return "".join(f"<p>{line}</p>" for line in lines)

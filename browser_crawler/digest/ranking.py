@@ -1,26 +1,44 @@
-"""Ranks stored items as stories. Stars, points and replies don't compare, so it uses places within each source."""
+"""Ranks stored items as stories, one for each event. Stars, points and replies don't compare across sources."""
 
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from heapq import nlargest
 from itertools import islice
-from typing import Any
+from math import sqrt
+from typing import Any, NamedTuple
 
 from browser_crawler.clock import iso
+from browser_crawler.digest.outlets import Outlets
+from browser_crawler.pipeline.counts import parse_count
+from browser_crawler.pipeline.headlines import is_offer, plain, terms_of
+from browser_crawler.pipeline.words import Words
 from browser_crawler.redaction import strip_credentials
 from browser_crawler.store.stories import StoryItem
 
-OTHER_SITE_BONUS = 0.3
+# For each outlet after the first: more than any place within one source, and a little more for a good place there.
+OUTLET_BONUS, OTHER_SITE_BONUS = 1, 0.3
+FAVOUR_BONUS = 0.6
+OFFER_SHARE = 0.01
 RISING_BONUS = 0.05
 RISING_GAIN, RISING_GROWTH, RISING_SHARE = 10, 0.2, 0.1
 # In `top_stories`, each pick lowers the worth of the stories that are like it.
 SAME_SOURCE, SAME_CATEGORY, GENERAL = 0.8, 0.93, 0.4
 
+_OFFER_LINK = re.compile(r"//[^?#]*/(?:deals|good-deals|coupons|giveaways?|sponsored)/")
+_OFFER_BOARDS = ("推广", "优惠信息", "免费赠送")  # V2EX's nodes for them.
 _WEB_ADDRESS = re.compile(r"(https?://)([^/?#\\@\s].*)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Preferences:
+    """Holds the reader's weight for each source, and the words to favour."""
+
+    weight: Callable[[str], float] = field(default=lambda source: 1)
+    favoured: Words = field(default_factory=lambda: Words(()))
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,11 +51,13 @@ class Listing:
     score: int | None
     comments: int | None
     discussion: str | None
+    url: str | None
+    story: str  # The page, as in an item.
 
 
 @dataclass(frozen=True, slots=True)
 class RankedStory:
-    """Holds a story with its listings, best first. `url` and each `discussion` are safe to publish, or None."""
+    """Holds an event with its listings, the headline's first. Each link is safe to publish, or None."""
 
     id: str
     title: str
@@ -48,6 +68,19 @@ class RankedStory:
     rank: float  # Higher is better: below 1 for a place within one source, plus bonuses.
     rising: bool
     listings: tuple[Listing, ...]
+    outlets: int = 1
+    coverage: float = 0  # The part of `rank` that comes from the number of outlets.
+    is_offer: bool = False
+
+    @property
+    def own_listings(self) -> list[Listing]:
+        """Returns the listings of the headline's page."""
+        return [at for at in self.listings if at.story == self.listings[0].story]
+
+    @property
+    def other_reports(self) -> list[Listing]:
+        """Returns the listings of the event's other pages."""
+        return [at for at in self.listings if at.story != self.listings[0].story]
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -59,8 +92,9 @@ class RankedStory:
             "first_seen": iso(self.first_seen),
             "rank": round(self.rank, 4),
             "rising": self.rising,
+            "outlets": self.outlets,
             "listings": [
-                {"source": at.source, "score": at.score, "comments": at.comments, "discussion": at.discussion}
+                {name: getattr(at, name) for name in ("source", "title", "url", "score", "comments", "discussion")}
                 for at in self.listings
             ],
         }
@@ -72,26 +106,40 @@ def live_link(url: str | None) -> str | None:
     return found[1] + found[2].replace(" ", "%20") if found else None
 
 
-def rank_stories(entries: Iterable[StoryItem], source_titles: Mapping[str, str]) -> list[RankedStory]:
-    """Groups items into stories and sorts them, best first."""
+class _Placed(NamedTuple):
+    standing: float
+    rising: bool
+    entry: StoryItem
+
+
+def rank_stories(
+    entries: Iterable[StoryItem], source_titles: Mapping[str, str], preferences: Preferences
+) -> list[RankedStory]:
+    """Makes a story of each event's items and sorts the stories, best first."""
     by_source: dict[str, list[StoryItem]] = defaultdict(list)
     for entry in entries:
         by_source[entry.source].append(entry)
-    by_story: dict[str, list[tuple[float, bool, StoryItem]]] = defaultdict(list)
+    by_event: dict[str, list[_Placed]] = defaultdict(list)
     for source in sorted(by_source):
-        peers = by_source[source]
-        for placed in zip(_places_in_source(peers), _rising_items(peers), peers, strict=True):
-            by_story[placed[2].story].append(placed)
-    stories = [_story(placed, source_titles) for placed in by_story.values()]
+        peers, weight = by_source[source], preferences.weight(source)
+        for place, rising, entry in zip(_places_in_source(peers), _rising_items(peers), peers, strict=True):
+            by_event[entry.event or entry.story].append(_Placed(place * weight, rising, entry))
+    outlets = Outlets(by_source)
+    stories = [_story(event, placed, source_titles, outlets, preferences) for event, placed in by_event.items()]
     return sorted(stories, key=lambda story: (story.rank, story.first_seen, story.id), reverse=True)
 
 
 def _places_in_source(peers: Sequence[StoryItem]) -> Iterator[float]:
     """Scores each item's place within its source from 0 to 1. Ties share a place, and an only item is in the middle."""
-    merits = [(each.score or 0, each.comments or 0, -(each.position or float("inf"))) for each in peers]
+    merits = [(_gained(each), each.score or 0, each.comments or 0, -(each.position or float("inf"))) for each in peers]
     ordered = sorted(merits)
     for merit in merits:
         yield (bisect_left(ordered, merit) + bisect_right(ordered, merit) + 1) / 2 / (len(peers) + 1)
+
+
+def _gained(entry: StoryItem) -> int:
+    """Returns what the site says that an item gained lately, such as GitHub's stars today."""
+    return parse_count(entry.extra["gain"]) or 0 if entry.event and "gain" in entry.extra else 0
 
 
 def _rising_items(peers: Sequence[StoryItem]) -> list[bool]:
@@ -108,56 +156,88 @@ def _gain(entry: StoryItem) -> int:
     return gain if gain >= max(RISING_GAIN, entry.before * RISING_GROWTH) else 0
 
 
-def _story(placed: list[tuple[float, bool, StoryItem]], source_titles: Mapping[str, str]) -> RankedStory:
-    placed.sort(key=lambda each: (-each[0], each[2].source, each[2].title))
-    rank, _, lead = placed[0]
-    counted, listings, rising = {lead.source}, [], False
-    summary, category = lead.summary, lead.category
-    for standing, riser, entry in placed:
-        if entry.source not in counted:
-            counted.add(entry.source)
-            rank += OTHER_SITE_BONUS * (1 + standing) / 2
-        rising = rising or riser
-        summary = summary or entry.summary
-        # `general` only means that no rule matched; another site's title may have said more.
-        category = entry.category if category == "general" else category
-        name = source_titles.get(entry.source, entry.source)
-        listings.append(
-            Listing(entry.source, name, entry.title, entry.score, entry.comments, live_link(entry.discussion))
-        )
+def _story(
+    event: str, placed: list[_Placed], source_titles: Mapping[str, str], outlets: Outlets, preferences: Preferences
+) -> RankedStory:
+    placed.sort(key=lambda each: (-each.standing, each.entry.source, each.entry.title))
+    # An edition that was made before events were grouped keeps the order that it was published in.
+    is_grouped = any(each.entry.event for each in placed)
+    news = [each for each in placed if not (is_grouped and _is_offer(each.entry))]
+    lead = _best_headline([each.entry for each in news or placed])
+    entries = sorted((each.entry for each in placed), key=lambda entry: (entry is not lead, entry.story != lead.story))
+    counted = [each for each in news if each.standing] or placed[:1]
+    count = outlets.count([each.entry for each in counted]) if len(counted) > 1 else 1
+    coverage = OUTLET_BONUS * (count - 1) * is_grouped
+    rising = any(each.rising for each in placed)
+    rank = counted[0].standing + coverage + RISING_BONUS * rising
+    rank += sum(OTHER_SITE_BONUS * (1 + standing) / 2 for standing in _other_standings(counted, outlets, is_grouped))
+    if any(preferences.favoured.found_in(f"{each.title} | {each.summary or ''}") for each in entries):
+        rank += FAVOUR_BONUS
+    # `general` only means that no rule matched; another site's title may have said more.
+    categories = Counter(each.category for each in entries if each.category != "general")
     return RankedStory(
-        id=lead.story,
+        id=event,
         title=lead.title,
         url=live_link(lead.url),
-        summary=summary if summary and summary != lead.title else None,
-        category=category,
-        first_seen=lead.story_first_seen,
-        rank=rank + RISING_BONUS * rising,
+        summary=next((each.summary for each in entries if each.summary and each.summary != lead.title), None),
+        category=max(categories, key=categories.__getitem__, default="general"),
+        first_seen=min(each.story_first_seen for each in entries),
+        rank=rank if news else rank * OFFER_SHARE,
         rising=rising,
-        listings=tuple(listings),
+        listings=tuple(_listing(each, source_titles) for each in entries),
+        outlets=count,
+        coverage=coverage,
+        is_offer=not news,
     )
 
 
+def _other_standings(placed: Sequence[_Placed], outlets: Outlets, by_outlet: bool) -> list[float]:
+    """Returns the best standing at each outlet but the best one."""
+    best: dict[str, float] = {}
+    for standing, _, entry in placed if len(placed) > 1 else ():
+        best.setdefault(outlets.name(entry) if by_outlet else entry.source, standing)
+    return list(best.values())[1:]
+
+
+def _is_offer(entry: StoryItem) -> bool:
+    return entry.extra.get("node") in _OFFER_BOARDS or bool(_OFFER_LINK.search(entry.url)) or is_offer(entry.title)
+
+
+def _best_headline(entries: Sequence[StoryItem]) -> StoryItem:
+    """Picks the item whose title has most of what the others say, in the fewest words. `entries` are best first."""
+    if len({each.story for each in entries}) == 1:
+        return entries[0]
+    terms = [set(terms_of(plain(each.title))) for each in entries]
+    counts = Counter(term for title in terms for term in title)
+    worth = [sum(counts[term] - 1 for term in title) / sqrt(len(title) + 1) for title in terms]
+    return entries[worth.index(max(worth))]
+
+
+def _listing(entry: StoryItem, source_titles: Mapping[str, str]) -> Listing:
+    name, links = source_titles.get(entry.source, entry.source), (live_link(entry.discussion), live_link(entry.url))
+    return Listing(entry.source, name, entry.title, entry.score, entry.comments, *links, entry.story)
+
+
 def top_stories(stories: Iterable[RankedStory], count: int) -> list[RankedStory]:
-    """Picks the best `count`, spread over sources and categories. `stories` are best first."""
-    return list(islice(_spread(stories), count))
+    """Picks the best `count`, spread over sources and categories, and no offer. `stories` are best first."""
+    return list(islice(_spread(story for story in stories if not story.is_offer), count))
 
 
 def _spread(stories: Iterable[RankedStory]) -> Iterator[RankedStory]:
-    # Stories of one source and category lose worth together, so only the best of each kind can be next.
-    kinds: dict[tuple[str, str], list[RankedStory]] = defaultdict(list)
+    # Stories of one source, category and coverage lose worth together, so only the best of each kind can be next.
+    kinds: dict[tuple[str, str, float], list[RankedStory]] = defaultdict(list)
     for story in stories:
-        kinds[story.listings[0].source, story.category].append(story)
+        kinds[story.listings[0].source, story.category, story.coverage].append(story)
     for queue in kinds.values():
         queue.reverse()
     sources: Counter[str] = Counter()
     categories: Counter[str] = Counter()
 
-    def worth(kind: tuple[str, str]) -> float:
-        source, category = kind
+    def worth(kind: tuple[str, str, float]) -> float:
+        source, category, coverage = kind
         taken = categories[category]
         variety = GENERAL ** (taken + 1) if category == "general" else SAME_CATEGORY**taken
-        return kinds[kind][-1].rank * SAME_SOURCE ** sources[source] * variety
+        return coverage + (kinds[kind][-1].rank - coverage) * SAME_SOURCE ** sources[source] * variety
 
     while kinds:
         kind = max(kinds, key=worth)

@@ -2,17 +2,19 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import count, pairwise, takewhile
 from pathlib import Path
 
+from browser_crawler.clock import format_duration
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.digest.contents import Digest, edition_digest, latest_digest
+from browser_crawler.digest.contents import WEEK, Digest, edition_digest, latest_digest, period_digest
 from browser_crawler.digest.feeds import atom_feed, json_feed, recent_feed
+from browser_crawler.digest.formats import growth_of, period_of
 from browser_crawler.digest.staleness import record_site_inputs, site_inputs
 from browser_crawler.files import write_atomic
 from browser_crawler.store.stories import Edition, record_written, written_editions
-from browser_crawler.views.filters import page_name
+from browser_crawler.views.filters import WEEK_PAGE, page_name
 from browser_crawler.views.templates import Templates
 
 INDEX_STORIES = 1_500
@@ -44,9 +46,28 @@ def write_site(workspace: Workspace, now: datetime, *, sources: Collection[str] 
         if not (workspace.site / page_name(edition.day)).exists():
             write_edition(workspace, edition)
     write_atomic(workspace.site / "archive.html", templates.render("archive.html", editions=editions))
+    if editions and not (workspace.site / WEEK_PAGE).exists():
+        write_period(workspace, now)
     write_atomic(index, page)
     record_site_inputs(workspace, inputs)
     return index
+
+
+def write_period(workspace: Workspace, now: datetime, period: timedelta = WEEK) -> Path:
+    """Writes the page of the last week, or of another period, and returns its path."""
+    digest, words = period_digest(workspace, now, period), workspace.translator()
+    path = workspace.site / (WEEK_PAGE if period == WEEK else f"last-{format_duration(period).replace(' ', '')}.html")
+    page = Templates(workspace).render(
+        "week.html",
+        digest=_pages(digest, INDEX_STORIES)[0],
+        total=len(digest.stories),
+        period=period_of(digest, words),
+        terms=[(term.term, growth_of(term, words), digest.examples(term)) for term in digest.terms or ()],
+        earlier=None,
+        parts=[],
+    )
+    write_atomic(path, page)
+    return path
 
 
 def write_edition(workspace: Workspace, edition: Edition) -> None:
@@ -98,4 +119,4 @@ def _pages(digest: Digest, size: int) -> list[Digest]:
     first = replace(digest, stories=sorted(stories[:size], key=lambda story: -story.rank))
     no_top = digest.settings.model_copy(update={"top": 0})
     later = range(size, len(stories), size)
-    return [first, *(replace(digest, settings=no_top, stories=stories[at : at + size]) for at in later)]
+    return [first, *(replace(digest, settings=no_top, follow_ups=(), stories=stories[at : at + size]) for at in later)]

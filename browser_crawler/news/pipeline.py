@@ -37,6 +37,8 @@ class ItemPipeline:
     ) -> Processed:
         """Store one source's items, each with its place in its list. `ranked` and `category` are the source's keys."""
         entries = list(entries)
+        if not ranked and (ranked is False or _is_newest_first([item for item, _ in entries])):
+            entries = [(item, None) for item, _ in entries]
         rules = self._filter if min_score is None else self._filter.model_copy(update={"min_score": min_score})
         kept = [
             (replace(item, category=category or self._category(item)), position)
@@ -57,6 +59,11 @@ def _looks_ranked(items: Sequence[Item]) -> bool:
     dates = [item.published for item in items if item.published]
     is_archive = len(set(dates)) >= _ROWS_TO_SHOW_AN_ORDER and _descends(dates) and not _descends(scores)
     return bool(scores) and not is_archive
+
+
+def _is_newest_first(items: Sequence[Item]) -> bool:
+    dates = [item.published for item in items if item.published]
+    return len(set(dates)) > 2 and _descends(dates)
 
 
 def _descends(values: Sequence[int] | Sequence[datetime]) -> bool:

@@ -61,7 +61,9 @@ class NewsSink(Sink):
     async def store(self, page: Page, rows: Sequence[Row], result: Result) -> None:
         self._dates.extend(page.extracted.dates)
         items = self._items(rows)
-        processed = await self._process(zip(items, (row.position for row in rows), strict=True))
+        # A feed's order is not a ranking, even where its entries are the popular ones.
+        places = (None if self._route.format == "feed" else row.position for row in rows)
+        processed = await self._process(zip(items, places, strict=True))
         result.new += processed.new
         result.left_out[Phrase("warning.too_old")] += processed.old if processed.new else 0
         result.left_out[Phrase("warning.filtered")] += len(items) - processed.kept

@@ -25,7 +25,7 @@ def due_names(workspace: Workspace, now: datetime) -> list[str]:
 def has_news(destination: Destination, state: Any) -> bool:
     """Returns whether there is a new edition, or new items to watch. `state` is from `destination_states`."""
     new_items = destination.watch and state.newest_item != state.watched_item
-    return bool(new_items or (state.new_edition and "editions" in destination.send))
+    return bool(new_items or (state.new_edition and {"editions", "weekly"} & set(destination.send)))
 
 
 def _may_send(state: Any, now: datetime) -> bool:

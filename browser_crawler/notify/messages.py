@@ -15,6 +15,7 @@ from browser_crawler.text import truncate
 
 _MOST_ENTRIES = 250
 _LONGEST_TEXT, _LONGEST_LINK = 600, 1500
+_SUMMARY_LINE = 120
 # What services take for a mention even in plain text, and have no escape for.
 _MENTION = re.compile(r"<(?=[!@#]|at\b)|@(?=(?:all|everyone|here|channel|room)(?![a-z])|所有人|全体)", re.IGNORECASE)
 ZERO_WIDTH_SPACE = "\u200b"
@@ -28,7 +29,12 @@ class Entry:
     title: str
     link: str | None = None
     note: str | None = None  # A few words after the title.
-    summary: str | None = None  # Shown only in e-mail.
+    summary: str | None = None  # E-mail shows it whole.
+
+    @property
+    def details(self) -> list[str]:
+        """Returns the lines that a chat shows after the title."""
+        return [line for line in (self.summary and truncate(self.summary, _SUMMARY_LINE), self.note) if line]
 
 
 @dataclass(frozen=True)
@@ -73,7 +79,7 @@ class Message:
     def plain_body(self) -> str:
         """Returns everything but the title as plain text."""
         blocks = ["\n".join(self.paragraphs)]
-        blocks += ["\n".join(filter(None, (f"• {each.title}", each.note, each.link))) for each in self.entries]
+        blocks += ["\n".join(filter(None, (f"• {each.title}", *each.details, each.link))) for each in self.entries]
         if self.more:
             blocks.append(f"{self.more.title}\n{self.more.link or ''}".strip())
         return "\n\n".join(filter(None, blocks))

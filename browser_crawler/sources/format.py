@@ -366,6 +366,7 @@ class Source(Table):
     limit: int | None = Field(default=None, ge=1)
     min_score: int | None = None
     ranked: bool | None = None
+    weight: float = Field(default=1, ge=0, le=10)
     category: CategoryName | None = None
     queue: Annotated[str, Field(pattern=r"^\w[\w-]{0,63}$"), AnyCase] = "default"
     proxy: str | None = None

@@ -17,12 +17,14 @@ from browser_crawler.store.phrases import PhraseField
 
 
 class Story(Row):
-    """One piece of news, however many sources list it. A story whose items are all old has no row."""
+    """One linked page, however many sources list it. A story whose items are all old has no row."""
 
     id = TextField(primary_key=True)
     first_seen = MomentField(index=True)
     # The local date, YYYY-MM-DD, of the one edition that carries it; null until that edition is made.
     edition = TextField(null=True, index=True)
+    # What it reports: the id of the earliest story of that event. Null until it is grouped.
+    event = TextField(null=True, index=True)
 
 
 class StoredItem(Row):

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple
 
-from peewee import BooleanField, Case, IntegerField, TextField, fn
+from peewee import BooleanField, Case, IntegerField, TextField, chunked, fn
 
 from browser_crawler.errors import Outcome
 from browser_crawler.store.columns import JsonField, MomentField
 from browser_crawler.store.database import Row, db, writing
+from browser_crawler.store.events import EVENT, group_new_stories, with_same_event
 from browser_crawler.store.models import Score, SourceState, StoredItem, Story
 from browser_crawler.store.runs import latest_runs
 
@@ -52,6 +53,8 @@ class StoryItem(NamedTuple):
     """One item of a story. `before` and `after` are its count at each end of the gain period, if it was listed."""
 
     story_first_seen: datetime
+    extra: dict[str, Any]
+    event: str | None  # None in an edition that was made before events were grouped.
     story: str
     source: str
     title: str
@@ -67,19 +70,42 @@ class StoryItem(NamedTuple):
 
 
 def entries_first_seen(since: datetime, until: datetime, limit: int | None = None) -> list[StoryItem]:
-    """Returns the items of the stories first seen after `since` and up to `until`.
+    """Returns the items of the events that have a story first seen after `since` and up to `until`.
 
-    `limit` keeps only the newest stories.
+    `limit` keeps only the newest of those stories.
     """
     stories = Story.select(Story.id).where(Story.first_seen > since, Story.first_seen <= until)
-    return _entries(stories.order_by(Story.first_seen.desc()).limit(limit), until)
+    return _entries(with_same_event(stories.order_by(Story.first_seen.desc()).limit(limit)), until)
+
+
+def count_first_seen(since: datetime) -> int:
+    return int(Story.select().where(Story.first_seen > since).count())
+
+
+def titles_first_seen(since: datetime, until: datetime) -> list[tuple[str, datetime, str, str | None, str]]:
+    """Returns the event, time, title, summary and link of each item first seen in that time."""
+    item = StoredItem
+    query = item.select(EVENT, item.first_seen, item.title, item.summary, item.url)
+    query = query.join(Story, on=Story.id == item.story)
+    return list(query.where(item.first_seen > since, item.first_seen <= until, ~item.old).tuples())
 
 
 def entries_listed(since: datetime, until: datetime, at: datetime) -> list[StoryItem]:
-    """Returns the items of the stories that a source began to list in that time, even if another had them earlier."""
+    """Returns the items of the events that a source began to list in that time, even if another had them earlier."""
     fresh = StoredItem.alias()
     listed = fresh.select(fresh.story).where(fresh.first_seen > since, fresh.first_seen <= until, ~fresh.old)
-    return _entries(listed, at)
+    return _entries(with_same_event(listed), at)
+
+
+def events_carried_before(day: date, events: Collection[str]) -> set[str]:
+    """Returns those of the events that an edition before that day has."""
+    earlier = Story.select(EVENT).where(Story.edition < day.isoformat()).tuples()
+    return {
+        event
+        for batch in chunked(events, 400)
+        for (event,) in earlier.where(Story.event.in_(batch) | Story.id.in_(batch))
+        if event in events
+    }
 
 
 def entries_of_editions(days: Iterable[date]) -> list[StoryItem]:
@@ -98,13 +124,15 @@ def _entries(stories: Any, at: datetime) -> list[StoryItem]:
     latest = history.order_by(Score.seen.desc())
     before = fn.COALESCE(latest.where(Score.seen <= start), history.order_by(Score.seen))
     ends = [Case(None, [(item.last_seen > start, end)]) for end in (before, latest.where(Score.seen <= at))]
+    columns = [getattr(item, name) for name in StoryItem._fields[3:-2]]
     query = (
-        item.select(Story.first_seen, *(getattr(item, name) for name in StoryItem._fields[1:-2]), *ends)
+        item.select(Story.first_seen, item.extra, Story.event, *columns, *ends)
         .join(Story, on=Story.id == item.story)
         .where(item.story.in_(stories), ~item.old)
     )
     # The bare cursor: peewee's conversion of every column would take longer than the query.
-    return [StoryItem(Story.first_seen.python_value(row[0]), *row[1:]) for row in db.execute(query)]
+    moment, extra = Story.first_seen.python_value, item.extra.python_value
+    return [StoryItem(moment(row[0]), extra(row[1]) or {}, *row[2:]) for row in db.execute(query)]
 
 
 def source_titles() -> dict[str, str]:
@@ -147,10 +175,12 @@ def stories_waiting(seen_by: datetime) -> bool:
 
 def claim_edition(day: date, now: datetime, failures: Iterable[FailedSource]) -> None:
     """Give the day's edition every story that has none, unless somebody else has begun that edition."""
+    group_new_stories()  # Most of the work, before the lock that other writers wait for.
     with writing():
+        group_new_stories()
         insert = StoredEdition.insert(day=day.isoformat(), made=now, failures=list(failures)).on_conflict_ignore()
         if insert.as_rowcount().execute():
-            Story.update(edition=day.isoformat()).where(Story.edition.is_null()).execute()
+            Story.update(edition=day.isoformat(), event=EVENT).where(Story.edition.is_null()).execute()
 
 
 def record_written(day: date, stories: int, headline: str | None) -> None:

@@ -5,6 +5,7 @@ from datetime import date
 from browser_crawler.text import truncate
 
 SUMMARY_LENGTH = 240
+WEEK_PAGE = "week.html"
 
 
 def page_name(day: date, part: int = 1) -> str:

@@ -38,7 +38,7 @@ class Slack(Recipient):
         spans: list[dict[str, Any]] = [_text(message.title) | {"style": {"bold": True}}]
         spans += [_text(f"\n{paragraph}") for paragraph in message.paragraphs]
         for entry in message.entries:
-            spans += [_text("\n• "), _linked(entry), *([_text(f" — {entry.note}")] if entry.note else [])]
+            spans += [_text("\n• "), _linked(entry), *(_text(f" — {line}") for line in entry.details)]
         if message.more:
             spans += [_text("\n"), _linked(message.more)]
         return {

@@ -47,7 +47,7 @@ class Telegram(Recipient):
 
 def _html(message: Message) -> str:
     blocks = [f"<b>{_text(message.title)}</b>", "\n".join(map(_text, message.paragraphs))]
-    blocks += [f"• {_linked(each)}" + (f"\n{_text(each.note)}" if each.note else "") for each in message.entries]
+    blocks += ["\n".join([f"• {_linked(each)}", *map(_text, each.details)]) for each in message.entries]
     return "\n\n".join(filter(None, [*blocks, _linked(message.more) if message.more else None]))
 
 

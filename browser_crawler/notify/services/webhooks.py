@@ -55,7 +55,7 @@ class Feishu(_ChatBot):
         message = message.without_mentions()
         lines = [[{"tag": "text", "text": paragraph}] for paragraph in message.paragraphs]
         for entry in message.entries:
-            note = [{"tag": "text", "text": f" — {entry.note}"}] if entry.note else []
+            note = [{"tag": "text", "text": f" — {line}"} for line in entry.details]
             lines.append([{"tag": "text", "text": "• "}, self._linked(entry), *note])
         if message.more:
             lines.append([self._linked(message.more)])
