@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 LOCALES = Path(__file__).with_name("locales")
+_MOST_FAILURES_NAMED = 10  # Of hundreds of imported feeds, dozens may be dead.
 _LIST = "list"  # The key of what `joined` makes.
 
 
@@ -167,6 +168,9 @@ class Translator:
         for each in failures:
             text = self("digest.failure", title=each.title, outcome=self.outcome(each.outcome))
             named["digest.partly_read" if each.partly_read else "digest.failed"].append(text)
+        for texts in named.values():
+            if len(texts) > _MOST_FAILURES_NAMED + 1:
+                texts[_MOST_FAILURES_NAMED:] = [self("digest.more", n=len(texts) - _MOST_FAILURES_NAMED)]
         return " ".join(self(key, sources=self("digest.comma").join(texts)) for key, texts in named.items() if texts)
 
     def count(self, number: int) -> str:

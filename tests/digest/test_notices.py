@@ -35,6 +35,13 @@ def test_a_source_that_gave_items_is_not_called_unreadable(home):
         assert notice == "Could not be read: Forum (blocked). Read only in part: News (unreachable)."
 
 
+def test_many_failed_sources_are_counted(home):
+    for number in range(40):
+        record_run(Result(f"feed-{number:02}", Outcome.BROKEN), f"Feed {number}", NOW, 1)
+    make_due_edition(home, NOW)
+    assert page(home).select_one(".failures").text.endswith("Feed 9 (broken), 30 more.")
+
+
 @pytest.mark.parametrize(
     ("started", "script", "spelled", "public"),
     [
