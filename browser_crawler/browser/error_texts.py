@@ -43,5 +43,9 @@ def is_page_replaced(error: BaseException) -> bool:
     return bool(re.search("navigated|context", str(error)))
 
 
+def is_bad_selector(error: BaseException) -> bool:
+    return bool(re.search("while parsing|SyntaxError|Unknown engine|Unknown attribute", summary(error)))
+
+
 def is_connection_failure(request_failure: str | None) -> bool:
     return bool(_CONNECTION_FAILED.search(request_failure or ""))

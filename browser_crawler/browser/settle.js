@@ -1,5 +1,5 @@
 // Resolves once the page's list is drawn. See `Wait` in tab.py for the arguments.
-async ({ rows, filled, signs, enough, quiet, patience, action }) => {
+async ({ rows, filled, signs, enough, quiet, patience, action }, flatten) => {
   // Selectors are soupsieve's, which knows more than the browser. One that fails here can't be waited for.
   const all = (selector, root = document) => {
     try { return [...root.querySelectorAll(selector)]; } catch { return null; }
@@ -10,7 +10,12 @@ async ({ rows, filled, signs, enough, quiet, patience, action }) => {
     return !found || (!found.length && row.matches(filled)) ? [row] : found;
   };
   const drawn = (row) => !filled || parts(row).some((part) => part.textContent.trim());
-  const list = () => (rows && all(rows)?.filter(drawn)) || [];
+  const listIn = (root) => (rows && all(rows, root)?.filter(drawn)) || [];
+  // Rows in shadow roots are found in a copy, and by the clock, since no observer sees into those.
+  let flat = null;
+  const copy = () => { flat = rows && !listIn(document).length ? flatten() : null; };
+  const list = () => listIn(flat ?? document);
+  const real = (element) => element?.original ?? element;
   const mark = () => { const found = list(); return `${found.length} ${found.at(-1)?.textContent}`; };
 
   if (document.readyState === "loading") {
@@ -20,14 +25,15 @@ async ({ rows, filled, signs, enough, quiet, patience, action }) => {
       document.addEventListener("readystatechange", () => document.readyState === "complete" && done());
     });
   }
+  copy();
   const top = list()[0];
   const topText = top?.textContent;
   const before = action ? mark() : null;
   if (action === "scroll") {
-    list().at(-1)?.scrollIntoView();
+    real(list().at(-1))?.scrollIntoView();
     scrollTo(0, document.documentElement.scrollHeight);
   } else if (action) {
-    const button = all(action.click)?.[0];
+    const button = all(action.click)?.[0] ?? real(all(action.click, flatten())?.[0]);
     if (!button || button.matches(":disabled, [aria-disabled=true]")) patience = 0;
     else button.click();
   }
@@ -39,7 +45,8 @@ async ({ rows, filled, signs, enough, quiet, patience, action }) => {
       // Placeholders that no script ever fills, or a list that grows for ever, must not hold the page.
       const cap = setTimeout(finish, patience + 10 * quiet);
       const observer = new MutationObserver(look);
-      function finish() { observer.disconnect(); clearTimeout(timer); clearTimeout(cap); done(); }
+      const ticker = setInterval(() => { copy(); if (flat) look(); }, 200);
+      function finish() { observer.disconnect(); clearInterval(ticker); clearTimeout(timer); clearTimeout(cap); done(); }
       function look() {
         if (action && mark() === before) return;
         const now = list().length;
@@ -55,11 +62,12 @@ async ({ rows, filled, signs, enough, quiet, patience, action }) => {
       look();
     });
   }
+  copy();
   const found = list();
   return {
     rows: found.length,
     grew: mark() !== before,
     // False when the page replaced its rows, as a "next" button or a virtual list does.
-    kept: found[0] === top && top?.textContent === topText,
+    kept: real(found[0]) === real(top) && top?.textContent === topText,
   };
 }

@@ -8,27 +8,26 @@ import time
 from collections import Counter, deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from playwright.async_api import CDPSession, ConsoleMessage, Page, Response
+from playwright.async_api import CDPSession, ConsoleMessage, Frame, Page, Response
 from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Request as PageRequest
 
 from browser_crawler.browser import error_texts
 from browser_crawler.browser.chromium import closing
 from browser_crawler.browser.driver import TOO_LARGE
+from browser_crawler.browser.frames import frame_with, frames_at
 from browser_crawler.browser.interception import Interceptor, ProxyBypass
 from browser_crawler.i18n import Phrase
 from browser_crawler.model.replies import MAX_BODY, Reply, Request
 
 LOADS_PER_TAB = 50
-_SETTLE = Path(__file__).with_name("settle.js").read_text(encoding="utf-8")
-_SNAPSHOT = """({
-  url: location.href,
-  html: (document.doctype ? "<!DOCTYPE html>" : "") + (document.documentElement?.outerHTML ?? ""),
-})"""
+_SETTLE, _FLATTEN, _SNAPSHOT = (
+    Path(__file__).with_name(name).read_text(encoding="utf-8") for name in ("settle.js", "shadows.js", "snapshot.js")
+)
 # Seconds: for a list to stop growing; for one to appear on a page that fetches nothing; for calls still under way.
 _QUIET, _PATIENCE, _STRAGGLERS = 0.5, 6.0, 3.0
 _MOST_DOCUMENTS = 10  # In one load. More is a loop, which would hammer the site until the deadline.
@@ -50,6 +49,8 @@ class Wait:
     click: str | None = None
     wanted: int | None = None  # Rows at which to stop scrolling.
     pause: tuple[float, float] = (0, 0)  # Seconds before each scroll or click, which asks the site for more.
+    parts: tuple[str, ...] = ()  # Other CSS that is read, and so may call for the page's shadow roots.
+    frame: tuple[str, ...] = ()  # The path to the frame that is read.
 
     @property
     def extra_seconds(self) -> float:
@@ -66,6 +67,11 @@ class Tab:
         self.calls: list[Response] = []  # Answers to the page's own XHR and fetch calls.
         self.lost_calls: list[PageRequest] = []  # Those of them that the network failed.
         self.console: deque[str] = deque(maxlen=50)
+        self.popups: list[Page] = []  # Those that steps have opened. They are closed with the tab.
+        self.frame: Frame | None = None  # The frame that was read, if it was not the page itself.
+        self.flattened = False  # Shadow roots were read too.
+        self._opener: Tab | None = None
+        self._has_steps = False
         self._documents = 0
         self._alarm: asyncio.Timeout | None = None
         self._pending: set[PageRequest] = set()
@@ -84,7 +90,7 @@ class Tab:
         page.on("requestfailed", self._on_failure)
         page.on("console", self._on_console)
         page.on("pageerror", lambda error: self.console.append(str(error)[:500]))
-        page.on("popup", lambda popup: closing(popup.close()))
+        page.on("popup", self._on_popup)
         page.on("crash", lambda _: self.close())  # Calls to a crashed page would wait for ever.
 
     @property
@@ -94,14 +100,25 @@ class Tab:
 
     @property
     def reusable(self) -> bool:
-        return self.loads < LOADS_PER_TAB and not (self._too_large or self.page.is_closed())
+        return self.loads < LOADS_PER_TAB and not (self._too_large or self._has_steps or self.page.is_closed())
 
     @property
     def _is_cut_off(self) -> bool:
         return self.document is not None and error_texts.is_connection_failure(self.document.request.failure)
 
     async def close(self) -> None:
-        await closing(self.page.close())
+        for page in (*self.popups, self.page):
+            await closing(page.close())
+
+    def hand_to_steps(self) -> None:
+        """Lets pop-ups stay open. The tab is not used again, since steps leave state in it, such as sessionStorage."""
+        self._has_steps = True
+
+    async def adopt(self, popup: Page, document: Response | None) -> "Tab":
+        """Returns a tab that reads one of this tab's pop-ups."""
+        tab = Tab(popup, await popup.context.new_cdp_session(popup), None)
+        tab.address, tab.document, tab._opener, tab._has_steps = popup.url, document or self.document, self, True
+        return tab
 
     async def navigate(self, request: Request) -> bool:
         """Go to an address, and return as soon as its document starts to arrive. The caller enforces the deadline.
@@ -114,6 +131,7 @@ class Tab:
             await self.devtools.send("Network.enable", {"maxTotalBufferSize": 0, "maxResourceBufferSize": 0})
         self.loads += 1
         self.address, self.document, self._documents, self._is_empty = request.url, None, 0, False
+        self.frame = None
         self.console.clear()
         await self._interceptor.expect(request)
         async with self._guarded():
@@ -125,11 +143,15 @@ class Tab:
 
         At `last_call`, a time on the monotonic clock, the page is read as it is, even with no list.
         """
+        self._documents = min(self._documents, 1) if self._has_steps else self._documents
         if not self._is_empty:
             async with self._guarded():
                 if wait.xhr:
                     return await self._read_calls(wait.xhr, wait, last_call)
-                return await self._read_document(wait, last_call)
+                replies = await self._read_document(wait, last_call)
+                around = self._opener or (self if self.frame else None)
+                outer = await around.snapshot() if around and not around.page.is_closed() else None
+                return [replace(reply, outer=outer) for reply in replies] if outer else replies
         return [self._reply({"url": self.address, "html": ""})]
 
     async def answers(self) -> bool:
@@ -141,7 +163,8 @@ class Tab:
 
     async def snapshot(self) -> Reply:
         """Returns the document as it is now. It needs no timer, so it works on a page whose scripts were stopped."""
-        result = await self.devtools.send("Runtime.evaluate", {"expression": _SNAPSHOT, "returnByValue": True})
+        call = {"expression": _snapshot_script(Wait()), "returnByValue": True}
+        result = await self.devtools.send("Runtime.evaluate", call)
         return self._reply(result["result"]["value"])
 
     @asynccontextmanager
@@ -178,7 +201,8 @@ class Tab:
         if re.search(r"\bsandbox\b(?![^;]*allow-scripts)", policy):  # Our own waiting would never run either.
             await self.page.wait_for_load_state("domcontentloaded", timeout=0)
             return [await self.snapshot()]
-        seen = await self._await_rows(wait, last_call)
+        seen = await self._await_rows_anywhere(wait, last_call)
+        self.flattened = seen["flattened"]
         replies = [self._reply(seen)]
         for _ in range(wait.more if seen["rows"] else 0):
             if wait.wanted and seen["rows"] >= wait.wanted:
@@ -191,6 +215,35 @@ class Tab:
                 replies.pop()
             replies.append(self._reply(seen))
         return replies
+
+    async def _await_rows_anywhere(self, wait: Wait, last_call: float) -> dict[str, Any]:
+        """Waits for the rows in the page, and turns to a frame as soon as that proves to be where they are."""
+        while wait.frame and self.status < 400 and time.monotonic() < last_call:
+            if frames := await frames_at(self.page, wait.frame):
+                self.frame = frames[0]
+                with suppress(PlaywrightError):
+                    await self.frame.wait_for_url(lambda url: bool(url), wait_until="commit", timeout=_PATIENCE * 1000)
+                return await self._await_rows(wait, last_call)
+            await asyncio.sleep(0.1)
+        in_page, is_over = asyncio.create_task(self._await_rows(wait, last_call)), False
+        try:
+            while not is_over:
+                is_over = bool((await asyncio.wait([in_page], timeout=_QUIET))[0])
+                if (is_over and in_page.result()["rows"]) or not wait.rows or len(self.page.frames) < 2:
+                    continue
+                if is_over:  # A page with no scripts is read at once, before its frames have come.
+                    with suppress(PlaywrightError):
+                        left = min(_PATIENCE, last_call - time.monotonic())
+                        await self.page.wait_for_load_state("load", timeout=max(1, left * 1000))
+                # Without steps that lead there, another site's frame is more likely an advertisement.
+                if frame := await frame_with(self.page, wait.rows, any_site=self._has_steps):
+                    in_page.cancel()
+                    self.frame = frame
+                    return await self._await_rows(wait, last_call)
+            return in_page.result()
+        finally:
+            in_page.cancel()
+            await asyncio.gather(in_page, return_exceptions=True)
 
     async def _await_rows(self, wait: Wait, last_call: float) -> dict[str, Any]:
         refused = self.status >= 400
@@ -241,11 +294,10 @@ class Tab:
                 "patience": min(patience, left) * 1000,
                 "action": action,
             }
-            script = f"({_SETTLE})({json.dumps(arguments)}).then((list) => ({{...list, ...{_SNAPSHOT}}}))"
-            call = {"expression": script, "awaitPromise": True, "returnByValue": True}
+            settled = f"({_SETTLE})({json.dumps(arguments)}, {_FLATTEN})"
+            script = f"{settled}.then((list) => ({{...list, ...{_snapshot_script(wait)}}}))"
             try:
-                result = await self.devtools.send("Runtime.evaluate", call)
-                if seen := result["result"].get("value"):
+                if seen := await self._evaluate(script):
                     if seen["url"].startswith("chrome-error:"):
                         raise PlaywrightError("net::ERR_FAILED")
                     return dict(seen)
@@ -257,9 +309,21 @@ class Tab:
             await asyncio.sleep(0.05)
         raise PlaywrightError(Phrase("cause.reloading"))
 
+    async def _evaluate(self, script: str) -> Any:
+        if self.frame:
+            return await self.frame.evaluate(script)
+        call = {"expression": script, "awaitPromise": True, "returnByValue": True}
+        return (await self.devtools.send("Runtime.evaluate", call))["result"].get("value")
+
     def _reply(self, seen: dict[str, Any]) -> Reply:
         status, headers = (self.document.status, self.document.headers) if self.document else (200, {})
         return Reply.of_text(seen["url"], seen["html"], status, headers)
+
+    async def _on_popup(self, popup: Page) -> None:
+        if self._has_steps:
+            self.popups.append(popup)
+        else:
+            await closing(popup.close())
 
     def _on_request(self, request: PageRequest) -> None:
         if request.resource_type in _CALLS:
@@ -321,6 +385,10 @@ async def read_call(call: Response) -> Reply:
     Chromium has decoded a text answer and hands it over as UTF-8, whatever its headers say.
     """
     return Reply.of_text(call.url, (await call.body()).decode("utf-8-sig", "replace"), call.status, call.headers)
+
+
+def _snapshot_script(wait: Wait) -> str:
+    return f"({_SNAPSHOT})({_FLATTEN}, {json.dumps(wait.rows)}, {json.dumps([*wait.parts, *wait.signs])})"
 
 
 def _action(wait: Wait) -> object:

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from playwright.async_api import Error as PlaywrightError
@@ -15,6 +16,7 @@ from browser_crawler.clock import Clock
 from browser_crawler.crawling.mirrors import Mirrors
 from browser_crawler.crawling.parsers import Parser
 from browser_crawler.crawling.refresh import refresh_target
+from browser_crawler.crawling.steps.in_tab import TabSteps
 from browser_crawler.crawling.throttle import Throttle
 from browser_crawler.errors import Outcome
 from browser_crawler.files import MEGABYTE
@@ -24,6 +26,7 @@ from browser_crawler.network.gateway import DialFault
 from browser_crawler.pipeline.links import web_link
 
 _MAX_REDIRECTS = 10
+_SNAPSHOT_SECONDS = 5
 _TOO_LARGE = Phrase("cause.too_large", n=MAX_BODY // MEGABYTE)
 
 
@@ -45,6 +48,7 @@ class Attempt:
     throttle: Throttle
     mirrors: Mirrors
     clock: Clock
+    steps: TabSteps | None = None
     replies: list[Reply] = field(default_factory=list, init=False)
     _address: str = field(default="", init=False)
 
@@ -52,6 +56,11 @@ class Attempt:
     def address(self) -> str:
         """The last address that was really asked for: after mirrors and redirects."""
         return (self.tab and self.tab.address) or self._address
+
+    @property
+    def submitted(self) -> bool:
+        """Whether steps have sent something that must not be sent again, such as a form."""
+        return self.steps is not None and self.steps.submitted
 
     async def load(self, request: Request, wait: Wait | None, parser: Parser, timeout: float) -> None:
         """Fill `replies`, or raise NoReply. `parser` tells a notice that refreshes from a page worth reading."""
@@ -61,9 +70,13 @@ class Attempt:
             sent = replace(sent, may_lead_to=lambda url: allows(self.mirrors.inward(url, request.url)))
         self._address = sent.url
         try:
-            async with asyncio.timeout(seconds):
+            async with asyncio.timeout(seconds) as deadline:
                 if self.tab and wait:
-                    await self.tab.navigate(sent)
+                    if await self.tab.navigate(sent) and self.steps:
+                        deadline.reschedule(None)  # Each step has its own, and reading starts afresh.
+                        await self._do_steps(self.steps, request)
+                        started = time.monotonic()
+                        deadline.reschedule(asyncio.get_running_loop().time() + seconds)
                     # A page with no list is read just before the deadline, since it may show why.
                     replies = await self.tab.read(wait, started + seconds - min(1.0, seconds / 4))
                 else:
@@ -77,6 +90,24 @@ class Attempt:
             raise self._explain(error, started, seconds) from None
         if any(len(reply.body) > MAX_BODY for reply in replies):
             raise NoReply(Outcome.BROKEN, _TOO_LARGE)
+        self._keep(replies, request)
+
+    async def _do_steps(self, steps: TabSteps, request: Request) -> None:
+        """Do the steps, and turn to the tab that they end in. If one fails, `replies` has the page of that moment."""
+        try:
+            await steps.run()
+        except PageFailure:
+            self.pooled.instance.check_alive()
+            if await steps.front.answers():
+                with suppress(TimeoutError, PlaywrightError, KeyError):
+                    self._keep([await asyncio.wait_for(steps.front.snapshot(), _SNAPSHOT_SECONDS)], request)
+            elif not steps.front.page.is_closed():
+                self.pooled.frozen = True
+            raise
+        finally:
+            self.tab = steps.front
+
+    def _keep(self, replies: list[Reply], request: Request) -> None:
         now = self.clock()
         self.replies = [replace(r, url=self.mirrors.inward(r.url, request.url), fetched=now) for r in replies]
 

@@ -105,7 +105,7 @@ class CrawlContext:
             raise PageFailure(Outcome.BROKEN, Phrase("cause.not_http", url=request.url))
         if spec.basic_auth:
             self._secrets.add(request.headers["authorization"].split()[1])
-        return request
+        return replace(request, values=known)
 
     async def token(self, token: Token) -> str:
         """Fetch the token that a route's requests need. Raises PageFailure."""
@@ -146,7 +146,10 @@ class CrawlContext:
         if login := self.session.noted_login:
             self._secrets.add_login(login)
         await self._secrets.scrub(page.extracted.records)
-        if page.extracted.records:
+        # A new session is tested by reading the page again, unless the login's check has already shown it to be good.
+        if page.extracted.records and (
+            not page.attempt.submitted or (self.source.login.check and spec.format == "html")
+        ):
             self.login.note_good_page(spec, page.request)
         if self.drift and not isinstance(spec, Route):
             self.drift.detail_page(spec, page.extracted)

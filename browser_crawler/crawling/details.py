@@ -116,12 +116,15 @@ class DetailFetcher:
 
     async def _request(self, route: Route, spec: Detail, row: Mapping[str, Any]) -> Request | None:
         context = self._context
-        request = context.request(spec, dict.fromkeys(names_in(spec.url) & route.fields.keys()) | dict(row))
+        request = context.request(
+            spec, dict.fromkeys(names_in(spec.model_dump(include={"url", "steps"})) & route.fields.keys()) | dict(row)
+        )
         if spec.url.startswith("{") and not names_in(spec.url.partition("}")[0] + "}") & context.source.vars.keys():
             if not await context.robots.allow(request.url):
                 return None
             if origin_of(request.url) != origin_of(first_address(context.source, route, row)):
-                request = Request(request.url)  # The page chose this site, so it gets none of our headers.
+                # The page chose this site, so it gets none of our headers.
+                request = Request(request.url, values=request.values)
         return request
 
 

@@ -10,12 +10,15 @@ from browser_crawler.browser.evidence import PageCapture, capture_page, save_evi
 from browser_crawler.clock import Clock, iso
 from browser_crawler.crawling.attempt import Attempt, NoReply
 from browser_crawler.crawling.policy import StoragePolicy
+from browser_crawler.crawling.steps.concealing import conceal_secrets
+from browser_crawler.crawling.steps.runner import StepFailure
 from browser_crawler.i18n import Phrase
 from browser_crawler.model.replies import PageFailure, Reply, Request
 from browser_crawler.redaction import Redactor, hide_named_secrets
 from browser_crawler.sources.document import Document
 from browser_crawler.sources.extract import extract
 from browser_crawler.sources.format import PageSpec, Source
+from browser_crawler.sources.secrets import all_steps
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,12 @@ class EvidenceRecorder:
             "console": list(tab.console) if tab else [],
             "selectors": {},
         }
+        if isinstance(failure, StepFailure):
+            report["step"] = failure.number
+        types_secrets = any(step.has_secret for step in all_steps(self.source))
+        may_show = await conceal_secrets(tab.page, self.redact) if tab and types_secrets else True
         page = await capture_page(tab, stuck=isinstance(failure, NoReply)) if tab else PageCapture()
+        page = page if may_show else PageCapture(page.page)
         if attempt and self.logged_in:
             self.redact.add(*await attempt.pooled.cookie_values())
         from_call = spec is not None and spec.xhr is not None and re.search(spec.xhr, address)

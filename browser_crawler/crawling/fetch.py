@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import tzinfo
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,7 @@ from browser_crawler.backoff import exponential
 from browser_crawler.browser import error_texts
 from browser_crawler.browser.chromium import BrowserLost
 from browser_crawler.browser.pool import SourceSession
-from browser_crawler.browser.tab import Wait
+from browser_crawler.browser.tab import Tab, Wait
 from browser_crawler.clock import Clock
 from browser_crawler.crawling.attempt import Attempt, NoReply
 from browser_crawler.crawling.connectivity import Connectivity
@@ -21,8 +21,10 @@ from browser_crawler.crawling.evidence import EvidenceRecorder
 from browser_crawler.crawling.login_gate import LoginGate
 from browser_crawler.crawling.mirrors import Mirrors
 from browser_crawler.crawling.observer import Observer, PageEvent
-from browser_crawler.crawling.parsers import Parser
+from browser_crawler.crawling.parsers import Parser, RecordParser
 from browser_crawler.crawling.secrets import CrawlSecrets
+from browser_crawler.crawling.steps.in_tab import TabSteps, has_steps
+from browser_crawler.crawling.steps.runner import StepFailure
 from browser_crawler.crawling.throttle import Conditional, Throttle, local_time
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase, joined
@@ -54,6 +56,7 @@ class FetchSpec:
     may_be_past_end: bool = False  # If it turns out to lie past its list's end, it has no records and is no failure.
     save_evidence: bool = True  # If not, the caller may still pass the failure to `EvidenceRecorder.save`.
     keep_proxy: bool = False  # Stay on the present proxy, and tell its pool nothing.
+    steps_of: PageSpec | None = None  # Whose steps to do, if not those of the page that the parser reads.
     may_log_in: bool = True  # If it asks for a login, and the source has steps for one.
 
 
@@ -190,6 +193,7 @@ class Fetcher:
                     throttle=self.throttle,
                     mirrors=self.mirrors,
                     clock=self.clock,
+                    steps=self._steps(spec, tab),
                 )
                 try:
                     page = await self._load(spec, attempt)
@@ -206,11 +210,27 @@ class Fetcher:
         await self._retry_or_give_up(spec, fault, this, None)
         raise fault
 
+    def _steps(self, spec: FetchSpec, tab: Tab | None) -> TabSteps | None:
+        page_spec = spec.steps_of or (spec.parser.spec if isinstance(spec.parser, RecordParser) else None)
+        if not (tab and page_spec and has_steps(self.source, page_spec, spec.request)):
+            return None
+        return TabSteps(
+            source=self.source,
+            spec=page_spec,
+            request=spec.request,
+            secrets=self.secrets,
+            mirrors=self.mirrors,
+            observer=self.observer,
+            front=tab,
+        )
+
     async def _load(self, spec: FetchSpec, attempt: Attempt) -> FetchedPage:
         conditional = Conditional(self.source.name, spec.request) if spec.conditional else None
         try:
             request = await conditional.request() if conditional else spec.request
-            await attempt.load(request, spec.wait, spec.parser, self.source.timeout)
+            await attempt.load(request, _fitted(spec.wait, attempt, request), spec.parser, self.source.timeout)
+        except StepFailure as failure:
+            return FetchedPage(spec.request, attempt, _blame_page(failure, spec, attempt))
         finally:
             if self.session.reached:
                 self.network.note_reached()
@@ -253,6 +273,9 @@ class Fetcher:
         self, spec: FetchSpec, failure: PageFailure, this: _Try, attempt: Attempt | None
     ) -> None:
         """Decide whether another try follows. That can't wait, since the last try's evidence needs its tab."""
+        if failure.worth_retrying and this.attempt and this.attempt.submitted:
+            failure.worth_retrying = False
+            failure.message = joined([failure.message, Phrase("steps.not_repeated")])
         if failure.worth_retrying and this.number < TRIES and not self.network.is_down:
             progress = f"{failure.message}; try {this.number + 1} of {TRIES}"
             self.observer.progress(self.source.name, self.secrets.redact(progress))
@@ -276,6 +299,34 @@ class Fetcher:
             await self.observer.page(
                 PageEvent(self.source, spec.page_spec, attempt.pooled, attempt.tab, attempt.replies, failure)
             )
+
+
+def _fitted(wait: Wait | None, attempt: Attempt, request: Request) -> Wait | None:
+    """Fit a wait to its page. Steps may leave old rows on show, and a frame's `next` link is opened by itself."""
+    if wait and (attempt.steps or request.is_next_link):
+        return replace(
+            wait, enough=0 if attempt.steps else wait.enough, frame=() if request.is_next_link else wait.frame
+        )
+    return wait
+
+
+def _blame_page(failure: StepFailure, spec: FetchSpec, attempt: Attempt) -> ExtractResult:
+    """Raise a step's failure, unless the page explains it: as a wall, an error, or a list that is rightly empty."""
+    if failure.outcome is not Outcome.BROKEN or not attempt.replies:
+        raise failure
+    try:
+        extracted = spec.parser.parse(attempt.replies)
+    except Unreadable as unreadable:
+        if unreadable.is_end_of_list and spec.may_be_past_end:
+            if failure.found_no_list or unreadable.reply.status >= 400:
+                return ExtractResult()
+        elif unreadable.outcome is not Outcome.BROKEN or unreadable.reply.status >= 400:
+            unreadable.message = joined([unreadable.message, failure.message])
+            raise
+        raise failure from None
+    if failure.found_no_list and not extracted.rows and isinstance(spec.parser, RecordParser):
+        return extracted
+    raise failure
 
 
 def _blame_calls(failure: Unreadable, attempt: Attempt, *, logged_in: bool) -> Unreadable:

@@ -152,9 +152,9 @@ class Paginator:
             return request
         # The route's headers may hold a token, and a page may link anywhere.
         return (
-            replace(request, url=position.link)
+            replace(request, url=position.link, is_next_link=True)
             if origin_of(position.link) == origin_of(request.url)
-            else Request(position.link)
+            else Request(position.link, values=request.values, is_next_link=True)
         )
 
 

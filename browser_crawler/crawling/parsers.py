@@ -71,8 +71,20 @@ def wait_for(spec: PageSpec, source: Source) -> Wait:
         filled = css if spec.items and not attribute and css and not first[0].next_row else None
     if spec.wait_for:
         rows, filled = spec.wait_for, None
-    wait = Wait(rows, filled, signs, insist=bool(spec.wait_for), xhr=spec.xhr)
+    wait = Wait(
+        rows, filled, signs, insist=bool(spec.wait_for), xhr=spec.xhr, parts=_parts(spec, source), frame=spec.frame
+    )
     if isinstance(spec, Route):
         more = spec.scroll or ((spec.pages or 10) - 1 if spec.click else 0)
         return replace(wait, more=more, click=spec.click, wanted=source.limit, pause=source.delay)
     return wait
+
+
+def _parts(spec: PageSpec, source: Source) -> tuple[str, ...]:
+    """Return the CSS of all that is read from a page, from the document down."""
+    rules = [(key, rule) for key, rules in spec.selectors().items() for rule in rules if spec.format == "html"]
+    parts = [source.login.check, spec.items if spec.format == "html" else None]
+    for key, rule in rules:
+        css = split_attribute(rule.select or "")[0].removeprefix(":scope")
+        parts.append(f":is({spec.items}) {css}" if spec.items and key.startswith("fields.") else css)
+    return tuple(filter(None, parts))

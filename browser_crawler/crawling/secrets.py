@@ -18,6 +18,7 @@ class CrawlSecrets:
 
     def __init__(self, source: Source, env: Mapping[str, str], policy: StoragePolicy) -> None:
         self._source, self._policy = source, policy
+        self.env = env
         self.certain = Redactor(secrets_of_source(source, env))  # For what is stored.
         self.redact = Redactor(secrets_of_source(source, env, doubtful=True))  # For messages and evidence.
         # Version 0.1.0 starred every variable out of the links that it stored, harmless or not.

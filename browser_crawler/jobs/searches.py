@@ -144,7 +144,7 @@ def label_of(search: Condition) -> str:
 
 
 def _placeholders(route: Route) -> set[str]:
-    return names_in(route.model_dump(include={"url", "headers", "body", "form", "json_"}))
+    return names_in(route.model_dump(include={"url", "headers", "body", "form", "json_", "steps"}))
 
 
 def _fitted(search: Condition, source: Source, used: set[str]) -> Condition | None:

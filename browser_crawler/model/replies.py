@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from typing import Any
 from urllib.parse import urlsplit
 
 from w3lib.encoding import html_to_unicode
@@ -23,6 +24,8 @@ class Request:
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     body: bytes | None = field(default=None, repr=False)
     encoding: str | None = None  # What a tab is to decode the page as, whatever the site says.
+    values: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)  # For its steps' placeholders.
+    is_next_link: bool = False
     # Asked before a redirect of any kind is followed. If it refuses, the reply has that address and NOT_FOLLOWED.
     may_lead_to: Callable[[str], bool] | None = field(default=None, repr=False, compare=False)
 
@@ -34,6 +37,7 @@ class Reply:
     status: int = 200
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)  # Names are in lower case.
     fetched: datetime = field(default_factory=utc_now)
+    outer: "Reply | None" = None  # The page around this frame, or behind this pop-up.
 
     @classmethod
     def of_text(cls, url: str, text: str, status: int, headers: Mapping[str, str]) -> "Reply":

@@ -12,6 +12,7 @@ from browser_crawler.errors import UsageError, suggest
 from browser_crawler.files import read_text
 from browser_crawler.pipeline.classify import check_category
 from browser_crawler.sources.format import Source
+from browser_crawler.sources.script import reading_script
 from browser_crawler.tomlfile import check, parse_toml
 
 BUILTIN = Path(__file__).with_name("builtin")
@@ -127,8 +128,8 @@ def parse_source(text: str, path: Path, laid_over: dict[str, Any] | None = None)
     for key in ("name", "path", "script", "var_lists"):
         if key in table:
             raise UsageError(f"{path}: {key}: unknown key. A source is named by its file; `title` is what is shown.")
-    script = path.with_suffix(".py")
-    table = {"title": path.stem, **table, "name": name, "path": path, "script": script if script.is_file() else None}
+    script = reading_script(path.with_suffix(".py"))
+    table = {"title": path.stem, **table, "name": name, "path": path, "script": script}
     source = check(Source, table, path)
     if not laid_over:
         return source

@@ -178,7 +178,8 @@ def _diagnose(
         said = _SAID.get(by_status, Phrase("cause.error_status"))
         return by_status, Phrase("common.aside", text=said, aside=f"HTTP {reply.status}")
     checked = logged_in and source.login.check and page_spec.format == "html"
-    if checked and not shows(Sign(css=source.login.check), document):
+    around = [Document(reply.outer)] if reply.outer else []
+    if checked and not any(shows(Sign(css=source.login.check), each) for each in (document, *around)):
         return Outcome.LOGIN, Phrase("cause.login_expired", selector=source.login.check)
     if has_items or (not extracted.rows and any(shows(sign, document) for sign in signs.empty)):
         return None

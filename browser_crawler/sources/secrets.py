@@ -1,10 +1,21 @@
 """The secrets that a source's file holds or names."""
 
+import re
 from collections.abc import Mapping
 
 from browser_crawler.redaction import named_values, secrets_of, secrets_of_environment
 from browser_crawler.sources.format import RequestSpec, Source
 from browser_crawler.sources.placeholders import fill_text, names_in, secrets_in
+from browser_crawler.sources.steps import Step
+
+
+def page_steps(source: Source) -> list[Step]:
+    """Returns the steps of all routes and detail pages."""
+    return [step for route in source.routes for spec in (route, *source.details_of(route)) for step in spec.steps]
+
+
+def all_steps(source: Source) -> list[Step]:
+    return [*page_steps(source), *source.login.steps]
 
 
 def secrets_of_source(source: Source, env: Mapping[str, str], *, doubtful: bool = False) -> list[str]:
@@ -25,4 +36,10 @@ def secrets_of_source(source: Source, env: Mapping[str, str], *, doubtful: bool 
             for variant in variants:
                 values = dict.fromkeys(names_in(text), "") | variant.vars
                 pairs.append((name, fill_text(text, values, known_env, url=name == "url")))
+    for step in all_steps(source):
+        if doubtful:  # Whatever is typed from the environment stays out of logs and evidence.
+            variables += [env[name] for name in secrets_in([step.value, step.totp, step.goto]) if name in env]
+        for text in step.value or ():  # The selector says what the box is for, as a parameter's name does.
+            name = "password" if re.search("passw|pwd", " ".join(step.selectors), re.IGNORECASE) else "query"
+            pairs.append((name, fill_text(text, source.vars, dict.fromkeys(named, "") | dict(env))))
     return [*secrets_of_environment(env, doubtful=doubtful), *variables, *secrets_of(pairs)]

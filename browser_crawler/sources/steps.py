@@ -58,6 +58,7 @@ class Step(Table):
     totp: str | None = None
     frame: FramePath = ()
     optional: bool = False
+    every_page: bool = False  # Also on the pages that `next` leads to.
     timeout: Annotated[Seconds, Field(gt=0)] | None = None
 
     @property

@@ -13,8 +13,9 @@ from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import TimeoutError as PlaywrightTimeout
 
 from browser_crawler.browser import error_texts
+from browser_crawler.browser.frames import address_of, frames_at
 from browser_crawler.clock import utc_now
-from browser_crawler.crawling.steps.finding import address_of, find, frames_at
+from browser_crawler.crawling.steps.finding import find
 from browser_crawler.crawling.steps.windows import Windows
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase
@@ -24,16 +25,19 @@ from browser_crawler.redaction import Redactor
 from browser_crawler.sources.format import Source
 from browser_crawler.sources.placeholders import Unset, fill_text, secrets_in, time_values
 from browser_crawler.sources.requests import written_endpoints
+from browser_crawler.sources.script import describe_error
 from browser_crawler.sources.steps import PAGE_ENDS, Step
 
-# Seconds: for an optional step's element; before a second-best match will do; for a search that waits for more keys.
-OPTIONAL_SECONDS, _SECOND_BEST, _LAST_QUIET = 3.0, 1.5, 0.5
-_KEY_SECONDS = 0.03
+# Seconds: for an optional step's element; before a second-best match will do.
+OPTIONAL_SECONDS, _SECOND_BEST = 3.0, 1.5
+_FUNCTION_TIMEOUTS = 10  # A Python function may take as long as so many steps.
+_SPARES_AFTER, _KEY_SECONDS = 0.5, 0.03
 _PASSIVE = ("wait_for", "wait_gone", "pause")
 # Draws a box's text as dots. The mark tells evidence to leave the box's value out.
 _CONCEAL = """(box) => {
   box.style.setProperty("-webkit-text-security", "disc", "important");
   box.setAttribute("data-bc-secret", "");
+  return box.type === "password";
 }"""
 _FOCUSED = """() => {
   let box = document.activeElement;
@@ -45,9 +49,10 @@ _FOCUSED = """() => {
 class StepFailure(PageFailure):
     """A step could not be done. `number` counts from 1, and `page` is the window that shows why."""
 
-    def __init__(self, outcome: Outcome, message: str, number: int, page: Page) -> None:
+    def __init__(self, outcome: Outcome, message: str, number: int, page: Page, *, found_no_list: bool = False) -> None:
         super().__init__(outcome, message)
         self.number, self.page = number, page
+        self.found_no_list = found_no_list  # All was done but the closing wait, as on a search with no results.
 
 
 class _Fault(Exception):
@@ -69,6 +74,7 @@ class StepRunner:
     on_step: Callable[[int, str], Awaitable[None]] | None = None
     outward: Callable[[str], str] = str  # Gives the address that is really asked for, where a mirror is set.
     timeout: float | None = None  # For each step, in place of the source's.
+    on_password: Callable[[str], None] | None = None  # Told each secret that goes into a password box.
     windows: Windows = field(init=False)
     typed_secret: bool = field(default=False, init=False)
 
@@ -81,13 +87,18 @@ class StepRunner:
         """Whether the steps have sent a request that may change something, so that they must not be tried again."""
         return self.windows.submitted
 
-    async def run(self, steps: Sequence[Step], frame: Sequence[str] = ()) -> Page:
+    async def run(
+        self,
+        steps: Sequence[Step],
+        frame: Sequence[str] = (),
+        function: Callable[[Page], Awaitable[object]] | None = None,
+    ) -> Page:
         """Do the steps, and return the window that is then in front. Raises StepFailure.
 
-        `frame` is looked in first by the steps that name none.
+        `frame` is looked in first by the steps that name none. `function` is called after them, as one more step.
         """
         with self.windows.listening():
-            await self.windows.settle(self.timeout or self.source.timeout, quiet=0)
+            await self.windows.settle(self.timeout or self.source.timeout)
             for number, step in enumerate(steps, 1):
                 await self._tell(number, "running")
                 try:
@@ -98,9 +109,28 @@ class StepRunner:
                         continue
                     await self._tell(number, "failed")
                     message = Phrase("steps.failed", number=number, step=str(step), reason=fault.reason)
-                    raise StepFailure(fault.outcome, self.redact(message), number, self.windows.current) from None
+                    is_wait = fault.skippable and not function and all(each.wait_for for each in steps[number - 1 :])
+                    raise StepFailure(
+                        fault.outcome, self.redact(message), number, self.windows.current, found_no_list=is_wait
+                    ) from None
                 await self._tell(number, "done")
+            if function:
+                await self._call(function, len(steps) + 1)
         return self.windows.current
+
+    async def _call(self, function: Callable[[Page], Awaitable[object]], number: int) -> None:
+        seconds, page = self.timeout or self.source.timeout, self.windows.current
+        page.set_default_timeout(seconds * 1000)
+        self.windows.turn += 1
+        try:
+            async with asyncio.timeout(seconds * _FUNCTION_TIMEOUTS):
+                await function(page)
+        except Exception as error:
+            message = describe_error(self.source.path.with_suffix(".py"), error, first_line_only=True)
+            raise StepFailure(Outcome.BROKEN, self.redact(message), number, self.windows.current) from None
+        if not await self.windows.settle(seconds, is_last=True):
+            message = Phrase("cause.no_answer", seconds=seconds)
+            raise StepFailure(Outcome.UNREACHABLE, message, number, self.windows.current)
 
     async def _tell(self, number: int, state: str) -> None:
         if self.on_step:
@@ -127,7 +157,7 @@ class StepRunner:
             # Otherwise the step has closed its own pop-up, which is what such a button is for.
         if is_last or step.action not in _PASSIVE:
             seconds = max(seconds, patience)
-            if not await (self.windows.settle(seconds, _LAST_QUIET) if is_last else self.windows.settle(seconds)):
+            if not await self.windows.settle(seconds, is_last=is_last):
                 raise _Fault(Phrase("cause.no_answer", seconds=seconds), Outcome.UNREACHABLE)
         if lost := self.windows.lost:
             reason = Phrase("cause.call_failed", url=lost.url.partition("?")[0], error=lost.failure)
@@ -142,7 +172,7 @@ class StepRunner:
         elif step.selectors and not (step.scroll and step.scroll[0] in PAGE_ENDS):
             await self._act_on(await self._find(step, frame, seconds), step, seconds)
         else:
-            self.windows.has_acted = True
+            self.windows.turn += 1
             async with asyncio.timeout(seconds):
                 if step.press:
                     await page.keyboard.press(step.press)
@@ -163,7 +193,9 @@ class StepRunner:
             hidden_too = is_late and step.action in ("select", "check", "uncheck")
             for page in self.windows.open[: None if is_late else 1]:
                 for path in dict.fromkeys([step.frame or tuple(frame), step.frame]):
-                    if found := await find(page, path, selectors, hidden_too=hidden_too):
+                    # A spare is often looser, so the first selector is given a moment to appear.
+                    wanted = selectors if waited >= min(_SPARES_AFTER, seconds) else selectors[:1]
+                    if found := await find(page, path, wanted, hidden_too=hidden_too):
                         self.windows.bring_forward(page)
                         return found
             if waited >= seconds:
@@ -182,13 +214,15 @@ class StepRunner:
         if step.wait_for:
             return
         texts = await self._texts(step)
-        self.windows.has_acted, limit = True, seconds * 1000
+        self.windows.turn += 1
+        limit = seconds * 1000
         async with asyncio.timeout(seconds + 2 + 10 * _KEY_SECONDS * len("".join(texts))):
             box: Locator | ElementHandle = target
             if step.has_secret:
                 # A locator would look again, perhaps on another site's page. A handle stays in its document.
                 box = await target.element_handle(timeout=limit)
-                await self._prepare_for_secret(box)
+                if await self._prepare_for_secret(box) and self.on_password:
+                    self.on_password(texts[0])
             match step.action:
                 case "click":
                     await target.click(timeout=limit, no_wait_after=True)
@@ -213,6 +247,7 @@ class StepRunner:
         for letter in text:
             if is_secret:
                 await self._prepare_for_secret(await _focused(page))
+            self.windows.turn += 1  # A search may ask anew at each key, and only the last answer counts.
             await page.keyboard.type(letter)
             await asyncio.sleep(_KEY_SECONDS)
 
@@ -255,11 +290,13 @@ class StepRunner:
     def _learn_secrets(self, texts: object) -> None:
         self.redact.add(*(self.env[name] for name in secrets_in(texts) if name in self.env))
 
-    async def _prepare_for_secret(self, box: ElementHandle | None) -> None:
+    async def _prepare_for_secret(self, box: ElementHandle | None) -> bool:
+        """Check the box's host, and hide its text. Returns whether it is a password box."""
         frame = await box.owner_frame() if box else None
         self._check_host(address_of(frame) if frame else "")
         if box:
-            await box.evaluate(_CONCEAL)
+            return bool(await box.evaluate(_CONCEAL))
+        return False
 
     def _check_host(self, address: str) -> None:
         named = set(written_endpoints(self.source, self.env))

@@ -1,0 +1,96 @@
+"""Does a route's or a detail page's steps in a pooled tab, and hands over the tab that is then to be read."""
+
+import asyncio
+import re
+from dataclasses import dataclass, field
+
+from playwright.async_api import Page
+
+from browser_crawler.browser.tab import Tab
+from browser_crawler.crawling.mirrors import Mirrors
+from browser_crawler.crawling.observer import Observer, StepEvent
+from browser_crawler.crawling.secrets import CrawlSecrets
+from browser_crawler.crawling.steps.runner import StepRunner
+from browser_crawler.model.replies import Request
+from browser_crawler.sources.format import PageSpec, Route, Source
+from browser_crawler.sources.script import step_functions, steps_function
+from browser_crawler.sources.steps import Step
+
+_ERROR_PAGE_SECONDS = 2.0  # Some applications are served with an error's status, but most such pages stay empty.
+
+
+def steps_for(spec: PageSpec, request: Request) -> tuple[Step, ...]:
+    """Return the steps to do. A `next` link leads on from their result, which doing them again would undo."""
+    return tuple(step for step in spec.steps if step.every_page or not request.is_next_link)
+
+
+def function_name(spec: PageSpec) -> str:
+    return "steps" if isinstance(spec, Route) else "detail_steps"
+
+
+def has_steps(source: Source, spec: PageSpec, request: Request) -> bool:
+    has_function = not request.is_next_link and function_name(spec) in step_functions(source)
+    return spec.in_tab and bool(has_function or steps_for(spec, request))
+
+
+@dataclass(kw_only=True)
+class TabSteps:
+    """Does the steps of one try at one page."""
+
+    source: Source
+    spec: PageSpec
+    request: Request
+    secrets: CrawlSecrets
+    mirrors: Mirrors
+    observer: Observer
+    front: Tab  # The tab, or the pop-up that the steps have led to, also when they fail.
+    _runner: StepRunner | None = field(default=None, init=False)
+
+    @property
+    def submitted(self) -> bool:
+        return self._runner is not None and self._runner.submitted
+
+    async def run(self) -> None:
+        """Raises StepFailure."""
+        tab, source, steps = self.front, self.source, steps_for(self.spec, self.request)
+        states = ["waiting"] * len(steps)
+
+        async def on_step(number: int, state: str) -> None:
+            states[number - 1] = state
+            await self.observer.step(StepEvent(source, steps, tuple(states), runner.windows.current))
+
+        runner = self._runner = StepRunner(
+            tab.page,
+            source,
+            self.secrets.env,
+            self.request.values,
+            self.secrets.redact,
+            on_step=on_step,
+            on_password=self.secrets.add,
+            outward=self.mirrors.outward,
+            timeout=_ERROR_PAGE_SECONDS if tab.status >= 400 else None,
+        )
+        tab.hand_to_steps()
+        name = function_name(self.spec)
+        is_scripted = name in step_functions(source) and not self.request.is_next_link
+        try:
+            function = steps_function(source.path.with_suffix(".py"), name) if is_scripted else None
+            await runner.run(steps, self.spec.frame, function)
+        finally:
+            await self._turn_to(runner.windows.current, runner)
+        if self.spec.xhr:
+            await self._keep_last_calls(self.spec.xhr, runner)
+
+    async def _turn_to(self, page: Page, runner: StepRunner) -> None:
+        tab = self.front
+        tab.popups += [each for each in runner.windows.pages if each not in (tab.page, *tab.popups)]
+        if page is not tab.page:
+            self.front = await tab.adopt(page, runner.windows.documents.get(page))
+
+    async def _keep_last_calls(self, pattern: str, runner: StepRunner) -> None:
+        """Leave only the answers that the last steps asked for: earlier ones are of the list before the search."""
+        asked = [(turn, call) for turn, call in runner.windows.calls if re.search(pattern, call.url)]
+        if asked:
+            async with asyncio.timeout(self.source.timeout):
+                answers = [await call.response() for turn, call in asked if turn == asked[-1][0]]
+            self.front.calls = list(filter(None, answers))
