@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from browser_crawler.clock import iso
 from browser_crawler.digest.outlets import Outlets
+from browser_crawler.model.items import LISTED_IN
 from browser_crawler.pipeline.counts import parse_count
 from browser_crawler.pipeline.headlines import is_offer, plain, terms_of
 from browser_crawler.pipeline.words import Words
@@ -117,11 +118,13 @@ def rank_stories(
 ) -> list[RankedStory]:
     """Makes a story of each event's items and sorts the stories, best first."""
     by_source: dict[str, list[StoryItem]] = defaultdict(list)
+    by_list: dict[tuple[str, str], list[StoryItem]] = defaultdict(list)  # A small subreddit is not set against a large.
     for entry in entries:
         by_source[entry.source].append(entry)
+        by_list[entry.source, str(entry.extra.get(LISTED_IN))].append(entry)
     by_event: dict[str, list[_Placed]] = defaultdict(list)
-    for source in sorted(by_source):
-        peers, weight = by_source[source], preferences.weight(source)
+    for (source, _), peers in sorted(by_list.items()):
+        weight = preferences.weight(source)
         for place, rising, entry in zip(_places_in_source(peers), _rising_items(peers), peers, strict=True):
             by_event[entry.event or entry.story].append(_Placed(place * weight, rising, entry))
     outlets = Outlets(by_source)

@@ -8,6 +8,7 @@ from browser_crawler.errors import Outcome, UsageError
 from browser_crawler.sources.catalog import BUILTIN, parse_source
 from browser_crawler.sources.requests import first_address, written_endpoints
 from browser_crawler.sources.secrets import secrets_of_source
+from browser_crawler.store.records import all_changes
 from tests.crawling import api, entries, stored
 from tests.website import Answer
 
@@ -67,3 +68,13 @@ def test_every_value_counts_as_a_secret_and_as_a_written_host():
 def test_a_list_that_cannot_be_used_is_refused(kind, values, fault):
     with pytest.raises(UsageError, match=fault):
         parse_source(f'kind = "{kind}"\n[vars]\nhost = "a"\nkey = {values}\n{FEED}', Path("mine.toml"))
+
+
+async def test_a_failed_value_of_a_data_source_removes_no_record(crawler, site):
+    site["/a"], site["/b"] = entries(range(3)), entries(range(3, 6))
+    text = 'kind = "data"\nkey = "id"\n[vars]\nshelf = ["a", "b"]\n' + api(site.url("/{shelf}"))
+    assert (await crawler(text)).new == 6
+    site["/a"], site["/b"] = Answer("Gone", status=404), entries(range(3, 5))
+    result = await crawler(text)
+    assert result.outcome.failed and result.message.startswith("a: ")
+    assert [(change.key, change.change) for change in all_changes("news")] == [("5", "removed")]

@@ -102,3 +102,9 @@ def test_adjoining_windows_share_no_story():
 )
 def test_only_web_links_are_live(url, link):
     assert live_link(url) == link
+
+
+def test_each_list_of_a_source_is_ranked_by_itself():
+    for name, votes in (("large", 1000), ("small", 10)):
+        store(*(item(f"{name}{n}", score=votes - n, extra={"listed_in": name}) for n in (1, 2, 3)))
+    assert [title[-1] for title in ranked()] == list("112233")

@@ -144,3 +144,10 @@ def test_commands(workspace, chat, make_site):
     assert "broken: 1 waiting, never sent\n  Jobs [1]\n  Push to broken failed" in shown
     assert "team: nothing waiting, last sent 20" in shown
     assert bc(home, "notify", "drop", "broken").stdout == "broken: 1 dropped\n" and not chore.due(home, NOW)
+
+
+def test_a_destination_can_choose_sources(workspace, chat):
+    home = configure(workspace, chat.table('sources = "V2EX"\nwatch = "OpenSSL"'))
+    edition(home, item("Gossip", "v2ex", category="general"), item("Model", "github"), item("OpenSSL 4", "github"))
+    assert chore.run(home, NOW) == []
+    assert (listed(chat.text), len(chat.texts)) == (["Gossip"], 1)
