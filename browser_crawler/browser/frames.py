@@ -41,14 +41,16 @@ async def count(locator: Locator) -> int:
         return 0
 
 
-async def frame_with(page: Page, css: str, *, any_site: bool) -> Frame | None:
+async def inner_frames(page: Page, *, any_site: bool) -> list[Frame]:
+    frames = [frame for frame in await frames_at(page, ()) if frame is not page.main_frame]
+    return [frame for frame in frames if any_site or site_of(address_of(frame)) == site_of(page.url)]
+
+
+async def frame_with(page: Page, frames: Sequence[Frame], css: str) -> Frame | None:
     """Returns the frame with the most matches, unless the page itself has one."""
-    frames = [
-        frame for frame in await frames_at(page, ()) if any_site or site_of(address_of(frame)) == site_of(page.url)
-    ]
     with suppress(PlaywrightError):  # Our CSS knows more than the browser's.
-        counts = await asyncio.gather(*(count(frame.locator(f"css={css}")) for frame in frames))
-        if any(counts) and not counts[frames.index(page.main_frame)]:
+        own, *counts = await asyncio.gather(*(count(each.locator(f"css={css}")) for each in (page.main_frame, *frames)))
+        if any(counts) and not own:
             return frames[counts.index(max(counts))]
     return None
 

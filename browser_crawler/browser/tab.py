@@ -19,7 +19,7 @@ from playwright.async_api import Request as PageRequest
 from browser_crawler.browser import error_texts
 from browser_crawler.browser.chromium import closing
 from browser_crawler.browser.driver import TOO_LARGE
-from browser_crawler.browser.frames import frame_with, frames_at
+from browser_crawler.browser.frames import frame_with, frames_at, inner_frames
 from browser_crawler.browser.interception import Interceptor, ProxyBypass
 from browser_crawler.i18n import Phrase
 from browser_crawler.model.replies import MAX_BODY, Reply, Request
@@ -161,8 +161,10 @@ class Tab:
                 return True
         return False
 
-    async def snapshot(self) -> Reply:
+    async def snapshot(self, frame: Frame | None = None) -> Reply:
         """Returns the document as it is now. It needs no timer, so it works on a page whose scripts were stopped."""
+        if frame:
+            return self._reply(await frame.evaluate(_snapshot_script(Wait())))
         call = {"expression": _snapshot_script(Wait()), "returnByValue": True}
         result = await self.devtools.send("Runtime.evaluate", call)
         return self._reply(result["result"]["value"])
@@ -225,22 +227,24 @@ class Tab:
                     await self.frame.wait_for_url(lambda url: bool(url), wait_until="commit", timeout=_PATIENCE * 1000)
                 return await self._await_rows(wait, last_call)
             await asyncio.sleep(0.1)
-        in_page, is_over = asyncio.create_task(self._await_rows(wait, last_call)), False
+        give_up = min(last_call, float("inf") if wait.insist else time.monotonic() + _PATIENCE)
+        in_page = asyncio.create_task(self._await_rows(wait, last_call))
         try:
-            while not is_over:
-                is_over = bool((await asyncio.wait([in_page], timeout=_QUIET))[0])
-                if (is_over and in_page.result()["rows"]) or not wait.rows or len(self.page.frames) < 2:
-                    continue
-                if is_over:  # A page with no scripts is read at once, before its frames have come.
-                    with suppress(PlaywrightError):
-                        left = min(_PATIENCE, last_call - time.monotonic())
-                        await self.page.wait_for_load_state("load", timeout=max(1, left * 1000))
+            while True:
+                await asyncio.wait([in_page], timeout=_QUIET)
+                if in_page.done() and (in_page.result()["rows"] or not wait.rows or self.status >= 400):
+                    return in_page.result()
                 # Without steps that lead there, another site's frame is more likely an advertisement.
-                if frame := await frame_with(self.page, wait.rows, any_site=self._has_steps):
+                frames = await inner_frames(self.page, any_site=self._has_steps)
+                if frames and wait.rows and (frame := await frame_with(self.page, frames, wait.rows)):
                     in_page.cancel()
                     self.frame = frame
                     return await self._await_rows(wait, last_call)
-            return in_page.result()
+                if in_page.done():  # A page with no scripts is read at once, before its frames have come.
+                    is_loading = any(not each.url for each in self.page.frames)
+                    if not (frames or is_loading) or time.monotonic() > give_up:
+                        return in_page.result()
+                    await asyncio.sleep(0.1)
         finally:
             in_page.cancel()
             await asyncio.gather(in_page, return_exceptions=True)

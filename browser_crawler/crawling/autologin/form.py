@@ -27,8 +27,8 @@ from browser_crawler.sources.diagnosis import is_challenge, shows
 from browser_crawler.sources.document import Document
 from browser_crawler.sources.format import Sign
 
-# Seconds: for a page that asks for nothing more to show the account; for one that shows it to store its token.
-_QUIET, _GRACE = 3.0, 0.3
+# Seconds: for a page that asks for nothing more to show the account.
+_QUIET = 3.0
 _BOX = Sign.model_construct(css="input:not([type=hidden])")
 # The invisible kinds ask nothing of most visitors, so a form that has one is still worth sending.
 _WIDGET = Sign.model_construct(css=":is(.g-recaptcha, .h-captcha):not(button, input, [data-size=invisible])")
@@ -86,6 +86,7 @@ class LoginForm:
             pooled.context.on("requestfinished", lambda request: self._pending.discard(request))
             pooled.context.on("requestfailed", lambda request: self._pending.discard(request))
             tab.devtools.on("Network.webSocketFrameSent", lambda _: self._note_sent())
+            tab.hand_to_steps()
             page = await self._do_steps(page)
         result.captured = await page_evidence.capture(context, pooled, page)
         if result.captured.page and not result.shows_account and not result.is_challenge:
@@ -142,7 +143,7 @@ class LoginForm:
                     else:
                         is_done = not self._pending and not await find(page, (), [_PASSWORD_BOX], hidden_too=False)
                 if is_done:
-                    await runner.windows.settle(self._source.timeout, _GRACE)
+                    await runner.windows.settle(self._source.timeout, is_last=True)
                     return
             quiet_from = now if self._pending else quiet_from
             await asyncio.sleep(0.1)
