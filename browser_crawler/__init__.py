@@ -9,6 +9,7 @@ _EXPORTS = {
     "crawl": "api.blocking",
     "extract": "api.blocking",
     "items": "api.blocking",
+    "shot": "api.blocking",
     "Crawler": "api.crawler",
     "CrawlResult": "api.results",
     "CrawlerError": "errors",

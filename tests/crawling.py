@@ -74,5 +74,5 @@ class Crawler:
 
     async def close(self):
         if self._engine:
-            await self._engine.pool.close()
+            await self._engine.close()
             self._engine = None

@@ -18,6 +18,7 @@ from browser_crawler.sources.catalog import SourceRef, source_of
 from browser_crawler.store.database import run_in_db_thread
 
 if TYPE_CHECKING:
+    from browser_crawler.api.shot import Shot
     from browser_crawler.api.stored import Since
 
 T = TypeVar("T")
@@ -33,6 +34,16 @@ def crawl(source: SourceRef, home: Home = None, *, route: int | None = None) -> 
     async def work() -> CrawlResult:
         async with Crawler(home) as crawler:
             return await crawler.crawl(source, route=route)
+
+    return _run_in_thread(work())
+
+
+def shot(url: str | None, file: str | os.PathLike[str], home: Home = None, **options: Any) -> "Shot":
+    """Save a whole page as a .png, .jpg or .pdf file. See `Crawler.shot` for the options and the errors."""
+
+    async def work() -> "Shot":
+        async with Crawler(home) as crawler:
+            return await crawler.shot(url, file, **options)
 
     return _run_in_thread(work())
 

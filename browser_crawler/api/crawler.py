@@ -25,6 +25,7 @@ from browser_crawler.store.database import run_in_db_thread
 if TYPE_CHECKING:
     from playwright.async_api import Page
 
+    from browser_crawler.api.shot import Shot
     from browser_crawler.crawling.engine import Engine
     from browser_crawler.crawling.observer import Observer
     from browser_crawler.jobs.searches import SearchOptions
@@ -63,6 +64,7 @@ class Crawler:
         self._database = ExitStack()
         self._chromium: Chromium | None = None
         self._starting: asyncio.Task[Engine] | None = None
+        self._for_shots: Engine | None = None  # Its browser loads images.
 
     @classmethod
     def within(
@@ -117,6 +119,38 @@ class Crawler:
                 loaded = source_of(self.workspace, source, needs_routes=False)
                 page = await stack.enter_async_context((await self._engine()).page(loaded))
             yield page
+
+    async def shot(
+        self,
+        url: str | None,
+        file: str | os.PathLike[str],
+        *,
+        element: str | None = None,
+        width: int | None = None,
+        wait: float = 0,
+        wait_for: str | None = None,
+        print_styles: bool = False,
+        source: SourceRef | None = None,
+        steps: bool = False,
+        route: int | None = None,
+        timeout: float | None = None,
+    ) -> "Shot":
+        """Save a whole page, or one `element` of it, as a .png, .jpg or .pdf file.
+
+        `source` lends its proxy and login, and with no `url`, its route's address. `steps` does that route's steps.
+        A refusal or an error page raises a CrawlerError that has an `outcome`, and leaves the file as it was.
+        """
+        self._check_open()
+        from browser_crawler.api.shot import ShotOptions, save_shot
+        from browser_crawler.crawling.engine import Engine
+        from browser_crawler.kinds import KINDS
+
+        if self._for_shots is None:
+            chromium = crawl_browser(self.workspace.settings, headed=False, images=True)
+            self._for_shots = Engine(self.workspace, KINDS, chromium=chromium, clock=self._clock)
+        options = ShotOptions(element, width, wait, wait_for, print_styles, source, steps, route, timeout)
+        with disk_errors():
+            return await save_shot(self._for_shots, url, Path(file).expanduser(), options)
 
     async def crawl_sources(
         self, sources: Sequence[Source], *, route: int | None = None, searches: "SearchOptions | None" = None
@@ -186,9 +220,12 @@ class Crawler:
 
     async def _close_browser(self) -> None:
         starting, chromium, self._starting, self._chromium = self._starting, self._chromium, None, None
+        engines, self._for_shots = [self._for_shots], None
         if starting:
             starting.cancel()
-            await asyncio.gather(starting, return_exceptions=True)
+            [started] = await asyncio.gather(starting, return_exceptions=True)
+            engines.append(None if isinstance(started, BaseException) else started)
+        await asyncio.gather(*(engine.close() for engine in engines if engine))
         if chromium:
             await chromium.close()
 

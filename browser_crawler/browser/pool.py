@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from playwright.async_api import BrowserContext, Page
 
 from browser_crawler.browser.chromium import BrowserLost, Chromium, Instance
-from browser_crawler.browser.identity import Identity
+from browser_crawler.browser.identity import HEIGHT, WIDTH, Identity
 from browser_crawler.browser.interception import ProxyBypass
 from browser_crawler.browser.logins import (
     State,
@@ -71,6 +71,7 @@ class SourceSession:
         self._name = name
         self._watcher: ContextWatcher | None = pool.watcher
         self.logged_in = login is not None
+        self.width = WIDTH  # Of the window, in the contexts that are opened from now on.
         self._state: State = dict(login or {"cookies": [], "origins": []})
         self._session_storage = session_storage_of(self._state)
         self._pooled: PooledContext | None = None
@@ -199,7 +200,7 @@ class SourceSession:
             accept_downloads=False,
             # A worker's cache would answer for the site, and its requests escape a profile's rules.
             service_workers="block",
-            **identity.context_options,
+            **identity.context_options | {"viewport": {"width": self.width, "height": HEIGHT}},
         )
         await put_cookies(context, self._state["cookies"])
         await identity.apply_stealth(context)

@@ -22,6 +22,7 @@ _COMMAND_MODULES = (
     "items",
     "classify",
     "selectors",
+    "shot",
     "login",
     "proxy",
     "run",

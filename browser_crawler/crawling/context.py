@@ -17,6 +17,7 @@ from browser_crawler.crawling.login_refresh import SavedLogin
 from browser_crawler.crawling.mirrors import Mirrors
 from browser_crawler.crawling.observer import Observer
 from browser_crawler.crawling.parsers import RecordParser, wait_for
+from browser_crawler.crawling.pictures import PictureKeeper
 from browser_crawler.crawling.policy import StoragePolicy
 from browser_crawler.crawling.robots import Robots
 from browser_crawler.crawling.secrets import CrawlSecrets
@@ -49,6 +50,7 @@ class CrawlContext:
     evidence: EvidenceRecorder
     login: SavedLogin
     drift: DriftWatch | None  # Only in a crawl that is recorded.
+    pictures: PictureKeeper | None  # Likewise.
     _secrets: CrawlSecrets
     _policy: StoragePolicy
     _observer: Observer
@@ -134,12 +136,17 @@ class CrawlContext:
                 self.evidence.save(page.extracted.cut_short)
             elif self.drift and part and is_first:
                 await self.drift.first_page(part, self._route_number, route, page)
+            if self.pictures and is_first:
+                await self.pictures.keep(route, page)
         await self.accept(route, page)
         return page.extracted
 
     async def fetch_page(self, spec: PageSpec, request: Request, *, save_evidence: bool = True) -> FetchedPage:
         """Fetch a page that is no list. Its records may be stored only after `accept`. Raises PageFailure."""
-        return await self.fetcher.fetch(replace(self._fetch_spec(spec, request), save_evidence=save_evidence))
+        async with self.fetcher.open(replace(self._fetch_spec(spec, request), save_evidence=save_evidence)) as page:
+            if self.pictures and isinstance(spec, Route):
+                await self.pictures.keep_first(self.list_name, spec, page)
+        return page
 
     async def accept(self, spec: PageSpec, page: FetchedPage) -> None:
         """Remove secrets from a page's records, and count it as a good page of this crawl."""

@@ -30,6 +30,7 @@ from browser_crawler.crawling.login_proof import EMPTY_STATE
 from browser_crawler.crawling.login_refresh import SavedLogin
 from browser_crawler.crawling.mirrors import Mirrors
 from browser_crawler.crawling.observer import Observer
+from browser_crawler.crawling.pictures import PictureKeeper
 from browser_crawler.crawling.robots import Robots
 from browser_crawler.crawling.secrets import CrawlSecrets
 from browser_crawler.crawling.throttle import Throttle
@@ -86,6 +87,11 @@ class Engine:
         self.pool = Pool(
             workspace.settings, chromium or crawl_browser(workspace.settings, headed=headed), self.observer
         )
+        # Images can be turned on only for a whole browser. This one starts with the first route that keeps pictures.
+        self._pool_with_images = self.pool
+        if not self.pool.chromium.launch.images:
+            with_images = crawl_browser(workspace.settings, headed=headed, images=True)
+            self._pool_with_images = Pool(workspace.settings, with_images, self.observer)
         self._slots = asyncio.Semaphore(1 if headed else workspace.settings.parallel)
 
     async def __aenter__(self) -> "Engine":
@@ -95,7 +101,7 @@ class Engine:
         await self.close()
 
     async def close(self) -> None:
-        await self.pool.close()
+        await asyncio.gather(*(pool.close() for pool in {self.pool, self._pool_with_images}))
 
     def kind(self, name: str) -> Kind:
         if name not in self._kinds:
@@ -124,6 +130,7 @@ class Engine:
         probe: bool = False,  # For pages that may well fail: they leave no evidence, and the observer isn't shown them.
         keep_proxy: bool = False,  # The caller leases one proxy for all pages.
         watch_drift: bool = False,
+        also_reach: frozenset[tuple[str, int]] = frozenset(),  # Hosts and ports that the user has just typed.
     ) -> AsyncIterator[CrawlContext]:
         """Open a source's session, without its lock. Raises UsageError if its proxy profile or login can't be read."""
         workspace, clock, zone, mirrors = self.workspace, self.clock, self.zone, self.mirrors
@@ -137,10 +144,12 @@ class Engine:
         if login:
             secrets.add_login(login)
         throttle = Throttle(source.delay, clock, zone)
-        rule = AddressRule(written_endpoints(source, workspace.env) | mirrors.endpoints)
+        rule = AddressRule(written_endpoints(source, workspace.env) | mirrors.endpoints | also_reach)
+        keeps_pictures = watch_drift and any(route.picture for route in source.routes)
+        pool = self._pool_with_images if keeps_pictures else self.pool
         # A source that logs in by itself counts as logged in from the start: it keeps its proxy, and has its `check`.
         first_state = login or (EMPTY_STATE if renews else None)
-        async with self.pool.open_session(source.name, rule, profile, first_state) as session:
+        async with pool.open_session(source.name, rule, profile, first_state) as session:
             evidence = EvidenceRecorder(
                 source=source,
                 folder=None if probe else workspace.failures,
@@ -169,6 +178,7 @@ class Engine:
                 backoff=self.backoff,
             )
             last_good = LastGood(source.name, workspace, secrets.redact, clock)
+            pictures = PictureKeeper(source.name, workspace.pictures, secrets.redact, clock)
             context = CrawlContext(
                 source=source,
                 workspace=workspace,
@@ -183,6 +193,7 @@ class Engine:
                 evidence=evidence,
                 login=SavedLogin(source, login_file, login, session, fetcher, zone),
                 drift=DriftWatch(source, secrets.redact, evidence, last_good) if watch_drift else None,
+                pictures=pictures if keeps_pictures else None,
                 _secrets=secrets,
                 _policy=kind,
                 _observer=observer,
@@ -269,6 +280,8 @@ class Engine:
                 context.fetcher.gate.amend(result)
                 if context.drift:
                     await context.drift.conclude(result)
+                if context.pictures:
+                    context.pictures.conclude(result)
                 return result
         except DatabaseAway:
             raise  # No fault of the source's.

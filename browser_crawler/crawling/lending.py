@@ -31,12 +31,12 @@ async def lend_page(context: CrawlContext) -> AsyncIterator[Page]:
             finally:
                 await session.note_login(pooled, page)
     except Exception:
-        await _save_login(context)  # A cookie that changes on each visit has changed all the same.
+        await save_refreshed_login(context)  # A cookie that changes on each visit has changed all the same.
         raise
-    await _save_login(context)
+    await save_refreshed_login(context)
 
 
-async def _save_login(context: CrawlContext) -> None:
+async def save_refreshed_login(context: CrawlContext) -> None:
     """Save refreshed cookies. The program may have logged out, so a new session is first tried on a route."""
     for route in context.source.routes:
         with suppress(PageFailure):

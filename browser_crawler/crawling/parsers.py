@@ -8,9 +8,9 @@ from browser_crawler.browser.tab import Wait
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase
 from browser_crawler.model.replies import Reply
-from browser_crawler.sources.diagnosis import Unreadable, outcome_of_status, read_replies
+from browser_crawler.sources.diagnosis import Unreadable, diagnose_page, outcome_of_status, read_replies
 from browser_crawler.sources.extract import ExtractResult
-from browser_crawler.sources.format import PageSpec, Route, Source
+from browser_crawler.sources.format import PageSpec, Route, Signs, Source
 from browser_crawler.sources.selectors import split_attribute
 
 
@@ -46,7 +46,22 @@ class StatusCheck:
         return ExtractResult()
 
 
-Parser = RecordParser | StatusCheck
+@dataclass(frozen=True)
+class PageCheck:
+    """Extracts nothing, and accepts any page that is neither a refusal nor an error page."""
+
+    asked: str
+    signs: Signs
+    login_check: str | None
+
+    def parse(self, replies: Sequence[Reply]) -> ExtractResult:
+        """Return an empty result. Raises Unreadable."""
+        if fault := diagnose_page(replies[-1], self.asked, self.signs, self.login_check):
+            raise Unreadable(*fault, replies[-1], ExtractResult())
+        return ExtractResult()
+
+
+Parser = PageCheck | RecordParser | StatusCheck
 
 
 def can_parse(parser: Parser, reply: Reply) -> bool:

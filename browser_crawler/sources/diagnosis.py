@@ -38,6 +38,7 @@ _INSTEAD_OF_A_JOB = Signs(
     blocked=_COMMON.blocked,
     login=(_sign(url=r"(?i)^[^?]*/(log-?in|sign[-_]?in|passport|sso)(\.\w+)?([/?#]|$)"),),
 )
+_BOXES_OF_A_FORM = _sign(css="input[type=password], input[type=email], form textarea:not([name*=captcha])")
 _BARE_PAGE_LETTERS = 1000
 _LONGEST_WALL = 500_000  # Characters of markup.
 # Messages quote a sign only if the user can find it in the source's file.
@@ -121,6 +122,31 @@ def is_challenge(reply: Reply, signs: Signs) -> bool:
     known = signs.blocked + _COMMON.blocked + _ON_A_BARE_PAGE.blocked
     document = Document(reply)
     return "cf-mitigated" in reply.headers or any(shows(sign, document) for sign in known)
+
+
+def diagnose_page(reply: Reply, asked: str, signs: Signs, login_check: str | None) -> tuple[Outcome, str] | None:
+    """Diagnoses a page from which nothing is extracted. A login page is no fault if it was `asked` for."""
+    document = Document(reply)
+    by_status = outcome_of_status(reply.status, reply.headers, reply.fetched)
+    is_bare = len(document.words) < _BARE_PAGE_LETTERS
+    is_login_page = any(re.search(sign.url or "", asked) for sign in _INSTEAD_OF_A_JOB.login)
+    walls = signs.model_copy(update={"login": ()}) if is_login_page else signs
+    if is_bare or by_status:
+        # A captcha beside boxes to type in belongs to a form, such as a contact form.
+        weak = () if shows(_BOXES_OF_A_FORM, document) else _ON_A_BARE_PAGE.blocked
+        walls += Signs(blocked=_COMMON.blocked + weak)
+    if not is_login_page and reply.url.partition("?")[0].rstrip("/") != asked.partition("?")[0].rstrip("/"):
+        walls += Signs(login=_INSTEAD_OF_A_JOB.login + (_ON_A_BARE_PAGE.login if is_bare and login_check else ()))
+    if by_status is not Outcome.LIMITED and (wall := _wall(walls, document, not is_bare and not by_status)):
+        return wall
+    if by_status:
+        said = _SAID.get(by_status, Phrase("cause.error_status"))
+        return by_status, Phrase("common.aside", text=said, aside=f"HTTP {reply.status}")
+    if reply.status in (204, 205):
+        return Outcome.BROKEN, Phrase("common.aside", text=Phrase("picture.no_page"), aside=f"HTTP {reply.status}")
+    if login_check and not is_login_page and not shows(Sign(css=login_check), document):
+        return Outcome.LOGIN, Phrase("cause.login_expired", selector=login_check)
+    return None
 
 
 def _diagnose_job(

@@ -79,6 +79,12 @@ def _encoding(name: str) -> str:
     raise ValueError('should be the name of an encoding, such as "gbk", "big5" or "windows-1252"')
 
 
+def _picture(value: Any) -> Any:
+    if isinstance(value, bool):
+        return "png" if value else None
+    return value.strip().lower().lstrip(".").replace("jpeg", "jpg") if isinstance(value, str) else value
+
+
 def _delay(value: Any) -> Any:
     pair = value if isinstance(value, list | tuple) else (value, value)
     if len(pair) != 2:
@@ -276,6 +282,7 @@ class Route(PageSpec):
     scroll: int = Field(default=0, ge=0, le=200)
     click: Css | None = None
     allow_empty: bool = False
+    picture: Annotated[Literal["png", "jpg", "pdf"] | None, BeforeValidator(_picture)] = None
     links: Css | None = None  # With format "jobposting": the links to follow on a page that has no postings itself.
     complete: bool = False  # The list has every open job, so one that it lacks is closed.
     total: Rules = ()
@@ -341,6 +348,8 @@ class Route(PageSpec):
             raise ValueError("merge: needs the field id, which tells the rows that belong together")
         if self.cursor and "cursor" not in used:
             raise ValueError("cursor: put {cursor} in the url or the body")
+        if self.picture and not self.in_tab:
+            raise ValueError('picture: needs a tab: via = "page", with format = "html" or an `xhr`')
         if (self.scroll or self.click) and not self.in_tab:
             raise ValueError('scroll and click need a tab: via = "page", with format = "html" or an `xhr`')
         return self
