@@ -13,7 +13,7 @@ _NOT_TAKEN_AS_TEXT = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]|(?:\d{12,}|0\d+)
 def write_csv(out: TextIO, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
     out.write("\ufeff")  # Without the mark Excel reads the file in the system's code page.
     writer = csv.writer(out)
-    writer.writerow(columns)
+    writer.writerow(map(_cell, columns))  # They may be the headers of a crawled table.
     writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
 
 

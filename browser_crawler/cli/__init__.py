@@ -20,6 +20,7 @@ _COMMAND_MODULES = (
     "digest",
     "status",
     "items",
+    "changes",
     "classify",
     "selectors",
     "shot",

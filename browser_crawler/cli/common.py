@@ -3,13 +3,16 @@
 import io
 import json
 import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
-from browser_crawler.errors import CrawlerError
+from browser_crawler.errors import CrawlerError, UsageError
 
 if TYPE_CHECKING:
     from browser_crawler.config.workspace import Workspace
@@ -20,6 +23,7 @@ Names = Annotated[list[str] | None, typer.Argument(metavar="[SOURCE]...", help="
 Headed = Annotated[bool, typer.Option("--headed", help="Show the browser at work, and stop at a failure.")]
 RouteNumber = Annotated[int | None, typer.Option(metavar="N", help="Use only this route, counted from 1.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one line of JSON for each source.")]
+Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: stdout.")]
 
 
 class ExportFormat(StrEnum):
@@ -56,6 +60,35 @@ def print_json(value: Any) -> None:
     if sys.stdout.encoding != "utf-8":
         data_output()
     print(json.dumps(value, ensure_ascii=False))
+
+
+@contextmanager
+def output_to(path: Path | None) -> Iterator[TextIO]:
+    """Open a file that appears only once it is whole, or else stdout."""
+    from browser_crawler.files import replacing
+
+    if path is None:
+        data_output()
+        yield sys.stdout
+    elif path.is_dir():
+        raise UsageError(f"--output: {path} is a folder. Name a file.")
+    else:
+        with replacing(path) as file, io.TextIOWrapper(file, "utf-8", newline="") as out:
+            yield out
+
+
+def write_json_lines(out: TextIO, rows: Iterable[Any]) -> None:
+    out.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+
+
+def since_last(last: str | None) -> datetime | None:
+    """Read the option --last."""
+    from browser_crawler.clock import parse_duration, utc_now
+
+    try:
+        return utc_now() - parse_duration(last) if last else None
+    except ValueError as error:
+        raise UsageError(f"--last: {error}.") from None
 
 
 def open_in_browser(page: Path) -> None:

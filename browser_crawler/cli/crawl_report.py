@@ -67,10 +67,11 @@ def crawl_and_report(
     finally:  # A crawl that had to be stopped is one whose trace is wanted.
         for path in tracer.saved if tracer else ():
             say(f"Trace: {path}\n  open it with: {_quoted(sys.executable)} -m playwright show-trace {_quoted(path)}")
-    if as_json:
-        say(f"{'Jobs' if searches else 'Digest'}: {page}")
-    else:
-        print(page)
+    pages = [("Records", path) for path in _record_pages(workspace, sources)]
+    if not pages or any(source.kind != "data" for source in sources):
+        pages.insert(0, ("Jobs" if searches else "Digest", page))
+    for number, (label, path) in enumerate(pages):
+        say(f"{label}: {path}") if as_json or number else print(path)
     if report.delivery and not searches:
         say(f"Jobs: {page_path(workspace)}")
     for name, reads in window.mended.items() if window else ():
@@ -79,6 +80,14 @@ def crawl_and_report(
         report_delivery(report.delivery)
     if report.failed:
         raise typer.Exit(1)
+
+
+def _record_pages(workspace: Workspace, sources: Sequence[Source]) -> list[Path]:
+    if not (names := [source.name for source in sources if source.kind == "data"]):
+        return []
+    from browser_crawler.records.page import page_path as records_path
+
+    return [path for name in names if (path := records_path(workspace, name)).exists()]
 
 
 def _announce(workspace: Workspace, sources: Sequence[Source]) -> None:

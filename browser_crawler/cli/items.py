@@ -1,13 +1,22 @@
 """`bc extract`, `bc import`, `bc export` and `bc search`."""
 
-import sys
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from browser_crawler.cli.common import ExportFormat, data_output, opened, print_json, say, workspace_of
-from browser_crawler.clock import parse_duration, utc_now
+from browser_crawler.cli.changes import export_records
+from browser_crawler.cli.common import (
+    opened,
+    output_to,
+    print_json,
+    say,
+    since_last,
+    workspace_of,
+    write_json_lines,
+)
+from browser_crawler.clock import utc_now
 from browser_crawler.errors import CrawlerError, UsageError
 
 commands = typer.Typer()
@@ -52,34 +61,44 @@ def import_(context: typer.Context, file: Path) -> None:
         raise (CrawlerError if report.read else UsageError)(f"{len(report.faults)} could not be read.")
 
 
+class Format(StrEnum):
+    JSONL = "jsonl"
+    CSV = "csv"
+    MARKDOWN = "markdown"
+
+
 @commands.command()
 def export(
     context: typer.Context,
-    format: Annotated[ExportFormat, typer.Option(case_sensitive=False)] = ExportFormat.JSONL,
+    format: Annotated[Format | None, typer.Option(case_sensitive=False, help="Default: by --output, or jsonl.")] = None,
     source: Sources = None,
     category: Category = None,
     last: Annotated[str | None, typer.Option(metavar="7d", help="Only items first seen this recently.")] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="PATH", help="A file, or a folder for markdown. Default: stdout."),
+    ] = None,
+    removed: Annotated[bool, typer.Option("--removed", help="Also a data source's removed records.")] = False,
 ) -> None:
-    """Print the stored items."""
+    """Print the stored news items, or the records of one data source."""
+    from browser_crawler.api.records import is_data_source
     from browser_crawler.model.items import FIELDS
     from browser_crawler.spreadsheet import write_csv
     from browser_crawler.store.items import all_items
 
-    try:
-        since = utc_now() - parse_duration(last) if last else None
-    except ValueError as error:
-        raise UsageError(f"--last: {error}.") from None
-    opened(context)
-    rows = (
-        item.to_json()
-        for item in all_items([name.lower() for name in source or ()], _check_category(context, category), since)
-    )
-    if format is ExportFormat.CSV:
-        data_output()
-        write_csv(sys.stdout, FIELDS, rows)
-    else:
-        for row in rows:
-            print_json(row)
+    since, workspace = since_last(last), opened(context)
+    names = list(dict.fromkeys(name.lower() for name in source or ()))
+    format = format or (Format.CSV if output and output.suffix.lower() == ".csv" else Format.JSONL)
+    if data := [name for name in names if is_data_source(workspace, name)]:
+        if len(names) > 1 or category:
+            raise UsageError(f"{data[0]} is a data source, with fields of its own. Export it alone, with no category.")
+        export_records(workspace, data[0], format, output, since, with_removed=removed)
+        return
+    if removed or format is Format.MARKDOWN:
+        raise UsageError("--removed and --format markdown are for a data source. Name one with --source.")
+    rows = (item.to_json() for item in all_items(names, _check_category(context, category), since))
+    with output_to(output) as out:
+        write_csv(out, FIELDS, rows) if format is Format.CSV else write_json_lines(out, rows)
 
 
 @commands.command()

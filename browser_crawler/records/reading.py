@@ -17,12 +17,12 @@ from typing import Any, NamedTuple, Self
 
 from peewee import chunked
 
-from browser_crawler.i18n import joined
+from browser_crawler.i18n import Phrase, joined
 from browser_crawler.model.results import Result, Shape, Step, collapse
 from browser_crawler.records.compare import Change, Comparer, Watch
 from browser_crawler.records.fingerprints import Fingerprints, keyed_alike
 from browser_crawler.records.labels import label_of, link_of
-from browser_crawler.records.tally import Tally
+from browser_crawler.records.tally import LASTING, Tally
 from browser_crawler.sources.extract import ExtractResult, fields_of
 from browser_crawler.sources.format import Route, Source
 from browser_crawler.sources.records import Record
@@ -33,7 +33,7 @@ from browser_crawler.store.database import writing
 from browser_crawler.store.records import RecordSet, StoredRecord
 from browser_crawler.text import truncate
 
-_COUNT = "records"  # The baseline of the number of records, which `bc accept` renews.
+_COUNT, _MISSING = "records", "missing values"  # Baselines, which `bc accept` renews.
 _LONGEST_IN_HISTORY = 200  # Of the values of a record that was added or removed. The record itself has them whole.
 _MOST_KEYLESS = 1000
 
@@ -67,6 +67,7 @@ class Reading:
         self._keyless: list[Record] = []
         self._orders: dict[str, bool] = {}
         self._tally = Tally()
+        self.lasting: Counter[str] = Counter()  # By field: the records that have long given no value for it.
 
     @classmethod
     def begin(cls, source: Source, route: Route, *, resume: bool = False) -> Self:
@@ -112,6 +113,7 @@ class Reading:
             store.add_changes(changes)
             self._remember(orders, [name for row in given.values() for name in row.fields])
         self._tally += tally  # Only now: the function is run again if the database restarts under it.
+        self.lasting += tally.lasting
         keyless = [*extracted.unusable, *(record for key, record in keyed if key is None)]
         self._keyless = [*self._keyless, *filter(None, keyless)][:_MOST_KEYLESS]
         return Saved(len(given), len(given.keys() - stored.keys()))
@@ -152,6 +154,7 @@ class Reading:
             state.scopes = sorted({self._scope, *state.scopes})
             if is_last:
                 self._drop_edited_out(coverage, now)
+                self._note_lasting()
             state.save()
         self._tally += tally
 
@@ -212,6 +215,17 @@ class Reading:
         else:
             baselines.note_healthy(name, 0, _COUNT, shape)
         return bool(reason)
+
+    def _note_lasting(self) -> None:
+        """Record values that stay missing as drift, so that `bc status` and the alerts tell of them."""
+        name, shape = self._source.name, Shape(1, dict(self.lasting))
+        if (accepted := baselines.usual_shape(name, 0, _MISSING)) is None:
+            baselines.note_healthy(name, 0, _MISSING, accepted := Shape(1, {}))
+        worse = {field: n for field, n in self.lasting.items() if n > accepted.filled.get(field, 0)}
+        if reasons := [Phrase("records.lasting", n=n, field=field, reads=LASTING) for field, n in worse.items()]:
+            baselines.note_drift(name, 0, _MISSING, shape, joined(reasons), Step.REPAIR)
+        else:
+            baselines.note_healthy(name, 0, _MISSING, shape)
 
     def _date_orders(self, extracted: ExtractResult) -> dict[str, bool]:
         """Return whether the day comes first in each field: as its earlier dates showed, or else as this page's do."""

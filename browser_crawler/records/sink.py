@@ -1,6 +1,7 @@
 """Stores the rows of a data source's list as records, and judges whether the list was read to its end."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -111,7 +112,8 @@ class RecordSink(Sink):
         """Mark what the lists lack as removed. That waits until now, since a record may move from one to another."""
         notes = []
         for reading, coverage in self._lists:
-            is_last = reading is self._lists[-1][0]
+            if is_last := reading is self._lists[-1][0]:
+                reading.lasting = sum((each.lasting for each, _ in self._lists), Counter())
             await run_in_db_thread(reading.end, coverage, self._context.clock(), checks_count=False, is_last=is_last)
             notes += reading.report(result)
         result.message = joined([result.message, *notes])

@@ -12,7 +12,7 @@ from browser_crawler.sources.records import Record
 from browser_crawler.sources.typed import Typing
 from browser_crawler.text import truncate
 
-LASTING = 3  # Reads in a row without a value, after which that is a warning.
+LASTING = 3  # Reads in a row without a value, after which that counts as drift.
 _KEYS_NAMED, _LONGEST_EXAMPLE = 3, 40
 
 
@@ -66,9 +66,7 @@ class Tally:
             warnings.append(
                 Phrase("records.clashes", n=self.clashes.total(), keys=_named(self.clashes), key=", ".join(key))
             )
-        return warnings + [
-            Phrase("records.lasting", n=n, field=name, reads=LASTING) for name, n in self.lasting.items()
-        ]
+        return warnings
 
     def notes(self) -> list[str]:
         notes: list[str] = []

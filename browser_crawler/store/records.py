@@ -140,6 +140,12 @@ def latest_changes(source: str, count: int) -> list[StoredChange]:
     return list(own.order_by(StoredChange.id.desc()).limit(count))
 
 
+def changes_of_fields(source: str, keys: Collection[str], fields: Collection[str]) -> Iterator[StoredChange]:
+    """Yield the changes to some fields of some records, oldest first."""
+    wanted = StoredChange.source == source, StoredChange.key.in_(list(keys)), StoredChange.field.in_(list(fields))
+    return _in_batches(StoredChange.select().where(*wanted), StoredChange) if keys and fields else iter(())
+
+
 def mark_queued(source: str) -> None:
     StoredChange.update(queued=True).where(StoredChange.source == source, ~StoredChange.queued).execute()
 
