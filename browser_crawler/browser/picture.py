@@ -75,9 +75,9 @@ async def _take(tab: Tab, spec: PictureSpec) -> TakenPicture:
         box = await _region_of(tab.page, spec.element) if spec.element else None
         layout = await read_layout(devtools)
         left, top, right, bottom = box or (0, 0, *layout.page)
-        full = right - left, bottom - top
-        if (size := within_limits(full)) != full:
-            warnings.append(Phrase("picture.cut", page="{}x{}".format(*full), kept="{}x{}".format(*size)))
+        if box:  # A page that is written from right to left starts at its right edge.
+            left, right = left + layout.view[0], right + layout.view[0]
+        size = within_limits((right - left, bottom - top), warnings)
         canvas = Image.new("RGB", size, "white")
         await paint(devtools, canvas, (left, top, left + size[0], top + size[1]), layout)
     kind, settings = ("png", {}) if spec.format == "png" else ("jpeg", {"quality": _JPEG_QUALITY})

@@ -53,10 +53,13 @@ async def whole_page(
     await page.restore()
 
 
-def within_limits(size: Size) -> Size:
-    """Return as much of a size as one picture may have."""
+def within_limits(size: Size, warnings: list[str]) -> Size:
+    """Return as much of a size as one picture may have, and add a warning if that is not all."""
     width = min(size[0], _MAX_WIDTH)
-    return width, min(size[1], MAX_HEIGHT, MAX_PIXELS // width)
+    kept = width, min(size[1], MAX_HEIGHT, MAX_PIXELS // width)
+    if kept != size:
+        warnings.append(Phrase("picture.cut", page="{}x{}".format(*size), kept="{}x{}".format(*kept)))
+    return kept
 
 
 @asynccontextmanager

@@ -48,7 +48,7 @@ def _render_image(kind: str) -> Endpoint:
 
         async def render(tab: RenderTab) -> ApiResponse:
             await page_load.run(tab)
-            return ApiResponse(await tab.screenshot(kind, picture, page_load.render_all), f"image/{kind}")
+            return _captured(tab, await tab.screenshot(kind, picture, page_load.render_all), f"image/{kind}")
 
         return render
 
@@ -61,9 +61,14 @@ def _render_pdf(arguments: Arguments, options: Options) -> RenderTask:
 
     async def render(tab: RenderTab) -> ApiResponse:
         await page_load.run(tab)
-        return ApiResponse(await tab.screen.pdf(print_styles=print_styles), "application/pdf")
+        return _captured(tab, await tab.screen.pdf(print_styles=print_styles), "application/pdf")
 
     return render
+
+
+def _captured(tab: RenderTab, body: bytes, content_type: str) -> ApiResponse:
+    warning = "; ".join(tab.screen.warnings)
+    return ApiResponse(body, content_type, headers={"X-Picture-Warning": warning} if warning else {})
 
 
 def _render_har(arguments: Arguments, options: Options) -> RenderTask:

@@ -2,10 +2,9 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager
 
 from browser_crawler.browser.cdp import Event, TargetSession
-from browser_crawler.browser.whole_page import whole_page
 from browser_crawler.render.egress import Egress
 from browser_crawler.render.har import Har
 from browser_crawler.render.interceptor import RenderInterceptor
@@ -53,9 +52,8 @@ class RenderTab:
         await self.session.send("Emulation.setUserAgentOverride", userAgent=value)
 
     async def screenshot(self, kind: str, picture: Picture, render_all: bool) -> bytes:
-        async with whole_page(self.session) if render_all else nullcontext():
-            self.har.mark("_onScreenshotPrepared")
-            data = await self.screen.take(kind, picture, whole=render_all)
+        self.har.mark("_onScreenshotPrepared")
+        data = await (self.screen.take_whole if render_all else self.screen.take)(kind, picture)
         self.har.mark(f"_on{kind.title()}Rendered")
         return data
 

@@ -24,6 +24,7 @@ from browser_crawler.render.picture_memory import PictureMemory
 DEFAULT_VIEWPORT = 1024, 768
 MAX_SIDE = 40_000
 MAX_AREA = 51_200_000
+_TRIES = 3
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class TabScreen:
         self.viewport: Size = 0, 0
         self._session, self._monitor, self._memory = session, monitor, memory
         self._keeps_heights = False
+        self.warnings: list[str] = []  # What the latest capture of the whole page lacks.
 
     async def resize(self, size: Size) -> None:
         if self._keeps_heights and size != self.viewport:
@@ -82,16 +84,16 @@ class TabScreen:
                 await await_images_in_view(self._session)
         await self._set_viewport(size)
 
-    async def take(self, kind: str, picture: Picture, *, whole: bool = False) -> bytes:
-        """Returns a `png` or `jpeg` of the viewport, or of the whole page."""
+    async def take(self, kind: str, picture: Picture, *, whole: Size | None = None) -> bytes:
+        """Returns a `png` or `jpeg` of the viewport, or of the `whole` page if its size is given."""
         layout = await read_layout(self._session)
-        left, top, right, bottom = picture.region or (0, 0, *(within_limits(layout.page) if whole else self.viewport))
+        left, top, right, bottom = picture.region or (0, 0, *(whole or self.viewport))
         width = picture.width or right - left
         scale = width / (right - left)
         size = width, picture.height or max(1, math.floor((bottom - top) * scale + 0.5))
         if width > MAX_SIDE or size[1] > MAX_HEIGHT or width * size[1] > MAX_PIXELS:
             raise bad_argument("width", f"The image would be {width}x{size[1]}. Lower 'width', or set 'height'.")
-        x, y = layout.view[:2]
+        x, y = (0, 0) if whole else layout.view[:2]
         region = x + left, y + top, x + right, y + bottom
         async with self._memory.reserve(max(width * size[1], (right - left) * (bottom - top))):
             if kind == "png":
@@ -105,8 +107,19 @@ class TabScreen:
             finally:
                 del canvas  # An error's traceback would keep it past its turn.
 
+    async def take_whole(self, kind: str, picture: Picture) -> bytes:
+        for _ in range(_TRIES - 1):
+            with suppress(ProtocolError):  # The page went on to another one, which is captured instead.
+                return await self._take_whole(kind, picture)
+        return await self._take_whole(kind, picture)
+
+    async def _take_whole(self, kind: str, picture: Picture) -> bytes:
+        async with whole_page(self._session) as self.warnings:
+            size = within_limits((await read_layout(self._session)).page, self.warnings)
+            return await self.take(kind, picture, whole=size)
+
     async def pdf(self, *, print_styles: bool) -> bytes:
-        async with whole_page(self._session, for_pdf=True):
+        async with whole_page(self._session, for_pdf=True) as self.warnings:
             pixels = math.prod((await read_layout(self._session)).page)
             async with self._memory.reserve(pixels):
                 return await print_pdf(self._session, None if print_styles else self.viewport)

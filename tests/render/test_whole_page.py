@@ -66,6 +66,12 @@ def test_a_very_tall_page_is_whole_even_without_scripts(server, site):
     assert column(image) == [((n, 0, 99), 1000) for n in range(60)]
 
 
+def test_a_header_says_that_the_page_was_cut(server, site):
+    site["/"] = START + "<div style='height:65001px'></div>"
+    got = server.get("render.png", url=site.url(), render_all=1, wait=0.01, viewport="50x30000", height=10)
+    assert "50x65001 pixels" in got.headers["X-Picture-Warning"]
+
+
 def test_a_padded_element_equals_the_crop_of_the_whole_picture(server, site):
     site["/"] = f"""{START}<body style="background:linear-gradient(red, blue)"><div style="height:1000px"></div>
         <p style="margin:0 40px;width:60px;height:20px;background:lime"></p><div style="height:10px"></div>"""
