@@ -81,7 +81,7 @@ class RuleFile(BaseModel):
             if key != "off" and not isinstance(table, Mapping):
                 raise ValueError(f"{key}: should be a [category], or stand below one. Only `off` stands above them.")
             if key != "off" and "title" not in table and (name := category_name(key)) not in CATEGORIES:
-                for near in get_close_matches(name, CATEGORIES, n=1, cutoff=0.85):
+                for near in get_close_matches(name, CATEGORIES, n=1, cutoff=0.8):
                     raise ValueError(f"{key}: Did you mean {near!r}? If it is a new category, give it a `title`.")
         return file
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from html.entities import html5
 from pathlib import Path
 
-from lxml import etree
+from lxml import etree  # type: ignore[import-untyped]
 from w3lib.encoding import html_to_unicode
 
 from browser_crawler.errors import UsageError
