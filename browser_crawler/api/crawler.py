@@ -64,7 +64,7 @@ class Crawler:
         self._database = ExitStack()
         self._chromium: Chromium | None = None
         self._starting: asyncio.Task[Engine] | None = None
-        self._for_shots: Engine | None = None  # Its browser loads images.
+        self._with_images: Engine | None = None  # For pictures and lent pages.
 
     @classmethod
     def within(
@@ -117,7 +117,7 @@ class Crawler:
         async with AsyncExitStack() as stack:
             with disk_errors():  # Not around the block, whose errors are the program's own.
                 loaded = source_of(self.workspace, source, needs_routes=False)
-                page = await stack.enter_async_context((await self._engine()).page(loaded))
+                page = await stack.enter_async_context(self._engine_with_images().page(loaded))
             yield page
 
     async def shot(
@@ -142,15 +142,10 @@ class Crawler:
         """
         self._check_open()
         from browser_crawler.api.shot import ShotOptions, save_shot
-        from browser_crawler.crawling.engine import Engine
-        from browser_crawler.kinds import KINDS
 
-        if self._for_shots is None:
-            chromium = crawl_browser(self.workspace.settings, headed=False, images=True)
-            self._for_shots = Engine(self.workspace, KINDS, chromium=chromium, clock=self._clock)
         options = ShotOptions(element, width, wait, wait_for, print_styles, source, steps, route, timeout)
         with disk_errors():
-            return await save_shot(self._for_shots, url, Path(file).expanduser(), options)
+            return await save_shot(self._engine_with_images(), url, Path(file).expanduser(), options)
 
     async def crawl_sources(
         self, sources: Sequence[Source], *, route: int | None = None, searches: "SearchOptions | None" = None
@@ -220,7 +215,7 @@ class Crawler:
 
     async def _close_browser(self) -> None:
         starting, chromium, self._starting, self._chromium = self._starting, self._chromium, None, None
-        engines, self._for_shots = [self._for_shots], None
+        engines, self._with_images = [self._with_images], None
         if starting:
             starting.cancel()
             [started] = await asyncio.gather(starting, return_exceptions=True)
@@ -240,6 +235,16 @@ class Crawler:
             self._chromium = self._chromium or crawl_browser(self.workspace.settings, headed=self._headed)
             self._starting = asyncio.create_task(self._start_engine(self._chromium))
         return await asyncio.shield(self._starting)
+
+    def _engine_with_images(self) -> "Engine":
+        """Return an engine whose browser loads images. That browser starts with its first page."""
+        from browser_crawler.crawling.engine import Engine
+        from browser_crawler.kinds import KINDS
+
+        if self._with_images is None:
+            chromium = crawl_browser(self.workspace.settings, headed=False, images=True)
+            self._with_images = Engine(self.workspace, KINDS, chromium=chromium, clock=self._clock)
+        return self._with_images
 
     async def _start_engine(self, chromium: Chromium) -> "Engine":
         # The browser takes as long to start as the engine does to import, so the two go side by side.

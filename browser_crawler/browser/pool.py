@@ -71,6 +71,7 @@ class SourceSession:
         self._name = name
         self._watcher: ContextWatcher | None = pool.watcher
         self.logged_in = login is not None
+        self.accepts_downloads = False  # In the contexts that are opened from now on.
         self.width = WIDTH  # Of the window, in the contexts that are opened from now on.
         self._state: State = dict(login or {"cookies": [], "origins": []})
         self._session_storage = session_storage_of(self._state)
@@ -197,7 +198,7 @@ class SourceSession:
         context = await instance.browser.new_context(
             proxy=self._gateways[0].playwright_proxy,
             storage_state=state,
-            accept_downloads=False,
+            accept_downloads=self.accepts_downloads,
             # A worker's cache would answer for the site, and its requests escape a profile's rules.
             service_workers="block",
             **identity.context_options | {"viewport": {"width": self.width, "height": HEIGHT}},

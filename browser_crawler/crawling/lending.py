@@ -16,6 +16,7 @@ async def lend_page(context: CrawlContext) -> AsyncIterator[Page]:
     """Lend a page for a block. An error of the block passes on as it is, with a note that names its screenshot."""
     session = context.session
     await context.fetcher.gate.ensure_login()
+    session.accepts_downloads = True
     try:
         async with context.fetcher.lease_proxy(keep=session.logged_in), session.lend_context() as pooled:
             page = await pooled.open_page()
@@ -45,4 +46,5 @@ async def save_refreshed_login(context: CrawlContext) -> None:
             break
     await context.session.state()
     await context.session.close()  # The program's routes and listeners go with its browser context.
+    context.session.accepts_downloads = False
     await context.login.save(seen_working=False)

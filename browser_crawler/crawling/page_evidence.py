@@ -12,7 +12,8 @@ from browser_crawler.browser.tab import Tab
 from browser_crawler.clock import iso
 from browser_crawler.crawling.context import CrawlContext
 from browser_crawler.errors import Outcome
-from browser_crawler.redaction import Redactor, hide_named_secrets
+from browser_crawler.redaction import Redactor, hide_named_secrets, secrets_of
+from browser_crawler.sources.placeholders import secrets_in
 from browser_crawler.sources.secrets import secrets_of_source
 
 _SECONDS = 5
@@ -23,7 +24,9 @@ _SHOWN_TEXT = """[document.body?.innerText, ...[...document.querySelectorAll(
 async def capture(context: CrawlContext, pooled: PooledContext, page: Page) -> PageCapture:
     """Capture what can be had of a page. One that shows a secret gets no screenshot, which could not be redacted."""
     context.redact.add(*await pooled.cookie_values())
-    secrets = Redactor(secrets_of_source(context.source, context.workspace.env))
+    env = context.workspace.env
+    typed = ((name, env[name]) for name in secrets_in(context.source.login.model_dump()) if name in env)
+    secrets = Redactor([*secrets_of_source(context.source, env), *secrets_of(typed, doubtful=True)])
     tab, html, shown = None, None, ""
     with suppress(PlaywrightError, TimeoutError):
         async with asyncio.timeout(_SECONDS):

@@ -12,6 +12,7 @@ from browser_crawler.config.jobs import SweepSettings
 from browser_crawler.crawling.context import CrawlContext
 from browser_crawler.crawling.details import BLOCKS
 from browser_crawler.crawling.engine import Engine
+from browser_crawler.crawling.login_gate import LoginFailure
 from browser_crawler.errors import CrawlerError, Outcome, UsageError
 from browser_crawler.i18n import Phrase, joined
 from browser_crawler.jobs.answers import NoAnswer, links_of
@@ -22,12 +23,14 @@ from browser_crawler.jobs.detail import JobPageFetcher, all_details, specs_for
 from browser_crawler.jobs.list_check import is_swept_by_list, read_lists
 from browser_crawler.model.job import CLOSED, job_of
 from browser_crawler.model.replies import PageFailure
+from browser_crawler.model.results import Result, Step
 from browser_crawler.sources.diagnosis import Unreadable, is_challenge
 from browser_crawler.sources.format import Source
 from browser_crawler.store import job_progress, jobs
 from browser_crawler.store.database import run_in_db_thread, writing
 from browser_crawler.store.job_models import StoredJob
 from browser_crawler.store.locks import try_lock
+from browser_crawler.store.runs import record_run
 
 LIVE, UNKNOWN = "live", "unknown"
 _BATCH = 20
@@ -85,7 +88,12 @@ async def sweep_board(
         async with engine.open(source) as context, Backend(engine.workspace) as backend:
             if settings.backend and not backend.has("job_links"):
                 raise UsageError("There is no back end whose jobs could be swept. Set url under [jobs.backend].")
-            return await _Sweep(context, backend, settings, force).run(settings.limit if limited else None)
+            swept = await _Sweep(context, backend, settings, force).run(settings.limit if limited else None)
+            if (failure := context.fetcher.gate.failure) and failure.step is Step.RESUME:
+                # Only a recorded run alerts.
+                context.fetcher.gate.amend(result := Result(source.name))
+                await run_in_db_thread(record_run, result, source.title, context.clock(), 0)
+            return swept
 
 
 class _Sweep:
@@ -176,6 +184,8 @@ class _Sweep:
                 fields = check.job.fields if check.job else {}
                 record = {**fields.get("extra", {}), **fields, "url": check.url}
                 page = await self._pages.fetch(*specs_for(self._source, record), record)
+        except LoginFailure as failure:  # It says nothing about this job, so the cursor stays before it.
+            raise _Stop(failure.message) from None
         except PageFailure as failure:
             self._reached |= failure.outcome is Outcome.BROKEN
             self._swept.causes[self._context.redact(failure.message)] += 1
