@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from browser_crawler.cli.common import opened, say, workspace_of
+from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import CrawlerError, UsageError
 
 commands = typer.Typer()
@@ -17,7 +18,9 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Write the file without a
 @commands.command()
 def add(
     context: typer.Context,
-    url: Annotated[str, typer.Argument(metavar="URL|FILE", help="A page with a list, a feed, JSON, or an OPML file.")],
+    url: Annotated[
+        str, typer.Argument(metavar="URL|FILE", help="A list page, a feed, JSON, a careers page or an OPML file.")
+    ],
     name: Annotated[str | None, typer.Option("--name", metavar="NAME", help="Default: from the address.")] = None,
     yes: Yes = False,
     proxy: Annotated[str | None, typer.Option(metavar="NAME", help="A proxy profile, or `none`.")] = None,
@@ -27,7 +30,7 @@ def add(
     ] = None,
     folders: Annotated[bool, typer.Option(help="For an OPML file: make each folder a category.")] = True,
 ) -> None:
-    """Find a page's list and write a source file for it, or write one for each feed of an OPML file."""
+    """Write a source file for a page's list or for each feed of an OPML file, or follow a company's jobs."""
     from browser_crawler.signals import run_until_stopped
     from browser_crawler.suggest.adding import draft_source, save_draft
     from browser_crawler.suggest.preview import Preview
@@ -39,6 +42,8 @@ def add(
         _add_feeds(context, Path(url).expanduser(), yes, folders=folders, proxy=proxy)
         return
     workspace, preview = opened(context), Preview()
+    if not (like or link) and _follow_company(workspace, url, name, yes, proxy):
+        return
     draft = run_until_stopped(draft_source(workspace, url, name, proxy=proxy, like=like, link=link, observer=preview))
     preview.draft(draft)
     _confirm(draft.path, yes)
@@ -73,6 +78,27 @@ def repair(
         raise CrawlerError("Nothing was changed.")
     else:
         say("Nothing is broken.")
+
+
+def _follow_company(workspace: Workspace, url: str, name: str | None, yes: bool, proxy: str | None) -> bool:
+    """Add a careers page to its board, and tell whether the address is one."""
+    from browser_crawler.signals import run_until_stopped
+    from browser_crawler.suggest.careers import find_careers
+    from browser_crawler.suggest.following import follow, is_followed
+    from browser_crawler.suggest.preview import Preview
+
+    preview = Preview()
+    page = run_until_stopped(find_careers(workspace, url, name, proxy, preview))
+    if page is None:
+        return False
+    preview.careers(page)
+    if is_followed(workspace, page):
+        say(f"It is followed already. Next: bc jobs crawl {page.board.name}")
+        return True
+    _confirm(workspace.settings_file, yes)
+    follow(workspace, page, proxy)
+    say(f"Added it to [source.{page.board.name}] in {workspace.settings_file}. Next: bc jobs crawl {page.board.name}")
+    return True
 
 
 def _add_feeds(context: typer.Context, file: Path, yes: bool, *, folders: bool, proxy: str | None) -> None:

@@ -15,6 +15,11 @@ def has_selectors(route: Route) -> bool:
     return route.format in ("html", "json") and bool(route.items)
 
 
+def is_unknown_company(failure: PageFailure) -> bool:
+    """Tell whether a company's list does not exist. Workday says so with 422."""
+    return isinstance(failure, Unreadable) and failure.reply.status in (404, 410, 422)
+
+
 def step_for(failure: PageFailure, route: Route) -> Step | None:
     if isinstance(failure, LoginFailure):
         return failure.step
@@ -30,6 +35,8 @@ def step_for(failure: PageFailure, route: Route) -> Step | None:
 
 def advice_for(failure: PageFailure, route: Route, source: Source) -> str:
     """Return a sentence to add to the failure's message, or nothing."""
+    if source.company_names and is_unknown_company(failure):
+        return Phrase("careers.unknown_company", board=source.title)
     match None if isinstance(failure, LoginFailure) else step_for(failure, route):
         case Step.SECRET:
             return Phrase("advice.secret", names=joined(secrets_in(route.model_dump()), by="common.and"))

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from urllib.parse import unquote
 
 from browser_crawler.sources.format import Source
 from browser_crawler.sources.placeholders import names_in
@@ -65,11 +66,11 @@ def values_in_link(board: Source, link: str) -> dict[str, str]:
 
 
 def _company(board: Source, values: Mapping[str, str], address: str) -> Company:
-    own = dict(sorted(values.items()))
+    own = dict(sorted(values.items())) | {"account": unquote(values["account"])}
     # A company that moves to another of the system's hosts is still the same.
     on_hosts = names_in([re.sub(r"(?<=[^/])/(?!/).*", "", route.url) for route in board.routes]) - {"account"}
     key = "/".join(own[name].lower() for name in sorted((_requested(board) | {"account"}) - on_hosts) if name in own)
-    return Company(key, own, own["account"] if len(own) == 1 else address)
+    return Company(key, own, own["account"] if len(own) == 1 and _TOKEN.fullmatch(own["account"]) else address)
 
 
 def _requested(board: Source) -> set[str]:

@@ -46,9 +46,9 @@ async def draft_source(
     observer: Observer | None = None,
 ) -> SourceDraft:
     """Inspects a site and returns the text of a source for it. It writes no file."""
-    address = _address(url)
-    name = (name if name is not None else _name_for(address)).lower()
-    path = _free_path(workspace, name)
+    address = checked_address(url)
+    name = (name if name is not None else name_for(address)).lower()
+    path = free_path(workspace, name)
     if link and not (names_in(link) and re.match(r"https?://", link)):
         raise UsageError("--link must be an address with a key of the rows in braces: https://example.com/post/{id}")
     probe = probe_source(workspace, path, address, proxy)
@@ -63,13 +63,13 @@ async def draft_source(
 
 
 def save_draft(workspace: Workspace, draft: SourceDraft) -> None:
-    write_atomic(_free_path(workspace, draft.name), draft.text)
+    write_atomic(free_path(workspace, draft.name), draft.text)
     if workspace.settings_file.exists():
         before = read_text(workspace.settings_file)
         rewrite(workspace.settings_file, before, enabled_text(before, draft.name))
 
 
-def _address(url: str) -> str:
+def checked_address(url: str) -> str:
     typed = url.strip()
     has_scheme = re.match(r"[A-Za-z][A-Za-z0-9+.-]*:(?!\d)", typed)
     if typed.startswith(("/", ".")) or not (address := web_link(typed if has_scheme else f"https://{typed}")):
@@ -77,14 +77,14 @@ def _address(url: str) -> str:
     return address if secrets_in(address) and not names_in(address) else literal(address)
 
 
-def _name_for(address: str) -> str:
+def name_for(address: str) -> str:
     name, _, suffix = site_of(address).partition(".")
     if not suffix or not re.search("[a-z]", name):
         raise UsageError("Give the source a name with --name.")
     return name
 
 
-def _free_path(workspace: Workspace, name: str) -> Path:
+def free_path(workspace: Workspace, name: str) -> Path:
     if not NAME.fullmatch(name):
         raise UsageError(f"--name: {name!r} may have only letters, digits, - and _, and at most 64 of them.")
     if taken := source_files(workspace).get(name):

@@ -10,6 +10,7 @@ from browser_crawler.crawling.observer import Observer
 from browser_crawler.model.items import clean_text
 from browser_crawler.sources.records import Record
 from browser_crawler.suggest.adding import SourceDraft
+from browser_crawler.suggest.careers import CareersPage
 from browser_crawler.suggest.repairing import RepairPlan, RouteDiagnosis
 
 _SHOWN = 5
@@ -36,6 +37,18 @@ class Preview(Observer):
         for line in draft.text.splitlines():
             self._console.out(f"  {line}".rstrip(), style="dim" if line.startswith("#") else None)
         self._console.out()
+
+    def careers(self, page: CareersPage) -> None:
+        if page.records:
+            self._records(page.records)
+        what = (
+            f"The company {page.company.account} is on {page.board.title}."
+            if page.company
+            else "The site has JobPosting data."
+        )
+        self._console.out(clean_text(what), style="bold")
+        if page.note:
+            self._console.out(clean_text(page.note), style="yellow")
 
     def repair(self, repair: RepairPlan) -> None:
         shown: list[list[Record]] = []
