@@ -62,6 +62,11 @@ class CrawlContext:
         return self._secrets.redact
 
     @property
+    def stored_secrets(self) -> Redactor:
+        """Removes secrets from what is stored."""
+        return self._secrets.certain
+
+    @property
     def route_number(self) -> int:
         return self._route_number
 
@@ -126,7 +131,7 @@ class CrawlContext:
         `full_page` is the number of rows after which a tab need not wait. `part` measures the list for drift.
         """
         spec = replace(
-            self._fetch_spec(route, request, full_page),
+            self.fetch_spec(route, request, full_page),
             conditional=self._policy.caches_lists and not route.in_tab and request.method == "GET",
             may_be_past_end=not is_first,
         )
@@ -143,7 +148,7 @@ class CrawlContext:
 
     async def fetch_page(self, spec: PageSpec, request: Request, *, save_evidence: bool = True) -> FetchedPage:
         """Fetch a page that is no list. Its records may be stored only after `accept`. Raises PageFailure."""
-        async with self.fetcher.open(replace(self._fetch_spec(spec, request), save_evidence=save_evidence)) as page:
+        async with self.fetcher.open(replace(self.fetch_spec(spec, request), save_evidence=save_evidence)) as page:
             if self.pictures and isinstance(spec, Route):
                 await self.pictures.keep_first(self.list_name, spec, page)
         return page
@@ -167,7 +172,7 @@ class CrawlContext:
         self.login.saved = saved
         await self.session.replace_login(state)
 
-    def _fetch_spec(self, spec: PageSpec, request: Request, full_page: int = 0) -> FetchSpec:
+    def fetch_spec(self, spec: PageSpec, request: Request, full_page: int = 0) -> FetchSpec:
         parser = RecordParser(spec, self.source, self.zone, self.session.logged_in)
         wait = replace(wait_for(spec, self.source), enough=full_page) if spec.in_tab else None
         return FetchSpec(replace(request, encoding=self.source.encoding), parser, wait, spec)

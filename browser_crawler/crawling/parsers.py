@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
+from typing import Protocol
 
 from browser_crawler.browser.tab import Wait
 from browser_crawler.errors import Outcome
@@ -61,7 +62,9 @@ class PageCheck:
         return ExtractResult()
 
 
-Parser = PageCheck | RecordParser | StatusCheck
+class Parser(Protocol):
+    def parse(self, replies: Sequence[Reply]) -> ExtractResult:
+        """Return what a page's replies hold. Raises Unreadable."""
 
 
 def can_parse(parser: Parser, reply: Reply) -> bool:

@@ -18,6 +18,7 @@ from browser_crawler.model.results import Result
 from browser_crawler.records.export import exported_records
 from browser_crawler.records.follow_up import push_and_show
 from browser_crawler.records.sink import RecordSink
+from browser_crawler.records.sites.crawl import SiteCrawler
 from browser_crawler.sources.format import Source
 from browser_crawler.store.database import run_in_db_thread
 from browser_crawler.store.runs import amend_run
@@ -33,7 +34,8 @@ class DataKind(Kind):
         routes = chosen_routes(context.source, only_route, tabs_first=context.headed)
         heed_cooldowns = only_route is None and not context.headed
         sink = RecordSink(context)
-        with closing(ListCrawler(context)) as lists:
+        crawler = SiteCrawler if any(route.is_site for _, route in routes) else ListCrawler
+        with closing(crawler(context)) as lists:
             result = await lists.crawl(routes, sink, heed_cooldowns=heed_cooldowns)
         await sink.end_crawl(result)
         return result

@@ -80,6 +80,11 @@ class Reading:
             state.save()
         return reading
 
+    @property
+    def has_baseline(self) -> bool:
+        """Whether the route has been read before, so that a record which it did not give then is added."""
+        return self._scope in self._state.scopes
+
     def key_of(self, record: Record) -> str | None:
         return key_of(record, self._key)
 
@@ -91,8 +96,13 @@ class Reading:
         """Take the order of day and month from a page, for the sake of pages that are saved before it."""
         self._orders = extracted.typing.orders_shown() | self._orders
 
-    def save_page(self, extracted: ExtractResult, now: datetime, records: Sequence[Record] | None = None) -> Saved:
-        """Store a page's records, or only the given ones. Of several with one key, a read keeps the first."""
+    def save_page(
+        self, extracted: ExtractResult, now: datetime, records: Sequence[Record] | None = None, *, is_news: bool = True
+    ) -> Saved:
+        """Store a page's records, or only the given ones. Of several with one key, a read keeps the first.
+
+        Without `is_news`, no record counts as added: the page is an old one that could not be read until now.
+        """
         tally, orders = Tally(), self._date_orders(extracted)
         tally.add_typing(extracted.typing, orders)
         keyed = [(self.key_of(record), record) for record in (extracted.records if records is None else records)]
@@ -106,7 +116,7 @@ class Reading:
                 elif (row := given.get(key) or stored.get(key)) and row.read == self._state.read:
                     tally.add_repeat(key, differs=any(row.fields.get(name) != value for name, value in record.items()))
                 else:
-                    given[key], found = self._update(row, key, record, extracted, now)
+                    given[key], found = self._update(row, key, record, extracted, now, is_news)
                     changes += [self._logged(change, given[key], now) for change in found]
                     tally.add_record(record, Watch(**given[key].watch), found)
             store.put_records(given.values())
@@ -166,13 +176,13 @@ class Reading:
         return tally.notes()
 
     def _update(
-        self, row: StoredRecord | None, key: str, record: Record, extracted: ExtractResult, now: datetime
+        self, row: StoredRecord | None, key: str, record: Record, extracted: ExtractResult, now: datetime, is_news: bool
     ) -> tuple[StoredRecord, list[Change]]:
         row = row or StoredRecord(source=self._source.name, key=key, first_seen=now, removed=now)
         changes: list[Change] = []
         if row.removed:
             row.fields, watch = record, self._comparer.start(record)
-            watch.is_unannounced = self._scope in self._state.scopes
+            watch.is_unannounced = is_news and self.has_baseline
             is_due = not self._source.changes.confirm
         else:
             watch, is_due = Watch(**row.watch), True

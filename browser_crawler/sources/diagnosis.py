@@ -216,7 +216,7 @@ def _diagnose(
         return wall
     if isinstance(page_spec, Route) and page_spec.allow_empty and not (extracted.rows or extracted.wrong_format):
         return None
-    return Outcome.BROKEN, _why_nothing(document, extracted, page_spec, source)
+    return Outcome.BROKEN, why_nothing(document, extracted, page_spec, source)
 
 
 def _is_bare(document: Document, extracted: ExtractResult) -> bool:
@@ -244,7 +244,7 @@ def _wall(signs: Signs, document: Document, has_items: bool) -> tuple[Outcome, s
     return None
 
 
-def _why_nothing(document: Document, extracted: ExtractResult, page_spec: PageSpec, source: Source) -> str:
+def why_nothing(document: Document, extracted: ExtractResult, page_spec: PageSpec, source: Source) -> str:
     if document.reply.is_download:
         return Phrase("cause.download")
     if extracted.wrong_format:

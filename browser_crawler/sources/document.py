@@ -16,6 +16,7 @@ from browser_crawler.sources.feeds import read_json_feed, read_xml_feed
 from browser_crawler.sources.format import Source
 from browser_crawler.sources.html_text import parse_html as parse_html
 from browser_crawler.sources.html_text import text_of as text_of
+from browser_crawler.sources.html_tree import Element, parse_tree
 from browser_crawler.sources.selectors import compiled_css
 
 # One call with the data as its argument, perhaps after a comment or a test that the function exists.
@@ -39,10 +40,14 @@ class Document:
         return parse_html(self.reply.text if self.is_markup else "")
 
     @cached_property
+    def tree(self) -> Element:
+        return parse_tree(self.reply.text if self.is_markup else "")
+
+    @cached_property
     def base(self) -> str:
         """What the links in the HTML are relative to."""
-        base = self.soup.find("base", href=True) if re.search(r"<base\s", self.reply.text, re.IGNORECASE) else None
-        return (base and web_link(str(base["href"]), self.reply.url)) or self.reply.url
+        base = self.tree.find(".//base[@href]") if re.search(r"<base\s", self.reply.text, re.IGNORECASE) else None
+        return (None if base is None else web_link(base.get("href"), self.reply.url)) or self.reply.url
 
     @cached_property
     def words(self) -> str:

@@ -20,7 +20,7 @@ from browser_crawler.sources import postings, tables
 from browser_crawler.sources.date_column import DateColumn
 from browser_crawler.sources.document import Document
 from browser_crawler.sources.feed_ids import separate_ids
-from browser_crawler.sources.field_text import markdown_of, shown_text
+from browser_crawler.sources.field_text import markdown_of, narrowed, shown_text
 from browser_crawler.sources.format import PageSpec, Route, Rule, Source
 from browser_crawler.sources.html_text import parse_html, text_of
 from browser_crawler.sources.placeholders import Unset, fill_text, names_in
@@ -100,7 +100,7 @@ def extract(document: Document, page_spec: PageSpec, source: Source, zone: tzinf
 
     A route's rows need a title and a link; a detail page's one row needs any field at all.
     """
-    roots = roots_of(document, page_spec)
+    roots = [document] if _is_page_of_site(page_spec) and document.is_markup else roots_of(document, page_spec)
     if roots is None and not source.script:
         return ExtractResult(wrong_format=True)
     is_list = isinstance(page_spec, Route)
@@ -136,6 +136,12 @@ def extract(document: Document, page_spec: PageSpec, source: Source, zone: tzinf
         if page_spec.parts:
             extracted.parts = [str(part) for part in _as_list(search_json(page_spec.parts.select, roots[0]))]
     return extracted
+
+
+def _is_page_of_site(page_spec: PageSpec) -> bool:
+    """Tells whether the row is one of a site's many pages. The document then stands for it, and is parsed on demand."""
+    is_whole = isinstance(page_spec, Route) and page_spec.is_site and page_spec.is_one_record
+    return is_whole and page_spec.format == "html" and bool(page_spec.fields)
 
 
 def _merged(rows: list[dict[str, Any]], names: tuple[str, ...]) -> list[dict[str, Any]]:
@@ -279,6 +285,10 @@ def _is_only_template(rule: Rule) -> bool:
 
 
 def _apply(rule: Rule, row: Any, page: Document | None, *, is_link: bool) -> Any:
+    if isinstance(row, Document):
+        rule, row = narrowed(rule, row)
+        if row is None:
+            return None
     if rule.schema_:
         return _refine(rule, product_of(row, page.reply.url if page else "").get(rule.schema_))
     if rule.column and (row := tables.cell_of(row, rule.column)) is None:

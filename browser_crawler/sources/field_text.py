@@ -8,7 +8,8 @@ from bs4 import BeautifulSoup, Tag
 
 from browser_crawler.sources.document import Document
 from browser_crawler.sources.format import Rule
-from browser_crawler.sources.html_text import text_of
+from browser_crawler.sources.html_text import parse_html, text_of
+from browser_crawler.sources.html_tree import markup_of, parse_tree, select
 from browser_crawler.sources.selectors import compiled_css, search_json, split_attribute
 from browser_crawler.sources.tables import without_hidden
 
@@ -32,15 +33,30 @@ def shown_text(element: Tag, is_number: bool) -> str:
     return text if re.search(r"\d", text := text_of(shown)) else whole
 
 
+def narrowed(rule: Rule, page: Document) -> tuple[Rule, Any]:
+    """Return a rule and a row that give what the rule gives on a whole page, or no row if it matches nothing.
+
+    lxml finds the element where it can, so that Beautiful Soup has only that one to parse.
+    """
+    css, attribute = split_attribute(rule.select or "")
+    if rule.type == "markdown" and not (rule.select or rule.schema_):
+        return rule, page
+    found = None if rule.all or rule.next_row or rule.schema_ or rule.column else select(page.tree, css)
+    if not found:
+        return rule, page.soup if found is None else None
+    element = parse_html(markup_of(found[0])).find(found[0].tag)
+    own = rule.model_copy(update={"select": f"@{attribute}" if attribute else "."})
+    return (rule, page.soup) if element is None else (own, element)
+
+
 def markdown_of(rule: Rule, row: Any, page: Document | None) -> str | None:
     """Return what a rule selects as Markdown. With no selector, that is the row, or the main text of a whole page."""
-    from browser_crawler.sources.html_tree import parse_tree
     from browser_crawler.sources.main_text import main_text
     from browser_crawler.sources.markdown import to_markdown
 
     base = page.base if page else ""
-    if isinstance(row, BeautifulSoup) and not rule.select:
-        text = main_text(parse_tree(page.reply.text if page else str(row)), base)
+    if isinstance(row, BeautifulSoup | Document) and not rule.select:
+        text = main_text(page.tree if page else parse_tree(str(row)), base)
     else:
         text = "\n\n".join(filter(None, (to_markdown(parse_tree(part), base) for part in _markup(rule, row))))
     if rule.regex:

@@ -1,6 +1,7 @@
 """Parses HTML into an lxml tree, for work on whole pages. That is about ten times as fast as Beautiful Soup."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from lxml import etree, html  # type: ignore[import-untyped]
@@ -19,3 +20,25 @@ def parse_tree(text: str) -> Element:
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     root = etree.fromstring(text.encode(errors="replace") or b" ", parser)
     return html.Element("html") if root is None else root
+
+
+def select(tree: Element, css: str) -> list[Element] | None:
+    """Return what a selector matches, or None if only Beautiful Soup can tell."""
+    path = _compiled(css)
+    return None if path is None else list(path(tree))
+
+
+def markup_of(element: Element) -> str:
+    return str(html.tostring(element, encoding="unicode", with_tail=False))
+
+
+@lru_cache(maxsize=256)
+def _compiled(css: str) -> Any:
+    from cssselect import HTMLTranslator, SelectorError
+
+    if not css or ":" in css or "|" in css:  # The two libraries differ in their pseudo-classes and namespaces.
+        return None
+    try:
+        return etree.XPath(HTMLTranslator().css_to_xpath(css))
+    except (SelectorError, etree.XPathError, ValueError):
+        return None

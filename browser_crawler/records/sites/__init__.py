@@ -1,0 +1,1 @@
+"""Crawls a whole site for a data source, by its links or its sitemap."""
