@@ -19,8 +19,11 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Write the file without a
 def add(
     context: typer.Context,
     url: Annotated[
-        str, typer.Argument(metavar="URL|FILE", help="A list page, a feed, JSON, a careers page or an OPML file.")
-    ],
+        str,
+        typer.Argument(
+            metavar="URL|FILE", help="A list page, a feed, JSON, a careers page or an OPML file.", show_default=False
+        ),
+    ] = "",
     name: Annotated[str | None, typer.Option("--name", metavar="NAME", help="Default: from the address.")] = None,
     yes: Yes = False,
     proxy: Annotated[str | None, typer.Option(metavar="NAME", help="A proxy profile, or `none`.")] = None,
@@ -29,25 +32,37 @@ def add(
         str | None, typer.Option(metavar="TEMPLATE", help="For JSON without links: https://example.com/post/{id}")
     ] = None,
     folders: Annotated[bool, typer.Option(help="For an OPML file: make each folder a category.")] = True,
+    recording: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="In place of URL: JSON from the Recorder panel of DevTools.")
+    ] = None,
 ) -> None:
     """Write a source file for a page's list or for each feed of an OPML file, or follow a company's jobs."""
     from browser_crawler.signals import run_until_stopped
     from browser_crawler.suggest.adding import draft_source, save_draft
     from browser_crawler.suggest.preview import Preview
+    from browser_crawler.suggest.replaying import draft_from_recording
     from browser_crawler.suggest.subscriptions import is_opml_file
 
+    if bool(url) == bool(recording):
+        raise UsageError("Give either the address of a page, or --recording FILE.")
     if is_opml_file(url):
         if name or like or link:
             raise UsageError("--name, --like and --link are for one site. Leave them out for an OPML file.")
         _add_feeds(context, Path(url).expanduser(), yes, folders=folders, proxy=proxy)
         return
     workspace, preview = opened(context), Preview()
-    if not (like or link) and _follow_company(workspace, url, name, yes, proxy):
+    if not (like or link or recording) and _follow_company(workspace, url, name, yes, proxy):
         return
-    draft = run_until_stopped(draft_source(workspace, url, name, proxy=proxy, like=like, link=link, observer=preview))
+    draft = run_until_stopped(
+        draft_from_recording(workspace, recording, name, proxy=proxy, like=like, link=link, observer=preview)
+        if recording
+        else draft_source(workspace, url, name, proxy=proxy, like=like, link=link, observer=preview)
+    )
     preview.draft(draft)
     _confirm(draft.path, yes)
     save_draft(workspace, draft)
+    if draft.secrets:
+        say(f"Put {' and '.join(draft.secrets)} in .env. {recording} still holds the password, so delete it.")
     say(f"Wrote {draft.path}. Next: bc crawl {draft.name}")
 
 

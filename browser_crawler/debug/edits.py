@@ -8,7 +8,7 @@ from browser_crawler.errors import UsageError
 from browser_crawler.sources.catalog import load_source, source_files
 from browser_crawler.sources.format import PageSpec, RequestSpec, Route, Source
 
-_OF_THE_LOAD = (*RequestSpec.model_fields, "via", "token", "scroll", "click")
+_OF_THE_LOAD = (*RequestSpec.model_fields, "via", "token", "scroll", "click", "steps", "frame")
 
 
 class SourceWatcher:

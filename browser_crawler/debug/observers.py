@@ -2,7 +2,7 @@
 
 from playwright.async_api import BrowserContext
 
-from browser_crawler.crawling.observer import Observer, PageEvent
+from browser_crawler.crawling.observer import Observer, PageEvent, StepEvent
 from browser_crawler.model.results import Result
 
 
@@ -21,6 +21,10 @@ class Observers(Observer):
     async def page(self, seen: PageEvent) -> None:
         for observer in self._all:
             await observer.page(seen)
+
+    async def step(self, event: StepEvent) -> None:
+        for observer in self._all:
+            await observer.step(event)
 
     async def context_opened(self, source_name: str, context: BrowserContext) -> None:
         for observer in self._all:

@@ -73,6 +73,11 @@
       document.body.replaceChildren(open[0]);
     },
 
+    steps(name, steps) {
+      attach();
+      panel.showSteps(name, steps);
+    },
+
     show(view) {
       attach();
       ({ rows, colours } = view);

@@ -11,6 +11,7 @@ from browser_crawler.browser.chromium import closing
 from browser_crawler.browser.tab import read_call
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.crawling.observer import PageEvent
+from browser_crawler.crawling.steps.runner import StepFailure
 from browser_crawler.debug.edits import route_number
 from browser_crawler.debug.listing import listing_of, number_elements, plain_listing
 from browser_crawler.debug.matches import NUMBER, MatchedRow, find_matches
@@ -27,7 +28,8 @@ from browser_crawler.sources.secrets import secrets_of_source
 
 
 class PageView:
-    def __init__(self, workspace: Workspace, seen: PageEvent, usual: Shape | None) -> None:
+    def __init__(self, workspace: Workspace, seen: PageEvent, usual: Shape | None, steps: list[dict[str, str]]) -> None:
+        self._steps = steps
         self.seen, self._usual, self._zone = seen, usual, workspace.settings.zone
         self.source, self.page_spec = seen.source, seen.page_spec  # As last saved.
         self.redact = Redactor(secrets_of_source(seen.source, workspace.env, doubtful=True))
@@ -35,7 +37,9 @@ class PageView:
         self.summary = self._summarise(list(seen.replies))
         if seen.failure:
             self.summary = replace(self.summary, failure=seen.failure)
-        self._in_page = Overlay(seen.tab.page, seen.tab.devtools) if seen.tab and seen.replies else None
+        # Highlights reach into no frame or shadow root, so such rows are listed as text.
+        tab = seen.tab if seen.tab and seen.replies and not (seen.tab.frame or seen.tab.flattened) else None
+        self._in_page = Overlay(tab.page, tab.devtools) if tab else None
         self._viewer: Overlay | None = None
         self._shown: Overlay | None = None
         self._rows: list[MatchedRow] = []
@@ -89,6 +93,7 @@ class PageView:
             "notes": [self.redact(note) for note in notes],
             "error": error and self.redact(error),
             "held": held,
+            "steps": self._steps,
             "rows": [asdict(row) for row in self._rows],
         }
         if self._shown:
@@ -105,7 +110,7 @@ class PageView:
             await closing(self._viewer.page.close())
 
     def _summarise(self, replies: list[Reply]) -> PageSummary:
-        if not replies:
+        if not replies or isinstance(self.seen.failure, StepFailure):  # Its page may have rows, but not the list.
             return PageSummary(self.page_spec, ExtractResult(), self.seen.failure)
         return summarise(replies, self.page_spec, self.source, self._zone, self._logged_in, self._usual)
 

@@ -15,7 +15,18 @@
   // The page would take a click here for one on its own background.
   for (const type of ["click", "pointerdown", "mousedown"]) element.addEventListener(type, (e) => e.stopPropagation());
 
+  const stepList = (steps) => make("ol", "steps", ...steps.map((step) => make("li", step.state, step.text)));
+
+  // While steps run, their clicks must reach whatever lies under the panel.
+  function showSteps(name, steps) {
+    title.textContent = name;
+    element.classList.add("stepping");
+    body.replaceChildren(stepList(steps));
+    body.querySelector(".running")?.scrollIntoView({ block: "nearest" });
+  }
+
   function show(view) {
+    element.classList.remove("stepping");
     const name = (field) => {
       const made = make("span", "name", field);
       made.style.setProperty("--colour", view.colours[field] ?? "#16a34a");
@@ -36,10 +47,11 @@
       ...(view.error ? [make("p", "verdict bad", view.error)] : []),
       make("p", `verdict ${view.error ? "stale" : view.tone}`, view.headline),
       ...view.notes.map((note) => make("p", "note", note)),
+      ...(view.steps.length ? [stepList(view.steps)] : []),
       make("div", "counts", ...view.counts.map(count)),
       make("ol", "", ...view.items.map(item)),
     );
   }
 
-  return { element, show };
+  return { element, show, showSteps };
 }

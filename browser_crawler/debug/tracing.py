@@ -20,7 +20,7 @@ from browser_crawler.errors import UsageError
 from browser_crawler.network.profiles import load_profile
 from browser_crawler.redaction import secrets_of
 from browser_crawler.sources.format import Source
-from browser_crawler.sources.secrets import secrets_of_source
+from browser_crawler.sources.secrets import page_steps, secrets_of_source
 from browser_crawler.status.evidence import STAMP, traces_folder
 
 _SAVING_SECONDS = 60
@@ -34,9 +34,13 @@ class Tracer(Observer):
         self.saved: list[Path] = []
 
     async def context_opened(self, source_name: str, context: BrowserContext) -> None:
+        secret_steps = [step for step in page_steps(self._sources[source_name]) if step.has_secret]
+        if any(step.type for step in secret_steps):  # The trace would have it letter by letter.
+            self._say(f"{source_name}: no trace is kept, because a step types a secret key by key")
+            return
         # Now, since a good crawl replaces the saved login.
         self._secrets.setdefault(source_name, []).extend(self._known_secrets(self._sources[source_name]))
-        await context.tracing.start(title=source_name, screenshots=True, snapshots=True)
+        await context.tracing.start(title=source_name, screenshots=not secret_steps, snapshots=True)
         # Requests without a tab are traced apart.
         await context.request.tracing.start(title=source_name, snapshots=True)
 
@@ -49,6 +53,8 @@ class Tracer(Observer):
             await closing(seen.tab.page.evaluate("'the page as it was read'"))
 
     async def context_closing(self, source_name: str, context: BrowserContext) -> None:
+        if source_name not in self._secrets:
+            return
         secrets, source = self._secrets[source_name], self._sources[source_name]
         try:
             # The trace that Playwright writes has every secret, so it goes to a folder that only the user can read.

@@ -10,11 +10,12 @@ from playwright.async_api import Error as PlaywrightError
 
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.crawling.drift import baseline_route
-from browser_crawler.crawling.observer import Observer, PageEvent
+from browser_crawler.crawling.observer import Observer, PageEvent, StepEvent
 from browser_crawler.debug.edit_loop import EditLoop
 from browser_crawler.debug.edits import route_number
 from browser_crawler.debug.keyboard import at_terminal
 from browser_crawler.debug.page_view import PageView
+from browser_crawler.debug.step_panel import show_steps, step_lines
 from browser_crawler.model.items import clean_text
 from browser_crawler.sources.format import Route, Source
 from browser_crawler.store.baselines import usual_shape
@@ -22,6 +23,7 @@ from browser_crawler.store.database import run_in_db_thread
 
 # Seconds: a route's first page, and each later one; a failure with no terminal; until a missing list is remarked on.
 FIRST_LOOK, LATER_LOOK, UNATTENDED, _REMARK = 2.5, 0.7, 30.0, 1.0
+STEP_LOOK = 0.5  # Before each step of the first page that has them.
 
 
 class DebugWindow(Observer):
@@ -36,7 +38,9 @@ class DebugWindow(Observer):
         self._user_left = False
         self._met: set[int] = set()
         self._stopped_at: set[int] = set()
+        self._stepped: set[int] = set()
         self._awaited: Route | None = None
+        self._steps: list[dict[str, str]] = []  # Those of the page that is being loaded.
         self.mended: dict[str, str] = {}  # For each source that the user mended, what it now reads.
 
     def progress(self, source: str, text: str) -> None:
@@ -46,6 +50,15 @@ class DebugWindow(Observer):
 
     async def context_opened(self, source_name: str, context: BrowserContext) -> None:
         context.on("page", lambda page: page.on("domcontentloaded", lambda page: self._remark(source_name, page)))
+
+    async def step(self, event: StepEvent) -> None:
+        self._awaited, self._steps = None, step_lines(event)
+        await show_steps(event, self._steps)
+        if "running" in event.states:
+            at = event.states.index("running")
+            self._say(f"{event.source.name}: step {at + 1} of {len(event.steps)}: {clean_text(str(event.steps[at]))}")
+            await asyncio.sleep(0 if id(event.steps[at]) in self._stepped else STEP_LOOK)
+            self._stepped.add(id(event.steps[at]))
 
     async def page(self, seen: PageEvent) -> None:
         self._awaited = None
@@ -58,7 +71,8 @@ class DebugWindow(Observer):
             if number
             else None
         )
-        view = PageView(self._workspace, seen, usual)
+        view = PageView(self._workspace, seen, usual, self._steps)
+        self._steps = []
         summary = view.summary
         if summary.failure and not seen.failure and not summary.extracted.records:
             return  # The page after a list's last.

@@ -5,7 +5,7 @@ import re
 from browser_crawler.errors import nearest, suggest
 from browser_crawler.sources.selectors import check_css
 
-_ENGINES = ("css", "xpath", "text", "role", "id", "nth", "visible", "data-testid", "data-test-id", "data-test")
+_ENGINES = ("css", "xpath", "text", "role", "label", "id", "nth", "visible", "data-testid", "data-test-id", "data-test")
 _QUOTED = re.compile(r"""\\.|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""", re.DOTALL)
 _ENGINE = re.compile(r"\*?([\w:-]+)\s*=(.*)", re.DOTALL)
 # Playwright's additions to CSS. Each is checked as if it were one that takes the same arguments.
@@ -47,7 +47,7 @@ def _fault(part: str) -> str | None:
         try:
             check_css(f":scope {body}" if body.startswith((">", "+", "~")) else _standard_css(body))
         except ValueError:
-            return "write CSS, or start it with text=, role= or xpath="
+            return "write CSS, or start it with text=, label=, role= or xpath="
     return None
 
 

@@ -1,13 +1,16 @@
 """Loads a site through the engine: by a plain request, in a tab, or page by page along a route."""
 
 import asyncio
+import re
 import time
 from collections.abc import Callable
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, field, replace
 
 from playwright.async_api import Error as PlaywrightError
+from playwright.async_api import Frame
 
+from browser_crawler.browser.frames import inner_frames
 from browser_crawler.browser.tab import Tab, Wait, read_call
 from browser_crawler.crawling.context import CrawlContext
 from browser_crawler.crawling.fetch import FetchSpec
@@ -21,6 +24,11 @@ from browser_crawler.sources.records import Record
 # Seconds: that a page with scripts must stay the same; for its list to appear; for reading it and its calls.
 _STILL, _LIST_WAIT, _DEADLINE = 0.8, 6.0, 30.0
 _MOST_CALLS = 60
+_NAME_OF_FRAME = """(frame) => {
+  const key = ["id", "name"].find((key) => /^[a-z_-]+$/i.test(frame[key]));
+  const all = [...frame.ownerDocument.querySelectorAll("iframe, frame")];
+  return key ? `${frame.localName}[${key}=${frame[key]}]` : Math.max(0, all.indexOf(frame));
+}"""
 _UNLESS_RATE_LIMITED = StatusCheck((Outcome.LIMITED,), "the site says to slow down")
 
 
@@ -29,6 +37,7 @@ class RenderedPage:
     page: Reply
     calls: list[tuple[Request, Reply]] = field(default_factory=list)  # Those of its own that were answered.
     cookies: list[str] = field(default_factory=list, repr=False)
+    frame: list[str | int] = field(default_factory=list)  # The path to the frame that `page` is, if it is one.
 
 
 async def load_by_request(context: CrawlContext, request: Request, *, save_evidence: bool = True) -> Reply:
@@ -37,30 +46,48 @@ async def load_by_request(context: CrawlContext, request: Request, *, save_evide
     return page.replies[-1]
 
 
-async def load_first_call(context: CrawlContext, request: Request, pattern: str) -> Reply:
+async def load_first_call(context: CrawlContext, request: Request, route: Route) -> Reply:
     """Loads a page in a tab and returns the answer to its first call that matches, or else the page."""
-    return (await context.fetcher.fetch(FetchSpec(request, StatusCheck(), Wait(xhr=pattern)))).replies[0]
+    return (
+        await context.fetcher.fetch(FetchSpec(request, StatusCheck(), Wait(xhr=route.xhr), steps_of=route))
+    ).replies[0]
 
 
-async def load_in_tab(context: CrawlContext, request: Request, has_list: Callable[[Reply], bool]) -> RenderedPage:
-    """Loads a page in a tab and records its calls.
+async def load_in_tab(
+    context: CrawlContext, request: Request, has_list: Callable[[Reply], bool], route: Route | None = None
+) -> RenderedPage:
+    """Loads a page in a tab, does the route's steps and records its calls.
 
     There is no selector to wait for yet, so a page with scripts is watched until it is still and has a list.
     """
-    async with context.fetcher.open(FetchSpec(request, _UNLESS_RATE_LIMITED, Wait())) as fetched:
+    spec = FetchSpec(request, _UNLESS_RATE_LIMITED, Wait(frame=route.frame if route else ()), steps_of=route)
+    async with context.fetcher.open(spec) as fetched:
         seen, tab = RenderedPage(fetched.replies[-1]), fetched.attempt.tab
-        if tab and seen.page.status < 400 and "<script" in seen.page.text:
+        if tab and seen.page.status < 400 and re.search("<script|<i?frame", seen.page.text):
             with suppress(TimeoutError, PlaywrightError, KeyError):  # What it showed so far is all there is.
                 async with asyncio.timeout(_DEADLINE):
                     give_up = time.monotonic() + _LIST_WAIT
                     while time.monotonic() < give_up:
                         await asyncio.sleep(_STILL)
-                        before, seen.page = seen.page, _with_original_url(context, await tab.snapshot(), request)
-                        if abs(len(seen.page.body) - len(before.body)) < 100 and has_list(seen.page):
+                        before = seen.page
+                        seen.page = _with_original_url(context, await tab.snapshot(tab.frame), request)
+                        is_still = abs(len(seen.page.body) - len(before.body)) < 100
+                        if is_still and has_list(seen.page):
                             break
+                        frames = await inner_frames(tab.page, any_site=bool(route.steps)) if route else []
+                        for frame in frames if is_still and not tab.frame else ():
+                            if has_list(inner := _with_original_url(context, await tab.snapshot(frame), request)):
+                                seen.page, seen.frame, give_up = inner, await _path_to(frame), 0
+                                break
                     seen.cookies = await fetched.attempt.pooled.cookie_values()
                     await _read_calls(context, tab, seen)
     return seen
+
+
+async def _path_to(frame: Frame) -> list[str | int]:
+    if frame.parent_frame is None:
+        return []
+    return [*await _path_to(frame.parent_frame), await (await frame.frame_element()).evaluate(_NAME_OF_FRAME)]
 
 
 async def crawl_pages(context: CrawlContext, route: Route) -> list[list[Record]]:

@@ -11,6 +11,7 @@ from browser_crawler.config.workspace import Workspace
 from browser_crawler.crawling.engine import Engine
 from browser_crawler.crawling.observer import Observer
 from browser_crawler.crawling.routes import chosen_routes
+from browser_crawler.crawling.steps.runner import StepFailure
 from browser_crawler.errors import Outcome, UsageError
 from browser_crawler.files import read_bytes, read_text, write_atomic
 from browser_crawler.kinds import KINDS
@@ -126,6 +127,8 @@ def _explain(failure: PageFailure, source: Source) -> str:
     match failure.outcome:
         case Outcome.LOGIN:
             step = f"Run `bc login {source.name}`"
+        case Outcome.BROKEN if isinstance(failure, StepFailure):
+            return f"broken: {failure.message}. Correct that step; `bc crawl {source.name} --headed` stops at it."
         case Outcome.BROKEN:
             step = "Check the route's address"
         case _:
@@ -172,6 +175,7 @@ def _latest_evidence(workspace: Workspace, source: Source, routes: dict[int, Rou
             decided.add(number)
             sound = last_healthy_crawl(source.name, number)
             has_page = report["outcome"] not in (Outcome.UNREACHABLE, Outcome.LIMITED)
+            has_page &= "step" not in report  # The steps had not yet led to the list.
             if has_page and (sound is None or sound.replace(microsecond=0) <= moment):
                 page = next(filter(Path.exists, (path.with_name("body.txt"), path.with_name("page.html"))), path)
                 if page != path and (url := web_link(report["url"])):
@@ -184,6 +188,8 @@ def _latest_evidence(workspace: Workspace, source: Source, routes: dict[int, Rou
 
 async def _from_the_site(engine: Engine, source: Source, number: int, known: KnownItems) -> RouteDiagnosis:
     route = source.routes[number - 1]
+    # A step that waits for the rows has rotted with them, and is repaired with them.
+    acting = route.model_copy(update={"steps": tuple(step for step in route.steps if step.wait_for != (route.items,))})
     engine.observer.progress(source.name, f"Loading route {number}")
 
     def has_list(page: Reply) -> bool:
@@ -195,10 +201,10 @@ async def _from_the_site(engine: Engine, source: Source, number: int, known: Kno
             token = await context.token(route.token) if route.token else ""
             request = context.request(route, {"page": route.first_page, "cursor": route.first_cursor, "token": token})
             if route.xhr:
-                reply = await load_first_call(context, request, route.xhr)
+                reply = await load_first_call(context, request, acting)
             else:
                 reply = (
-                    (await load_in_tab(context, request, has_list)).page
+                    (await load_in_tab(context, request, has_list, acting)).page
                     if route.in_tab
                     else await load_by_request(context, request)
                 )

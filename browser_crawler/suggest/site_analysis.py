@@ -1,7 +1,7 @@
 """Finds the routes to a site's list, and checks each by reading the site with it."""
 
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -62,18 +62,24 @@ class SiteAnalysis:
     date_format: str | None = None
 
 
-async def analyse_site(engine: Engine, probe: Source, like: str = "", link: str | None = None) -> SiteAnalysis:
+async def analyse_site(
+    engine: Engine, probe: Source, like: str = "", link: str | None = None, steps: Sequence[RouteKeys] = ()
+) -> SiteAnalysis:
     """Finds the working routes to a site's list.
 
     `probe` is the source to be: its name, its proxy, and one route with its address.
+    `steps` are that route's, as a file has them.
     """
-    return await _SiteAnalyser(engine, probe, KnownItems(phrase=like), link).run()
+    return await _SiteAnalyser(engine, probe, KnownItems(phrase=like), link, steps).run()
 
 
 class _SiteAnalyser:
-    def __init__(self, engine: Engine, probe: Source, like: KnownItems, link: str | None) -> None:
+    def __init__(
+        self, engine: Engine, probe: Source, like: KnownItems, link: str | None, steps: Sequence[RouteKeys]
+    ) -> None:
         self._engine, self._probe, self._like, self._link = engine, probe, like, link
         self._url = probe.routes[0].url
+        self._place: RouteKeys = {"url": self._url, **({"steps": list(steps)} if steps else {})}
         self._notes: list[str] = []
         self._main_list = lru_cache(maxsize=2)(self._find_main_list)
 
@@ -81,10 +87,13 @@ class _SiteAnalyser:
         async with self._engine.open(self._probe) as context:
             self._say(f"Loading {self._url}")
             request = context.request(self._probe.routes[0], {})
-            sent = Document(await _request_or_503(context, request))
+            # What the address gives without the steps says nothing about the list.
+            has_steps = "steps" in self._place
+            sent = Document(Reply(request.url, b"", 503) if has_steps else await _request_or_503(context, request))
             if sent.reply.status < 400 and (sent.json is not None or _is_feed(sent)):
                 return await self._of_data(sent)
-            rendered = await load_in_tab(context, request, self._has_list)
+            rendered = await load_in_tab(context, request, self._has_list, self._probe.routes[0])
+            self._place |= {"frame": rendered.frame} if rendered.frame else {}
             rendered.cookies += [value for call, _ in rendered.calls for value in _credentials(call)]
         return await self._of_page(sent, rendered)
 
@@ -150,17 +159,21 @@ class _SiteAnalyser:
         tab = None if is_clear and not self._link else self._from_unlinked_rows(document, rendered)
         paging: list[RouteKeys] = []
         if tab is None and table:
-            keys = {"url": self._url, **table_keys(table)}
+            keys = {**self._place, **table_keys(table)}
             if has_changing_queries(self._read(document, keys), self._read(sent, keys)):
                 table.fields["url"] = (table.fields["url"][0].model_copy(update={"regex": "^[^?#]+"}),)
                 keys |= table_keys(table)
             tab = VerifiedRoute("the page in a tab", keys, self._read(document, keys))
             paging = list(html_paging(ParsedPage(document), table.items, rendered.page.url))
+            # The steps start from the route's own address, so it must stay.
+            paging = [keys for keys in paging if "url" not in keys or len(self._place) == 1]
         name = document.soup.select_one("head > title")
         title = name.get_text() if name else ""
         if tab is None or not tab.records:
             return SiteAnalysis(title, [await self._any_feed(document, rendered)], self._notes)
-        cheap = await anext(self._cheaper_routes(sent, document, rendered, tab), None)
+        cheap = (
+            await anext(self._cheaper_routes(sent, document, rendered, tab), None) if len(self._place) == 1 else None
+        )
         links = [keys for keys in paging if "click" not in keys]
         if cheap and cheap.keys.get("format", "html") == "html" and await self._add_paging(cheap, links):
             tab.keys |= {key: cheap.keys[key] for key in _PAGING_KEYS if key in cheap.keys}
@@ -201,12 +214,12 @@ class _SiteAnalyser:
                 if listed and not self._link and {*listed.titles.texts} & {*titles}:
                     return None
                 self._give_link(table)
-                keys = {"url": self._url, "format": "json", **where, **table_keys(table)}
+                keys = {**self._place, "format": "json", **where, **table_keys(table)}
                 return VerifiedRoute("the page's own JSON, read in a tab", keys, self._read(data, keys))
         return None
 
     async def _any_feed(self, document: Document, rendered: RenderedPage) -> VerifiedRoute:
-        for address in [] if self._like.phrase else declared_feeds(document):
+        for address in [] if self._like.phrase or "steps" in self._place else declared_feeds(document):
             keys = {"url": plain_address(address, rendered.cookies), "via": "request", "format": "feed"}
             if keys["url"] and (reply := await self._fetch(keys)) and (records := self._read(reply, keys)):
                 self._notes.append("The page shows no list, so its feed is used.")

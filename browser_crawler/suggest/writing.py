@@ -17,13 +17,15 @@ _WHY = {
     "next": "The link to the following page.",
     "click": "What is clicked to bring more.",
     "pages": "Pages to read on each crawl.",
+    "frame": "The frame that has the list.",
     "embedded": "The script that holds the JSON.",
     "xhr": "The page's call whose answer is read.",
 }
 _FIELD_ORDER = ("id", "title", "url")
 
 
-def source_text(name: str, found: SiteAnalysis, proxy: str | None) -> str:
+def source_text(name: str, found: SiteAnalysis, proxy: str | None, more: Mapping[str, Any] | None = None) -> str:
+    """Returns a new source's text. `more` has its `hosts`, `vars` and `login`."""
     lines = [
         f"# Written by `bc add`. Watch it work with `bc crawl {name} --headed`;",
         f"# after a redesign, fix it with `bc repair {name}`.",
@@ -36,6 +38,8 @@ def source_text(name: str, found: SiteAnalysis, proxy: str | None) -> str:
         lines.append(_line("date_format", found.date_format, "The order of day and month in the site's dates."))
     if any("published" in record for way in found.ways for record in way.records):
         lines.append('# timezone = "Asia/Shanghai"  # For times that name no zone, if the site\'s is not yours.')
+    for key, value in (more or {}).items():
+        lines += ["", "[login]", *(_line(*pair) for pair in value.items())] if key == "login" else [_line(key, value)]
     for number, way in enumerate(found.ways, 1):
         lines += _route_lines(way, is_fallback=number > 1)
     return "\n".join(lines) + "\n"
@@ -63,6 +67,8 @@ def _short_title(title: str) -> str:
 
 
 def _line(key: str, value: Any, comment: str | None = None) -> str:
+    if key == "steps" and isinstance(value, list):
+        return "\n".join(["steps = [", *(f"  {_toml_value(step)}," for step in value), "]"])
     return f"{_key(key)} = {_toml_value(value)}" + (f"  # {comment}" if comment else "")
 
 
@@ -91,6 +97,9 @@ def repaired_text(text: str, repairs: Mapping[int, SelectorRepair]) -> str:
         routes = document["routes"]
         route = routes[number - 1] if isinstance(routes, list) else routes
         if repair.items:
+            for step in route["steps"] if isinstance(route.get("steps"), list) else ():
+                if step.get("wait_for") in (route["items"], [route["items"]]):
+                    _put(step, "wait_for", repair.items)
             _put(route, "items", repair.items)
         if repair.next:
             _put(route, "next", rules_as_toml(repair.next))

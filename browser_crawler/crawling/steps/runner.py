@@ -15,7 +15,7 @@ from playwright.async_api import TimeoutError as PlaywrightTimeout
 from browser_crawler.browser import error_texts
 from browser_crawler.browser.frames import address_of, frames_at
 from browser_crawler.clock import utc_now
-from browser_crawler.crawling.steps.finding import find
+from browser_crawler.crawling.steps.finding import find, open_menu
 from browser_crawler.crawling.steps.windows import Windows
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase
@@ -190,12 +190,16 @@ class StepRunner:
             waited = time.monotonic() - started
             # Second best are a box that the site hides behind its own drawing, and the window behind an advertisement.
             is_late = waited >= min(_SECOND_BEST, seconds)
-            hidden_too = is_late and step.action in ("select", "check", "uncheck")
+            hidden_too = is_late and step.action in ("select", "check", "uncheck", "click")
             for page in self.windows.open[: None if is_late else 1]:
                 for path in dict.fromkeys([step.frame or tuple(frame), step.frame]):
                     # A spare is often looser, so the first selector is given a moment to appear.
                     wanted = selectors if waited >= min(_SPARES_AFTER, seconds) else selectors[:1]
                     if found := await find(page, path, wanted, hidden_too=hidden_too):
+                        if step.click and hidden_too and not await found.is_visible():
+                            await open_menu(found)
+                            if not await found.is_visible():
+                                continue
                         self.windows.bring_forward(page)
                         return found
             if waited >= seconds:
@@ -236,6 +240,8 @@ class StepRunner:
                     await _tick(target, step.action == "check", limit)
                 case "select":
                     await box.select_option(texts, timeout=limit, force=not await box.is_visible())
+                case "fill" if await box.evaluate("(box) => box.localName === 'select'"):
+                    await box.select_option(texts, timeout=limit)  # A recording does not tell a list from a box.
                 case "fill":
                     await box.fill(texts[0], timeout=limit)
                 case "type":
