@@ -114,7 +114,7 @@
   expand() {
     const extra = this.hiddenHeight(this.panel);
     if (!extra) return;
-    const boxes = [];
+    const boxes = (this.expanded = []);
     for (let box = this.panel; box; box = box.assignedSlot ?? box.parentElement ?? box.getRootNode().host) boxes.push(box);
     // Rows that are sized by the panel's height would grow with it.
     const inside = (this.isFrame(this.panel) ? this.panel.contentDocument : this.panel).children;
@@ -195,8 +195,12 @@
     }
   },
 
-  // A fixed header would cover the top of every sheet of a PDF.
-  unfix() {
+  prepareForPdf() {
+    // Breaks between sheets push an expanded panel's rows further down.
+    for (const box of this.isFrame(this.panel) ? [] : (this.expanded ?? [])) {
+      this.setStyle(box, { height: "auto", "max-height": "none", overflow: "visible" });
+    }
+    // A fixed header would cover the top of every sheet.
     for (const element of this.elements()) {
       if (getComputedStyle(element).position === "fixed") this.setStyle(element, { position: "absolute" });
     }

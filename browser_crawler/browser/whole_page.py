@@ -44,7 +44,7 @@ async def whole_page(
     await page.drawn()
     await page.call("endAnimations")
     if for_pdf:
-        await page.call("unfix")
+        await page.call("prepareForPdf")
     try:
         yield warnings
     except Exception:  # Not when cancelled: the page may have stopped answering.

@@ -19,7 +19,7 @@ from tests.command import bc
 from tests.crawling import listing, route, write_source
 from tests.long_pages import BLUE, GREEN, PANEL_COLUMN, RED, START, add_green_image, column, lazy_column, striped
 from tests.proxies import HttpProxy
-from tests.website import Answer
+from tests.website import Answer, redirect
 
 
 def test_the_command_saves_a_whole_page_and_a_refusal_leaves_it_alone(workspace, site, tmp_path):
@@ -77,6 +77,18 @@ async def test_a_source_lends_its_proxy_login_and_steps(workspace, site, tmp_pat
     assert [column(Image.open(each.path), 500) for each in (plain, stepped)] == [[(RED, 900)], [(BLUE, 900)]]
     assert stat.S_IMODE(plain.path.stat().st_mode) == 0o600
     assert (caught.value.outcome, (tmp_path / "c.png").exists()) == (Outcome.LOGIN, False)
+
+
+async def test_a_source_logs_in_by_itself_for_a_picture(workspace, site, tmp_path):
+    member = f"{START}<body style=background:red><a class=me>Me</a>"
+    site["/orders"] = site["/"] = lambda hit: member if "id=1" in hit.headers.get("Cookie", "") else redirect("/login")
+    site["/login"] = "<form method=post action=/enter><input type=password name=word><button>Go</button></form>"
+    site["/enter"] = Answer(status=302, headers={"Location": "/", "Set-Cookie": "id=1"})
+    steps = [{"fill": "input", "value": "letmein"}, {"click": "button"}]
+    source = {"name": "shop", "delay": 0, "login": {"url": site.url("/login"), "check": ".me", "steps": steps}}
+    async with browser_crawler.Crawler(workspace.home) as crawler:
+        made = await crawler.shot(site.url("/orders"), tmp_path / "a.png", source=source)
+    assert (column(Image.open(made.path), 500), len(site.hits_on("/enter"))) == ([(RED, 900)], 1)
 
 
 @pytest.mark.parametrize(
