@@ -9,10 +9,11 @@ from browser_crawler.crawling.engine import Engine
 from browser_crawler.crawling.lending import save_refreshed_login
 from browser_crawler.crawling.routes import chosen_routes
 from browser_crawler.crawling.shot import ShotSpec, shoot
+from browser_crawler.crawling.steps.in_tab import has_steps
 from browser_crawler.errors import UsageError
 from browser_crawler.files import write_atomic
 from browser_crawler.i18n import Phrase
-from browser_crawler.model.replies import PageFailure
+from browser_crawler.model.replies import PageFailure, Request
 from browser_crawler.network.guard import endpoint
 from browser_crawler.pipeline.links import web_link
 from browser_crawler.sources.catalog import SourceRef, source_of
@@ -118,7 +119,7 @@ def _route(source: Source, options: ShotOptions) -> tuple[int, Route]:
     routes = [each for each in chosen_routes(source, options.route, tabs_first=False) if each[1].format != "feed"]
     routes = [each for each in routes if each[1].in_tab or each[1].format == "html"]
     if options.steps:
-        routes = [each for each in routes if each[1].steps or "steps" in source.step_functions]
+        routes = [each for each in routes if has_steps(source, each[1], Request(each[1].url))]
     if not routes:
         lack = "no route with steps" if options.steps else "no route that shows a page. Give the page's address"
         raise UsageError(f"{source.name} has {lack}.")

@@ -195,13 +195,15 @@ class SourceSession:
     async def _new_context(self, instance: Instance) -> PooledContext:
         identity = Identity.of(self._settings, instance.browser.version)
         state: Any = for_playwright({**self._state, "cookies": []})
+        options = identity.context_options
+        options["viewport"] = {"width": self.width, "height": HEIGHT}
         context = await instance.browser.new_context(
             proxy=self._gateways[0].playwright_proxy,
             storage_state=state,
             accept_downloads=self.accepts_downloads,
             # A worker's cache would answer for the site, and its requests escape a profile's rules.
             service_workers="block",
-            **identity.context_options | {"viewport": {"width": self.width, "height": HEIGHT}},
+            **options,
         )
         await put_cookies(context, self._state["cookies"])
         await identity.apply_stealth(context)

@@ -94,7 +94,7 @@ class PictureMethods(LuaObject, kind="splash"):
         else:
             async with whole_page(self.tab.session):
                 found, at = await region(), await self.scroll_position()
-                await self.scroll_to(0, 0)  # Or a fixed header would lie across it.
+                await page.call("scroll", 0, 0)  # Or a fixed header would lie across it.
                 x, y = round(at["x"]), round(at["y"])
                 found = found and (found[0] + x, found[1] + y, found[2] + x, found[3] + y)
                 image = await self._take(kind, replace(picture, region=found)) if found else None
