@@ -12,7 +12,7 @@ from browser_crawler.errors import UsageError, suggest
 from browser_crawler.files import read_text
 from browser_crawler.pipeline.classify import check_category
 from browser_crawler.sources.format import Source
-from browser_crawler.sources.script import reading_script
+from browser_crawler.sources.script import script_keys
 from browser_crawler.tomlfile import check, parse_toml
 
 BUILTIN = Path(__file__).with_name("builtin")
@@ -96,7 +96,7 @@ def source_of(workspace: Workspace, source: SourceRef, *, needs_routes: bool = T
     if not isinstance(source, Mapping):
         kind = type(source).__name__
         raise UsageError(f'Give the name of one source, such as "hackernews", or a dict, not a {kind}.')
-    for key in source.keys() & {"path", "script"}:
+    for key in source.keys() & {"path", "script", "step_functions"}:
         raise UsageError(f"The source: {key}: unknown key.")
     name = source.get("name", "unnamed")
     if not isinstance(name, str) or not NAME.fullmatch(name):
@@ -125,11 +125,10 @@ def parse_source(text: str, path: Path, laid_over: dict[str, Any] | None = None)
     if not NAME.fullmatch(name):
         raise UsageError(f"{path}: a source's name may have only letters, digits, - and _. Rename the file.")
     table = parse_toml(text, path)
-    for key in ("name", "path", "script", "var_lists"):
+    for key in ("name", "path", "script", "step_functions", "var_lists"):
         if key in table:
             raise UsageError(f"{path}: {key}: unknown key. A source is named by its file; `title` is what is shown.")
-    script = reading_script(path.with_suffix(".py"))
-    table = {"title": path.stem, **table, "name": name, "path": path, "script": script}
+    table = {"title": path.stem, **table, "name": name, "path": path, **script_keys(path.with_suffix(".py"))}
     source = check(Source, table, path)
     if not laid_over:
         return source

@@ -365,7 +365,8 @@ class Source(Table):
     # Set from the file's name and place, not written in it.
     name: str
     path: Path
-    script: Path | None = None
+    script: Path | None = None  # NAME.py, unless it has only steps.
+    step_functions: frozenset[str] = frozenset()  # Those that NAME.py has.
     # The variables that have several values. `vars` has the first of each.
     var_lists: dict[str, tuple[str, ...]] = Field(default_factory=dict)
 

@@ -11,7 +11,7 @@ from typing import Any
 from browser_crawler.errors import Outcome, UsageError
 from browser_crawler.i18n import Phrase
 from browser_crawler.model.replies import PageFailure, Reply
-from browser_crawler.sources.format import PageSpec, Source
+from browser_crawler.sources.format import PageSpec
 
 _STEP_FUNCTIONS = {"steps", "detail_steps"}
 
@@ -42,22 +42,15 @@ def describe_error(path: Path, error: Exception, *, first_line_only: bool = Fals
     return Phrase("cause.script", place=place, error=f"{type(error).__name__}: {text}")
 
 
-def step_functions(source: Source) -> frozenset[str]:
-    """Returns which of `steps` and `detail_steps` a source's script has."""
-    path = source.path.with_suffix(".py")
-    return _functions(path, path.stat().st_mtime_ns) - {"read"} if path.is_file() else frozenset()
-
-
-def reading_script(path: Path) -> Path | None:
-    """Returns the script, unless there is none or it has only steps. Raises UsageError."""
+def script_keys(path: Path) -> dict[str, Any]:
+    """Returns a source's `script` and `step_functions`. Raises UsageError."""
     if not path.is_file():
-        return None
-    functions = _functions(path, path.stat().st_mtime_ns)
-    return path if "read" in functions or not functions else None
+        return {}
+    functions = _functions(path)
+    return {"script": path if "read" in functions or not functions else None, "step_functions": functions - {"read"}}
 
 
-@lru_cache(maxsize=256)
-def _functions(path: Path, version: int) -> frozenset[str]:
+def _functions(path: Path) -> frozenset[str]:
     """Returns the functions that we call, of those that a script has. It is not run for that."""
     try:
         nodes = ast.parse(path.read_bytes()).body

@@ -84,7 +84,7 @@ async def draft_from_recording(
                 f"was set up with in .env as {variable}, and run this again."
             )
         start.secrets = {key: value for key, value in start.secrets.items() if key not in workspace.env}
-        trial.env = {**workspace.env, **start.secrets}
+        vars(trial)["env"] = {**workspace.env, **start.secrets}  # As if they were in .env already.
         try:
             return await draft_source(
                 trial, plan.url, name, proxy=proxy, like=like, link=link, observer=_Replay(plan, observer), start=start

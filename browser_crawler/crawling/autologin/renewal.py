@@ -104,12 +104,17 @@ class AutoLogin:
         }
         bare_page = bare | {"format": "html", "items": source.login.check or "body", "fields": {}, "detail": None}
         routes = tuple(
-            route.model_copy(update=bare_page) if route.steps or (source.script and route.in_tab) else route
+            route.model_copy(update=bare_page)
+            if route.steps or ((source.script or source.step_functions) and route.in_tab)
+            else route
             for route in source.routes
         )
         script = None if any(route.in_tab for route in routes) else source.script
         return await prove(
-            self._sessions, source.model_copy(update={"routes": routes, "script": script}), state, quietly=True
+            self._sessions,
+            source.model_copy(update={"routes": routes, "script": script, "step_functions": frozenset()}),
+            state,
+            quietly=True,
         )
 
     def _why_not(self, result: FormResult, proof: Proof | None) -> str | None:

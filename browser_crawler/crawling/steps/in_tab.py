@@ -13,7 +13,7 @@ from browser_crawler.crawling.secrets import CrawlSecrets
 from browser_crawler.crawling.steps.runner import StepRunner
 from browser_crawler.model.replies import Request
 from browser_crawler.sources.format import PageSpec, Route, Source
-from browser_crawler.sources.script import step_functions, steps_function
+from browser_crawler.sources.script import steps_function
 from browser_crawler.sources.steps import Step
 
 _ERROR_PAGE_SECONDS = 2.0  # Some applications are served with an error's status, but most such pages stay empty.
@@ -29,7 +29,7 @@ def function_name(spec: PageSpec) -> str:
 
 
 def has_steps(source: Source, spec: PageSpec, request: Request) -> bool:
-    has_function = not request.is_next_link and function_name(spec) in step_functions(source)
+    has_function = not request.is_next_link and function_name(spec) in source.step_functions
     return spec.in_tab and bool(has_function or steps_for(spec, request))
 
 
@@ -72,7 +72,7 @@ class TabSteps:
         )
         tab.hand_to_steps()
         name = function_name(self.spec)
-        is_scripted = name in step_functions(source) and not self.request.is_next_link
+        is_scripted = name in source.step_functions and not self.request.is_next_link
         try:
             function = steps_function(source.path.with_suffix(".py"), name) if is_scripted else None
             await runner.run(steps, self.spec.frame, function)
