@@ -19,6 +19,7 @@ from browser_crawler.pipeline.headlines import is_offer, plain, terms_of
 from browser_crawler.pipeline.words import Words
 from browser_crawler.redaction import strip_credentials
 from browser_crawler.store.stories import StoryItem
+from browser_crawler.views.filters import shorten
 
 # For each outlet after the first: more than any place within one source, and a little more for a good place there.
 OUTLET_BONUS, OTHER_SITE_BONUS = 1, 0.3
@@ -29,7 +30,8 @@ RISING_GAIN, RISING_GROWTH, RISING_SHARE = 10, 0.2, 0.1
 # In `top_stories`, each pick lowers the worth of the stories that are like it.
 SAME_SOURCE, SAME_CATEGORY, GENERAL = 0.8, 0.93, 0.4
 
-_OFFER_LINK = re.compile(r"//[^?#]*/(?:deals|good-deals|coupons|giveaways?|sponsored)/")
+# On a business site, deals are mergers.
+_OFFER_LINK = re.compile(r"//[^?#]*(?<!markets)(?<!business)/(?:deals|good-deals|coupons|giveaways?|sponsored)/")
 _OFFER_BOARDS = ("推广", "优惠信息", "免费赠送")  # V2EX's nodes for them.
 _WEB_ADDRESS = re.compile(r"(https?://)([^/?#\\@\s].*)", re.IGNORECASE)
 
@@ -211,8 +213,12 @@ def _best_headline(entries: Sequence[StoryItem]) -> StoryItem:
     if len({each.story for each in entries}) == 1:
         return entries[0]
     terms = [set(terms_of(plain(each.title))) for each in entries]
-    counts = Counter(term for title in terms for term in title)
-    worth = [sum(counts[term] - 1 for term in title) / sqrt(len(title) + 1) for title in terms]
+    texts = (terms_of(plain(shorten(each.summary or ""))) for each in entries)
+    counts = Counter(term for title, summary in zip(terms, texts, strict=True) for term in title.union(summary))
+    worth = [
+        sum(counts[term] - 1 for term in title) / sqrt(max(len(title), len(each.title.split())) + 1)
+        for title, each in zip(terms, entries, strict=True)
+    ]
     return entries[worth.index(max(worth))]
 
 

@@ -13,6 +13,7 @@ MOST_TERMS = 12
 LEAST_EVENTS, LEAST_GROWTH = 3, 2
 # Two terms that share this much of their events are one subject.
 _SAME_SUBJECT = 0.7
+_PLAIN_WORD = 0.5  # A single word that is no name rises more often by chance.
 _LONGEST_PHRASE, _LONGEST_CHINESE = 3, 6
 _CLAUSE_END = re.compile(r"[,:;!?|()\[\]“”\"、。「」【】《》—]|\.\s|['’]s\b")
 _LOOSE_ENDS = "和与在是有被把将从对为及也都就这那个我你他"
@@ -48,6 +49,8 @@ def rising_terms(
         expected = (before[key] + 0.5) * len(titles) / len(old_titles)
         if len(found) >= LEAST_GROWTH * max(expected, before[key] / periods):
             scores[key] = len(found) * log(len(found) / expected) - len(found) + expected
+            if key.isascii() and " " not in key and any(map(str.islower, spellings[key])):
+                scores[key] *= _PLAIN_WORD
     return [
         RisingTerm(spellings[key].most_common(1)[0][0], len(events[key]), before[key] / periods, frozenset(events[key]))
         for key in _distinct(scores, events)

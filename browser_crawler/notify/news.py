@@ -9,7 +9,7 @@ from browser_crawler.digest.contents import period_digest
 from browser_crawler.digest.formats import period_of
 from browser_crawler.digest.preferences import preferences_of
 from browser_crawler.digest.ranking import RankedStory, top_stories
-from browser_crawler.digest.stories import DAY, stories_of_editions
+from browser_crawler.digest.stories import DAY, stories_listed, stories_of_editions
 from browser_crawler.i18n import Translator
 from browser_crawler.notify.messages import Entry, Message
 from browser_crawler.notify.outbox import queue_message
@@ -42,7 +42,8 @@ def queue_watched(workspace: Workspace, state: DestinationState, now: datetime) 
         return
     chosen = workspace.settings.push[state.name].sources
     watched, matches = Words(terms), []
-    for item in items_seen_after(max(state.watched or now, now - DAY) - _OVERLAP):
+    since = max(state.watched or now, now - DAY) - _OVERLAP
+    for item in items_seen_after(since):
         if chosen and item.source not in chosen:
             continue
         if workspace.settings.filter.blocks(item.title, item.summary, item.url):
@@ -52,18 +53,15 @@ def queue_watched(workspace: Workspace, state: DestinationState, now: datetime) 
     group_new_stories()
     events, sources = events_of({item.story for item, _ in matches}), source_titles()
     had = _events_pushed(state.name, events.values())
-    entries = [
-        Entry(
-            story_key(event),
-            item.title,
-            item.url,
-            " · ".join([sources.get(item.source, item.source), *found]),
-            item.summary and shorten(item.summary),
-        )
-        for item, found in matches
-        if (event := events.get(item.story, item.story)) not in had
+    fresh = [
+        (event, item, found) for item, found in matches if (event := events.get(item.story, item.story)) not in had
     ]
-    words = workspace.settings.translator()
+    recent = stories_listed(now, now - since, workspace.settings.filter, preferences_of(workspace)) if fresh else []
+    outlets, words = {story.id: story.outlets for story in recent}, workspace.settings.translator()
+    entries = []
+    for event, item, found in fresh:
+        note = _with_outlets(" · ".join([sources.get(item.source, item.source), *found]), outlets.get(event, 1), words)
+        entries.append(Entry(story_key(event), item.title, item.url, note, item.summary and shorten(item.summary)))
     queue_message(state.name, "watch", Message(words.titled(words("push.watch")), entries=tuple(entries)))
     state.watched, state.watched_item = now, newest
     state.save()
@@ -134,10 +132,14 @@ def _queue_week(workspace: Workspace, name: str, day: date, made: datetime) -> N
 
 
 def _entry(key: str, story: RankedStory, words: Translator) -> Entry:
-    note = " / ".join(list(dict.fromkeys(map(words.listing, story.listings)))[:3])
-    if story.outlets > 1:
-        note = words("events.outlets_and_listings", outlets=words("events.outlets", n=story.outlets), listings=note)
+    note = _with_outlets(" / ".join(list(dict.fromkeys(map(words.listing, story.listings)))[:3]), story.outlets, words)
     return Entry(key, story.title, story.url, note, story.summary and shorten(story.summary))
+
+
+def _with_outlets(note: str, outlets: int, words: Translator) -> str:
+    if outlets == 1:
+        return note
+    return words("events.outlets_and_listings", outlets=words("events.outlets", n=outlets), listings=note)
 
 
 def _events_pushed(name: str, events: Iterable[str]) -> set[str]:

@@ -43,7 +43,8 @@ _PRICE = r"[$€£]\d[\d,.]*(?![\d,.]*\s?(?:[bmk]\b|bn\b|billion|million|trillio
 _OFFER = re.compile(
     rf"""(?:\d\s?%|\d\spercent|{_PRICE}|\bhalf)\soff\b | \bsave\s(?:up\sto\s|over\s|nearly\s)?(?:{_PRICE}|big\b)
     | \bsave\s(?:up\sto\s)?\d+\s?(?:%|percent)\s(?:on|off)\s(?:this|these|a|an|the|select)\b
-    | \bgive-?aways?\b | \b(?:we(?:'re|\sare)|i'm)\sgiving\saway\b | \bsweepstakes\b | \b(?:enter|chance)\sto\swin\b
+    | (?<!dead\s)\bgiveaways?\b | \b(?:we(?:'re|\sare)|i'm)\sgiving\saway\b | \bsweepstakes\b
+    | \b(?:enter|chance)\sto\swin\b
     | \b(?:promo|coupon|discount|referral)\scodes?\b | \bcoupons\b | \blifetime\s(?:subscription|license|deal)\b
     | \b(?:best|top|daily|today's|early|friday|monday|prime\sday|holiday|weekend)\s(?:[\w'-]+\s){{0,3}}deals\b
     | \b(?:black\sfriday|cyber\smonday|prime\sday|flash)\s(?:deal|sale)\b | \bdeal\s(?:alert|of\sthe\s(?:day|week))
@@ -51,13 +52,16 @@ _OFFER = re.compile(
     | \b(?:lowest|best)(?:[\s-]ever)?\sprice\b | \b(?:record|all-time)[\s-]low\s(?:price|of\s{_PRICE})
     | \bon\ssale\sfor\b | \b(?:is|are)\s(?:back\s|still\s)?on\ssale\b | \b(?:down|drops?)\sto\s(?:just|only)\s{_PRICE}
     | \b(?:is|are)\s(?:back\s)?down\sto\s{_PRICE} | \b(?:grab|get|snag)\b.{{0,80}}\bfor\s(?:just|only)\s{_PRICE}
+    | \bnow\s(?:just|only)\s{_PRICE} | \bmarked\sdown\b | \bdiscounted\s(?:by|to)\s | {_PRICE}\sdiscount\b
     | \bfree\s(?:to\s(?:claim|keep)|for\sa\slimited\stime) | \(worth\s{_PRICE} | {_PRICE}\svalue\b
-    | 抽奖(?!系统|程序|组件|功能|算法|转盘|页面) | 送码|赠码|兑换码|激活码|邀请码|优惠码|折扣码|促销码
-    | 限免|限时免费|限时优惠|限时特
-    | (?:领|送|发)取?优惠券|领券|券后|到手价|包邮|史低|好价|特惠|薅羊毛|盖楼
+    | 抽奖(?!系统|程序|组件|功能|算法|转盘|页面)
+    | [送赠]码|[送发领抽赠].{{0,10}}(?:兑换|激活|邀请)码|(?:优惠|折扣|促销)码
+    | (?<!无)限免|清库存|限时免费|限时优惠|限时特
+    | (?:领|送|发)取?优惠券|领券|券后|到手价|包邮(?!区)|(?<!历)史低
+    | 好价(?![格值])|特惠|薅羊毛|盖楼
     | 免费送|免费领|福利(?:来了|放送|帖)|送福利|粉丝福利
-    | (?:留言|评论|回帖|回复|注册|转发)区?[即就]?[送抽领] | [送抽]\s?\d+\s?[个份名位台枚张本]
-    | 送.{{0,8}}(?:会员|额度|永久)
+    | (?:留言|评论|回帖|回复|注册|转发)区?[即就]?[送抽领] | (?<![推配发输传运])[送抽]\s?\d+\s?[个份名位台枚张本]
+    | (?<![推配发输传运])送.{{0,8}}(?:会员|额度|永久)
     | [\[【](?:推广|广告|福利|赞助|优惠|赠送)[\]】] | 直降\s?\d | 立减\s?\d""",
     re.VERBOSE,
 )
