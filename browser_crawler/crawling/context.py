@@ -148,10 +148,7 @@ class CrawlContext:
 
     async def fetch_page(self, spec: PageSpec, request: Request, *, save_evidence: bool = True) -> FetchedPage:
         """Fetch a page that is no list. Its records may be stored only after `accept`. Raises PageFailure."""
-        async with self.fetcher.open(replace(self.fetch_spec(spec, request), save_evidence=save_evidence)) as page:
-            if self.pictures and isinstance(spec, Route):
-                await self.pictures.keep_first(self.list_name, spec, page)
-        return page
+        return await self.fetcher.fetch(replace(self.fetch_spec(spec, request), save_evidence=save_evidence))
 
     async def accept(self, spec: PageSpec, page: FetchedPage) -> None:
         """Remove secrets from a page's records, and count it as a good page of this crawl."""

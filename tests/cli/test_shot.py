@@ -151,3 +151,12 @@ async def test_a_route_keeps_a_private_picture_of_each_crawl_and_other_sources_l
     assert (result.outcome, result.found, "no picture was kept" in result.warning) == (Outcome.OK, 3, True)
     with pytest.raises(UsageError, match="picture: needs a tab"):
         write_source(workspace, route(site.url(), "picture = true", via="request"))
+
+
+async def test_a_whole_site_keeps_a_picture_of_its_first_page(crawler, workspace, site):
+    page = Answer(f"{START}<body style=background:red><h1>Home</h1><a href=/b>More</a>", headers={"ETag": '"1"'})
+    site["/"] = lambda hit: Answer(status=304) if hit.headers.get("If-None-Match") else page
+    site["/b"] = "<h1>Other</h1>"
+    text = 'kind = "data"\n' + route(site.url(), 'follow = "a"\npicture = true', fields='fields = { title = "h1" }')
+    assert [(await crawler(text)).found for _ in range(2)] == [2, 2]
+    assert [column(Image.open(path), 900) for path in workspace.pictures.iterdir()] == [[(RED, 900)]] * 2

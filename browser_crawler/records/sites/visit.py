@@ -71,7 +71,9 @@ class Visitor:
         if not page.is_sitemap:
             spec = replace(context.fetch_spec(route, sent), parser=reader, steps_of=route if is_named else None)
         try:
-            fetched = await context.fetcher.fetch(replace(spec, save_evidence=False))
+            async with context.fetcher.open(replace(spec, save_evidence=False)) as fetched:
+                if context.pictures and fetched.attempt.tab and fetched.attempt.tab.status == 200:
+                    await context.pictures.keep_first(context.list_name, self._route, fetched)
         except PageFailure as failure:
             state = _NO_PAGE.get(getattr(failure.message, "key", ""))
             if state and not _is_expected(page):
