@@ -11,6 +11,7 @@ Element = Any  # lxml has no type annotations.
 # lxml refuses these in a text that is assigned, and the parser lets them through.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#0*(?:[1-8]|1[124-9]|2\d|3[01]|6553[45])(?!\d);?")
 _HEX_CONTROLS = re.compile(r"&#[xX]0*(?:[1-8bcefBCEF]|1[\da-fA-F]|[fF]{3}[efEF])(?![\da-fA-F]);?")
+_IN_HEAD = ("base", "link", "meta", "noscript", "script", "style", "template", "title")
 _END_TAGS = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)  # A browser goes on after them.
 
 
@@ -19,7 +20,21 @@ def parse_tree(text: str) -> Element:
     text = _END_TAGS.sub("", _HEX_CONTROLS.sub("", _CONTROLS.sub("", text.removeprefix("\ufeff"))))
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     root = etree.fromstring(text.encode(errors="replace") or b" ", parser)
-    return html.Element("html") if root is None else root
+    if root is None:
+        return html.Element("html")
+    _end_head(root)
+    return root
+
+
+def _end_head(root: Element) -> None:
+    """Move content from the head to the body. With no `<body>` tag, the parser leaves `<main>` and the like there."""
+    first = next((child for child in root.iterfind("head/*") if child.tag not in _IN_HEAD), None)
+    if first is not None:
+        body = root.find("body")
+        body = etree.SubElement(root, "body") if body is None else body
+        moved = [first, *first.itersiblings()]
+        moved[-1].tail, body.text = (moved[-1].tail or "") + (body.text or ""), None
+        body[:0] = moved
 
 
 def select(tree: Element, css: str) -> list[Element] | None:

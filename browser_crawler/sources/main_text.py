@@ -26,6 +26,9 @@ _FURNITURE = re.compile(
 )
 _FURNITURE_ROLES = ("navigation", "banner", "contentinfo", "search", "dialog", "alertdialog")
 _WRAPPERS = ("div", "section", "article", "main", "body", "html", "td")
+_SHORT_TEXT = 200  # Letters.
+_MAINS = "//main | //*[@role='main']"
+_BOXES = BLOCKS - {"p", "pre", "table", "tbody", "td", "th", "thead", "tr", *HEADINGS}
 _MARK = re.compile(r"⟦(\d+)⟧")
 
 
@@ -33,6 +36,8 @@ def main_text(page: Element, base: str) -> str:
     """Return the main text of a parsed page, which is left as it is. The text is empty if the page has none."""
     page = deepcopy(page)
     _drop_furniture(page)
+    if (main := _plain_main(page)) is not None:
+        return to_markdown(main, base)
     kept = _kept_by_trafilatura(page)
     holder = _widened(_common_ancestor(kept) if kept else page, page)
     _drop_rejected(holder, kept)
@@ -85,6 +90,24 @@ def _is_named_for_heading(element: Element) -> bool:
     return is_section and heading is not None and bool(words) and words[0] in heading.text_content().lower()
 
 
+def _plain_main(page: Element) -> Element | None:
+    """Return the page's one `main` element if nothing in it is in doubt. trafilatura could then change nothing."""
+    mains = page.xpath(_MAINS)
+    if len(mains) != 1 or not (letters := _letters(mains[0])):
+        return None
+    articles = page.findall(".//article")
+    if len(articles) == 1 and _letters(articles[0]) != letters:
+        return None
+    return None if any(map(_looks_like_furniture, mains[0].iterdescendants(*_BOXES))) else mains[0]
+
+
+def _looks_like_furniture(element: Element) -> bool:
+    if element.tag == "aside" and not _is_note(element):
+        return True
+    is_named = _FURNITURE.search(element.get("id", "")) and not _is_named_for_heading(element)
+    return bool(is_named or _FURNITURE.search(element.get("class", "")))
+
+
 @cache
 def _options() -> Any:
     from trafilatura.settings import Extractor  # Slow to import.
@@ -131,7 +154,7 @@ def _common_ancestor(elements: list[Element]) -> Element:
 def _widened(holder: Element, page: Element) -> Element:
     """Return the element that holds the whole text. trafilatura may have kept only one section or paragraph of it."""
     line = [holder, *holder.iterancestors()]
-    mains = page.xpath("//main | //*[@role='main']")
+    mains = page.xpath(_MAINS)
     if len(mains) == 1 and mains[0] not in line and _letters(mains[0]):
         return mains[0]
     for element in line:
@@ -151,16 +174,16 @@ def _drop_rejected(holder: Element, kept: list[Element]) -> None:
         while element is not None and element not in holds_text:
             holds_text.add(element)
             element = element.getparent()
-    is_whole_page = holder.tag in ("html", "body")
+    # A table of contents is all links too, but has little text beside it.
+    has_menus = holder.tag in ("html", "body") and sum(map(_letters, kept[:50])) > _SHORT_TEXT
     waiting = list(holder)
     while waiting:
         element = waiting.pop()
         if element.tag in ("p", "pre", "code", "table", *HEADINGS):
             continue
         if element.tag in BLOCKS and element not in holds_text and element.find(".//h1") is None:
-            names = f"{element.get('class', '')} {'' if _is_named_for_heading(element) else element.get('id', '')}"
-            is_menu = is_whole_page and kept and element.tag == "div" and _is_mostly_links(element)
-            if is_menu or _FURNITURE.search(names) or (element.tag == "aside" and not _is_note(element)):
+            is_menu = has_menus and element.tag == "div" and _is_mostly_links(element)
+            if is_menu or _looks_like_furniture(element):
                 element.drop_tree()
                 continue
         waiting += element

@@ -100,6 +100,11 @@ def test_short_and_nested_pages_give_the_same_text_each_time(body, expected):
     assert [main(body) for _ in range(4)] == [expected] * 4
 
 
+def test_a_page_needs_no_body_tag():
+    page = parse_tree(f"<title>Docs</title><nav>{MENU}</nav><article><h1>Hi</h1>Short.</article>")
+    assert main_text(page, BASE) == "# Hi\n\nShort."
+
+
 def test_a_very_deep_page_keeps_its_text():
     assert main("<div><span>" * 900 + PROSE) == PROSE
 
