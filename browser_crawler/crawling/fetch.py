@@ -249,7 +249,10 @@ class Fetcher:
             return spec.parser.parse(attempt.replies)
         except Unreadable as unreadable:
             failure = _blame_calls(unreadable, attempt, logged_in=self.session.logged_in)
-        if failure.is_end_of_list and spec.may_be_past_end:
+        # An error page in place of JSON must not pass for the end of a list that closes the jobs which it lacks.
+        is_error_page = failure.extracted.wrong_format and failure.reply.status < 300
+        must_be_sure = isinstance(spec.page_spec, Route) and spec.page_spec.complete
+        if failure.is_end_of_list and spec.may_be_past_end and not (is_error_page and must_be_sure):
             return ExtractResult()
         raise failure
 

@@ -147,6 +147,8 @@ class JobProcessor:
         record = listing.record
         # The list says which job this is, and its date is the finer.
         merged = record | page | {name: record[name] for name in ("id", "url", "published") if name in record}
+        if page.get("remote") is False and "remote" in record:  # The page merely does not say so.
+            merged["remote"] = record["remote"]
         if "published" in page and any(spec.exact_date for spec in all_details(self._source)):
             merged["published"] = page["published"]
         job = job_of(self._source, merged)
