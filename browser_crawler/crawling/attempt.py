@@ -24,6 +24,7 @@ from browser_crawler.i18n import Phrase, joined
 from browser_crawler.model.replies import MAX_BODY, NOT_FOLLOWED, PageFailure, Reply, Request, origin_of
 from browser_crawler.network.gateway import DialFault
 from browser_crawler.pipeline.links import web_link
+from browser_crawler.sources.diagnosis import is_login_form, same_page
 
 _MAX_REDIRECTS = 10
 _SNAPSHOT_SECONDS = 5
@@ -49,6 +50,7 @@ class Attempt:
     mirrors: Mirrors
     clock: Clock
     steps: TabSteps | None = None
+    login_url: str | None = None  # A redirect to the form there ends the try at once.
     replies: list[Reply] = field(default_factory=list, init=False)
     _address: str = field(default="", init=False)
 
@@ -72,7 +74,10 @@ class Attempt:
         try:
             async with asyncio.timeout(seconds) as deadline:
                 if self.tab and wait:
-                    if await self.tab.navigate(sent) and self.steps:
+                    has_document = await self.tab.navigate(sent)
+                    if has_document and await self._is_at_login(self.tab, request):
+                        return  # No rows will come, and a route's steps must not type into that form.
+                    if has_document and self.steps:
                         deadline.reschedule(None)  # Each step has its own, and reading starts afresh.
                         await self._do_steps(self.steps, request)
                         started = time.monotonic()
@@ -91,6 +96,15 @@ class Attempt:
         if any(len(reply.body) > MAX_BODY for reply in replies):
             raise NoReply(Outcome.BROKEN, _TOO_LARGE)
         self._keep(replies, request)
+
+    async def _is_at_login(self, tab: Tab, request: Request) -> bool:
+        """Tell whether the tab was sent to the login form. If so, `replies` has it."""
+        if not (self.login_url and same_page(self.mirrors.inward(tab.address, request.url), self.login_url)):
+            return False
+        with suppress(PlaywrightError, KeyError):  # The page is going on to another.
+            await tab.page.wait_for_load_state("domcontentloaded", timeout=0)
+            self._keep([await tab.snapshot()], request)
+        return bool(self.replies) and is_login_form(self.replies[-1], self.login_url)
 
     async def _do_steps(self, steps: TabSteps, request: Request) -> None:
         """Do the steps, and turn to the tab that they end in. If one fails, `replies` has the page of that moment."""

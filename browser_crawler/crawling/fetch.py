@@ -32,9 +32,10 @@ from browser_crawler.model.replies import PageFailure, Reply, Request, origin_of
 from browser_crawler.network.profiles import Profile
 from browser_crawler.network.proxy import NoProxy
 from browser_crawler.pipeline.domains import site_of
-from browser_crawler.sources.diagnosis import Unreadable, outcome_of_status
+from browser_crawler.sources.diagnosis import Unreadable, is_login_form, outcome_of_status, same_page
 from browser_crawler.sources.extract import ExtractResult
-from browser_crawler.sources.format import PageSpec, Route, Source
+from browser_crawler.sources.format import PageSpec, RequestSpec, Route, Source
+from browser_crawler.sources.requests import first_address
 
 if TYPE_CHECKING:
     from browser_crawler.network.pools import Lease, ProxyPool
@@ -141,13 +142,14 @@ class Fetcher:
                     raise
                 # Any other page may be closed to members too.
                 is_sure = isinstance(spec.page_spec, Route) and len(self.source.routes) == 1 and not gate.has_good_page
-                rounds += 1
+                is_sure, rounds = is_sure and not failure.has_submitted, rounds + 1
                 renewed = (
                     await gate.renew(spec.page_spec, generation, renewed, is_sure=is_sure)
                     if rounds <= _LOGINS_PER_PAGE
                     else None
                 )
-                if renewed is None:
+                # A form is sent again only if it went to the site without a login.
+                if renewed is None or (failure.has_submitted and not gate.made_by_form):
                     if spec.save_evidence:
                         self.evidence.save(failure)
                     raise
@@ -194,6 +196,7 @@ class Fetcher:
                     mirrors=self.mirrors,
                     clock=self.clock,
                     steps=self._steps(spec, tab),
+                    login_url=self._login_url(spec),
                 )
                 try:
                     page = await self._load(spec, attempt)
@@ -209,6 +212,14 @@ class Fetcher:
             fault = PageFailure(Outcome.UNREACHABLE, error_texts.summary(error) or Phrase("cause.browser_silent"))
         await self._retry_or_give_up(spec, fault, this, None)
         raise fault
+
+    def _login_url(self, spec: FetchSpec) -> str | None:
+        """Return the address of the form that the source fills in, unless that is the page which is asked for."""
+        login = self.source.login
+        if not (login.steps and login.url and isinstance(spec.parser, RecordParser)):
+            return None
+        url = first_address(self.source, RequestSpec.model_construct(url=login.url), {})
+        return None if same_page(url, spec.request.url) else url
 
     def _steps(self, spec: FetchSpec, tab: Tab | None) -> TabSteps | None:
         page_spec = spec.steps_of or (spec.parser.spec if isinstance(spec.parser, RecordParser) else None)
@@ -245,6 +256,8 @@ class Fetcher:
         return FetchedPage(spec.request, attempt, extracted)
 
     def _parse(self, spec: FetchSpec, attempt: Attempt) -> ExtractResult:
+        if attempt.login_url and is_login_form(attempt.replies[-1], attempt.login_url):
+            raise Unreadable(Outcome.LOGIN, Phrase("cause.login"), attempt.replies[-1], ExtractResult())
         try:
             return spec.parser.parse(attempt.replies)
         except Unreadable as unreadable:
@@ -276,7 +289,8 @@ class Fetcher:
         self, spec: FetchSpec, failure: PageFailure, this: _Try, attempt: Attempt | None
     ) -> None:
         """Decide whether another try follows. That can't wait, since the last try's evidence needs its tab."""
-        if failure.worth_retrying and this.attempt and this.attempt.submitted:
+        failure.has_submitted = this.attempt is not None and this.attempt.submitted
+        if failure.worth_retrying and failure.has_submitted:
             failure.worth_retrying = False
             failure.message = joined([failure.message, Phrase("steps.not_repeated")])
         if failure.worth_retrying and this.number < TRIES and not self.network.is_down:

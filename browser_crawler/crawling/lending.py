@@ -40,6 +40,8 @@ async def lend_page(context: CrawlContext) -> AsyncIterator[Page]:
 async def save_refreshed_login(context: CrawlContext) -> None:
     """Save refreshed cookies. The program may have logged out, so a new session is first tried on a route."""
     for route in context.source.routes:
+        if route.steps or context.source.step_functions:
+            continue  # They may send a form.
         with suppress(PageFailure):
             values = {"page": route.first_page, "cursor": route.first_cursor}
             context.login.note_good_page(route, context.request(route, values))

@@ -42,7 +42,7 @@ class LoginGate:
         self.failure: LoginFailure | None = None  # After one, the crawl fetches nothing more.
         self._good_in: dict[int, int] = {}  # For each spec, by its id, the generation of its latest good page.
         self._generation = 0  # Counts the session's changes of login.
-        self._made_by_form = False  # The present generation.
+        self.made_by_form = False  # The present generation.
         self._is_in_vain = False
         self._work: asyncio.Task[None] | None = None
 
@@ -80,7 +80,7 @@ class LoginGate:
         if not self.renewer or self._is_in_vain:
             return None
         has_worked = self._good_in.get(id(spec)) == generation  # Then the login may just have expired again.
-        if not self._made_by_form:
+        if not self.made_by_form:
             if caused == generation:
                 return None  # The session works, and this page is closed to it.
         elif not self.renewer.is_proven and (caused == generation or not has_worked):
@@ -122,7 +122,7 @@ class LoginGate:
     async def _renew(self, *, is_sure: bool) -> None:
         assert self.renewer
         try:
-            self._made_by_form = await self.renewer.renew(is_sure=is_sure)
+            self.made_by_form = await self.renewer.renew(is_sure=is_sure)
             self._generation += 1
         except LoginFailure as failure:
             self.failure = failure

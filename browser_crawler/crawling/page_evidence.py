@@ -1,6 +1,7 @@
 """Captures and saves the evidence of a page that is no list: a login's, or one that was lent to a program."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import suppress
 
 from playwright.async_api import Error as PlaywrightError
@@ -21,12 +22,14 @@ _SHOWN_TEXT = """[document.body?.innerText, ...[...document.querySelectorAll(
   "input:not([type=password], [type=hidden], [data-bc-secret]), textarea")].map((box) => box.value)].join(" ")"""
 
 
-async def capture(context: CrawlContext, pooled: PooledContext, page: Page) -> PageCapture:
+async def capture(
+    context: CrawlContext, pooled: PooledContext, page: Page, passwords: Sequence[str] = ()
+) -> PageCapture:
     """Capture what can be had of a page. One that shows a secret gets no screenshot, which could not be redacted."""
     context.redact.add(*await pooled.cookie_values())
     env = context.workspace.env
     typed = ((name, env[name]) for name in secrets_in(context.source.login.model_dump()) if name in env)
-    secrets = Redactor([*secrets_of_source(context.source, env), *secrets_of(typed, doubtful=True)])
+    secrets = Redactor([*passwords, *secrets_of_source(context.source, env), *secrets_of(typed, doubtful=True)])
     tab, html, shown = None, None, ""
     with suppress(PlaywrightError, TimeoutError):
         async with asyncio.timeout(_SECONDS):

@@ -72,6 +72,7 @@ class PageFailure(CrawlerError):
         self.message = message
         self.worth_retrying = outcome is Outcome.UNREACHABLE and not final
         self.until = until  # When a site that limits us may be asked again.
+        self.has_submitted = False  # The page's steps had sent a form.
         self.evidence: str | None = None
 
     def __str__(self) -> str:

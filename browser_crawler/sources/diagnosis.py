@@ -3,12 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime, tzinfo
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from browser_crawler.backoff import DEFAULT_SERVER_WAIT, retry_time
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase
-from browser_crawler.model.replies import PageFailure, Reply
+from browser_crawler.model.replies import PageFailure, Reply, origin_of
 from browser_crawler.sources.document import Document
 from browser_crawler.sources.extract import ExtractResult, extract, fields_of, spelled
 from browser_crawler.sources.format import PageSpec, Route, Sign, Signs, Source
@@ -147,6 +148,16 @@ def diagnose_page(reply: Reply, asked: str, signs: Signs, login_check: str | Non
     if login_check and not is_login_page and not shows(Sign(css=login_check), document):
         return Outcome.LOGIN, Phrase("cause.login_expired", selector=login_check)
     return None
+
+
+def is_login_form(reply: Reply, login_url: str) -> bool:
+    """Tells whether the reply is the form on the page that a source names under [login]."""
+    return same_page(reply.url, login_url) and _has_login_form(Document(reply))
+
+
+def same_page(one: str, other: str) -> bool:
+    """Compares two addresses without their queries, which tell a login page where to go on to."""
+    return len({(origin_of(url), urlsplit(url).path.rstrip("/")) for url in (one, other)}) == 1
 
 
 def _diagnose_job(

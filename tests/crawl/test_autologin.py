@@ -16,7 +16,7 @@ from browser_crawler.config.workspace import Workspace
 from browser_crawler.crawling.autologin.account import Account, parse_totp, unused_code
 from browser_crawler.notify.alerts import alert_changes
 from tests.command import bc, bc_command
-from tests.crawl.club import FORM, sid
+from tests.crawl.club import FORM, give_login, sid
 from tests.crawling import listing, route, write_source
 from tests.website import Answer, redirect
 
@@ -91,6 +91,16 @@ async def test_one_login_serves_until_it_is_lost_even_with_pages_in_flight(club,
     # A page that is closed to members too is no reason to log in.
     club.site["/list"] = lambda hit: Answer("Gold members only", 401) if hit.query.get("p") == "9" else listed(hit)
     assert ((await crawler(text)).outcome, club.posts) == ("login", 2)
+
+
+async def test_a_redirect_to_the_named_form_is_a_lost_login_whatever_it_looks_like(club, crawler):
+    long_page = f"<p>{'Welcome back. ' * 100}{FORM}"
+    club.site["/door"] = lambda hit: club.submit(hit) if hit.method == "POST" else long_page
+    club.site["/list"] = lambda hit: listing([1], "<input>") if sid(hit) in club.sessions else redirect("/door?to=1")
+    steps = 'steps = [{ fill = "input", value = "news" }, { press = "Enter" }]'
+    text = club.source(more=steps, check=None).replace("/signin", "/door").replace('"request"', '"page"')
+    give_login(crawler.workspace, name="news")
+    assert ((await crawler(text)).outcome, club.posts) == ("ok", 1)  # The route's steps have sent no form there.
 
 
 async def test_one_refusal_stops_logins_until_the_password_changes(club, crawler, workspace):

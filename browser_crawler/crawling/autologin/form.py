@@ -54,6 +54,7 @@ class LoginForm:
         self.result = FormResult()
         self._is_typing = False
         self._first_typed = 0  # The step's number.
+        self._passwords: list[str] = []
         self._pending: set[Request] = set()
 
     async def send(self) -> None:
@@ -88,7 +89,7 @@ class LoginForm:
             tab.devtools.on("Network.webSocketFrameSent", lambda _: self._note_sent())
             tab.hand_to_steps()
             page = await self._do_steps(page)
-        result.captured = await page_evidence.capture(context, pooled, page)
+        result.captured = await page_evidence.capture(context, pooled, page, self._passwords)
         if result.captured.page and not result.shows_account and not result.is_challenge:
             # A widget that was there before says nothing about why the form has come back.
             result.is_challenge = self._is_challenge(result.captured.page) and not self._is_challenge(first)
@@ -104,6 +105,7 @@ class LoginForm:
             redact=context.redact,
             totp=unused_code,
             on_step=self._on_step,
+            on_password=self._passwords.append,
             outward=context.mirrors.outward,
         )
         try:
