@@ -17,6 +17,7 @@ ON_BOTH = (
     "tests/jobs/test_delivery.py",
     "tests/network/test_pools.py",
     "tests/notify/test_alerts.py",
+    "tests/records/test_changes.py",
     "tests/status/test_page.py",
     "tests/scheduler/test_housekeeping.py",
 )

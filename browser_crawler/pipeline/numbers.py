@@ -37,6 +37,8 @@ _NUMBER = re.compile(
     re.VERBOSE,
 )
 _SAME = str.maketrans("−–‒’ʼ‘", "---'''")
+# 3万5 and 3万5千 are 3.5万, 1万2000 is 1.2万, and 9块9 is 9.9块.
+_IN_TWO_PARTS = re.compile(r"(?<![\d.,])(\d+)([万萬]|块(?=\d\b))(\d{4}|\d)(?!\d)千?")
 _RAISED_CENTS = re.compile(r"(?<=\d)[⁰¹²³⁴-⁹]{2}")
 
 
@@ -72,7 +74,8 @@ def to_json_number(number: Decimal) -> int | float | str:
 
 def _plain(text: str) -> str:
     text = re.sub("[²³]", "", _RAISED_CENTS.sub(lambda cents: "." + unicodedata.normalize("NFKC", cents[0]), text))
-    return " ".join(unicodedata.normalize("NFKC", text).translate(_SAME).split())
+    text = " ".join(unicodedata.normalize("NFKC", text).translate(_SAME).split())
+    return _IN_TWO_PARTS.sub(lambda found: f"{found[1]}.{found[3]}{found[2]}", text)
 
 
 def _candidates(text: str) -> list[re.Match[str]]:
