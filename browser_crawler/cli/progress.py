@@ -1,5 +1,6 @@
 """A crawl on the terminal: live progress on stderr, then a table of outcomes."""
 
+import time
 from collections.abc import Sequence
 
 from rich.console import Console
@@ -13,19 +14,29 @@ from browser_crawler.model.items import clean_text
 from browser_crawler.model.results import Result
 
 _COLOURS = {Outcome.OK: "green", Outcome.SKIPPED: "yellow"}
+_LOG_SECONDS = 5
 
 
 class Progress(Observer):
-    """Shows one line for each running source on a terminal. In a log, it prints one as each source ends."""
+    """Shows one line for each running source on a terminal. In a log, it prints one as each source ends.
+
+    A log also gets a line now and then from the crawl of a whole site, which may take hours.
+    """
 
     def __init__(self, total: int) -> None:
         self.console = Console(stderr=True, highlight=False)
         self._total, self._done = total, 0
         self._doing: dict[str, str] = {}
+        self._printed: dict[str, float] = {}
         self.live = Live(console=self.console, get_renderable=self._lines, transient=True, redirect_stdout=False)
 
     def progress(self, source: str, text: str) -> None:
         self._doing[source] = text
+        if not self.console.is_terminal and getattr(text, "key", None) == "sites.progress":
+            now = time.monotonic()
+            if now - self._printed.setdefault(source, now) >= _LOG_SECONDS:
+                self._printed[source] = now
+                self.console.out(f"{source}: {text}")
 
     def finished(self, result: Result) -> None:
         self._doing.pop(result.source, None)

@@ -55,13 +55,6 @@ def to_markdown(element: Element, base: str) -> str:
     return "\n\n".join(writer.blocks(element, 0))
 
 
-def without_title(markdown: str, title: str) -> str:
-    """Drop the heading that a text starts with, if it only repeats the title and more text follows."""
-    first, _, rest = markdown.partition("\n\n")
-    repeats = first.startswith("# ") and re.findall(r"[^\W_]+", first) == re.findall(r"[^\W_]+", title)
-    return rest if repeats and rest else markdown
-
-
 def is_unseen(element: Element) -> bool:
     """Tell whether an element is no part of the text that a visitor reads."""
     if element.tag in _UNSEEN:

@@ -248,3 +248,43 @@ async def test_a_killed_crawl_goes_on_where_it_stopped(site, crawler, workspace)
     result = await crawler(source)
     assert (result.outcome, result.found, len(titles()), changes()) == ("ok", 40, 40, [])
     assert {f"/{n}" for n in range(20, 40)} <= set(asked(site)) <= {f"/{n}" for n in range(17, 40)}
+
+
+async def test_a_notice_in_place_of_a_hub_removes_nothing_at_once(site, crawler):
+    source = docs(site.url("/"), top='[changes]\nfields = ["title"]', fields=TEXT.replace("h1", "title"))
+    site["/"], site["/hub"] = page("Start", "hub", "shell"), page("Hub", "a", "b", "c")
+    site["/a"] = site["/b"] = site["/c"] = page("Leaf")
+    site["/shell"] = "<title>App</title><div id=app></div>"
+    result = await crawler(source)
+    assert (result.found, "1 page gave no record" in result.message) == (5, True)
+    site["/hub"] = page("Back soon")
+    assert ((await crawler(source)).found, changes()) == (2, [])
+    await crawler(source)
+    assert told(site) == [(path, "removed") for path in ("/a", "/b", "/c")]
+
+
+@pytest.mark.parametrize("start", ["/", "/map.txt"])
+async def test_a_login_that_expires_on_the_way_is_renewed(site, crawler, start):
+    sessions = []
+
+    def sign_in(hit):
+        if hit.method == "GET":
+            return '<form method="post"><input id="user" name="user"><button>Go</button></form>'
+        sessions.append(f"id={len(sessions)}")
+        return Answer(status=303, headers={"Location": "/", "Set-Cookie": sessions[-1]})
+
+    def private(title, *links):
+        def answer(hit):
+            if title == "B" and sessions == ["id=0"]:
+                sessions[0] = "expired"
+            is_member = hit.headers["Cookie"] in sessions
+            return page(title, *links) + '<b class="me"></b>' if is_member else redirect("/signin")
+
+        return answer
+
+    site["/signin"], site["/map.txt"] = sign_in, "\n".join(site.url(path) for path in ("/", "/a", "/b"))
+    site["/"], site["/a"], site["/b"] = private("Start", "a", "b"), private("A"), private("B")
+    steps = '[{ fill = "#user", value = "me" }, { click = "button" }]'
+    login = f'[login]\nurl = "{site.url("/signin")}"\ncheck = ".me"\nsteps = {steps}'
+    result = await crawler(docs(site.url(start), 'follow = "a"' if start == "/" else 'format = "sitemap"', login))
+    assert (result.outcome, titles(), len(sessions)) == ("ok", ["A", "B", "Start"], 2), result.message

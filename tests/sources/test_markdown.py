@@ -6,7 +6,7 @@ import pytest
 
 from browser_crawler.sources.html_tree import parse_tree
 from browser_crawler.sources.main_text import main_text
-from browser_crawler.sources.markdown import to_markdown, without_title
+from browser_crawler.sources.markdown import to_markdown
 
 BASE = "https://docs.example/guide/start.html"
 PROSE = "The crawler reads each page once, and keeps what it finds in a database for later."
@@ -60,12 +60,6 @@ def main(body):
 )
 def test_an_element_is_written_as_markdown(html, expected):
     assert written(html) == expected
-
-
-def test_only_a_heading_that_repeats_the_title_is_dropped():
-    assert without_title("# The `bc` command\n\nText\n\n# Again", "The bc command") == "Text\n\n# Again"
-    assert without_title("# Other\n\nText", "Title") == "# Other\n\nText"
-    assert without_title("# Title", "Title") == "# Title"
 
 
 @pytest.mark.parametrize("wrapper", ["main", "article", "div class=content", "div", "my-page"])

@@ -1,6 +1,7 @@
 """Crawls a whole site: takes pages from the frontier, visits several at once, and commits what they gave."""
 
 import asyncio
+import logging
 import time
 from collections import Counter, deque
 from collections.abc import Mapping, Sequence
@@ -28,12 +29,15 @@ from browser_crawler.store.database import run_in_db_thread, writing
 from browser_crawler.store.frontier import Frontier, Link, Page, State
 from browser_crawler.store.records import record_set
 
+log = logging.getLogger(__name__)
+
 DEFAULT_PAGES = 10_000
 _ANY_DEPTH = 2**30
 _MOST_SITEMAPS = 1000  # Or as many as pages, if that is more.
 _FAILURES_IN_A_ROW = 10  # The site is down, or has banned us.
 _TAKEN_AT_ONCE, _LINKS_REMEMBERED = 64, 10_000
-_PROGRESS_SECONDS = 0.5
+_PROGRESS_SECONDS, _LOG_SECONDS = 0.5, 60
+_SEVERAL = 3
 
 
 class SiteCrawler(ListCrawler):
@@ -77,9 +81,9 @@ class _Crawl:
         self._started: Counter[bool] = Counter()  # Against the limits: sitemaps under True, and pages under False.
         self._failure: Visit | None = None  # The one to report.
         self._empty: PageFailure | None = None
-        self._is_halted = self._has_read = False
+        self._is_halted = self._has_read = self._is_in_doubt = False
         self._in_a_row = self._resumed_after = 0
-        self._reported = 0.0
+        self._reported, self._logged = 0.0, time.monotonic()
 
     async def run(self, notes: list[str]) -> None:
         """Crawl until the frontier is empty, a limit is met or the site stops us. Raises PageFailure."""
@@ -179,6 +183,9 @@ class _Crawl:
         if state is State.EMPTY:
             self._empty = self._empty or failure
         self._has_read = self._has_read or state in (State.READ, State.UNCHANGED, State.EMPTY)
+        if state in (State.READ, State.EMPTY):  # A notice of maintenance may have the status 200.
+            lost_links = not visit.links and len(page.known_links()) >= _SEVERAL
+            self._is_in_doubt |= lost_links or (state is State.EMPTY and (page.records or 0) >= _SEVERAL)
         is_bad = failure and (state is State.FAILED or failure.outcome is Outcome.BLOCKED)
         self._in_a_row = self._in_a_row + 1 if is_bad else 0
         halts = not self._is_halted and (visit.halts or self._in_a_row >= _FAILURES_IN_A_ROW)
@@ -268,7 +275,8 @@ class _Crawl:
             summary.is_paused = self._is_halted and bool(summary.read) and bool(is_limited or not is_stuck)
             if not summary.is_paused:
                 gave_any = bool(self._result.found) or (self._route.allow_empty and summary.is_complete)
-                coverage = Coverage.COMPLETE if summary.is_complete else Coverage.PARTIAL
+                whole = Coverage.LIKELY_COMPLETE if self._is_in_doubt else Coverage.COMPLETE
+                coverage = whole if summary.is_complete else Coverage.PARTIAL
                 self._reading.end(coverage if gave_any else Coverage.BROKEN_OFF, self._context.clock())
                 frontier.finish(is_complete=summary.is_complete and gave_any)
         return summary
@@ -278,5 +286,10 @@ class _Crawl:
             known = await run_in_db_thread(self._frontier.queued)
             done = self._started[False] - sum(not page.is_sitemap for page in self._running.values())
             total = min(done + known, self._most_pages)
-            self._context.report_progress(Phrase("sites.progress", done=done, total=total, found=self._result.found))
+            self._context.report_progress(
+                text := Phrase("sites.progress", done=done, total=total, found=self._result.found)
+            )
             self._reported = time.monotonic()
+            if self._reported - self._logged >= _LOG_SECONDS:
+                log.info("%s: %s", self._source.name, text)
+                self._logged = self._reported

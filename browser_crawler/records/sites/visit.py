@@ -188,10 +188,11 @@ class _Reader:
             extracted.extend(extract(later, route, source, zone))
         written = (link for each in documents for link in links_in(each, route.follow)) if route.follow else ()
         links = self._links.on_page(written, first.base)
-        if extracted.records:
+        if extracted.records and not _lacks_main_text(route, extracted):
             return Visit(page, State.READ, links, extracted)
         # A list may well lose its last row. A page that loses all its text has more likely failed.
-        failure = PageFailure(Outcome.BROKEN, why_nothing(first, extracted, route, source))
+        cause = Phrase("sites.no_text") if extracted.records else why_nothing(first, extracted, route, source)
+        failure, extracted.records = PageFailure(Outcome.BROKEN, cause), []
         if page.address and route.is_one_record:
             raise failure
         return Visit(page, State.EMPTY, links, extracted, failure=failure)
@@ -241,6 +242,13 @@ class _Reader:
 def _is_expected(page: Page) -> bool:
     """Tell whether something is lost if a page can't be read: it is a start or a sitemap, or was read before."""
     return page.depth == 0 or bool(page.address or page.links)
+
+
+def _lacks_main_text(route: Route, extracted: ExtractResult) -> bool:
+    """Tell whether a page is read for its main text and has none, as when its scripts did not run."""
+    wanted = [name for name, rules in route.fields.items() for r in rules if r.type == "markdown" and not r.select]
+    is_needed = route.is_one_record and any(not route.fields[name][0].optional for name in wanted)
+    return is_needed and not any(extracted.filled[name] for name in wanted)
 
 
 def _validators(page: Page) -> dict[str, str]:
