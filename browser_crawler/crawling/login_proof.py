@@ -140,6 +140,9 @@ async def _first_page(
     sessions: Sessions, source: Source, route: Route, state: State, *, probe: bool = False
 ) -> tuple[PageFailure | None, State]:
     first_page = route.model_copy(update={"pages": 1, "scroll": 0})
+    if route.sitemap:  # It looks the same to everyone, so the site's front page is tried instead.
+        front = route.within[0] if route.within else "/".join(route.url.split("/")[:3]) + "/"
+        first_page = first_page.model_copy(update={"url": front})
     try:
         async with open_trial(sessions, source, state, probe=probe) as context:
             context.start_route(source.routes.index(route) + 1)
