@@ -12,7 +12,7 @@ from browser_crawler.sources.placeholders import secrets_in
 
 def has_selectors(route: Route) -> bool:
     """Tell whether a route has selectors that `bc repair` can replace."""
-    return route.format in ("html", "json") and bool(route.items)
+    return route.format in ("html", "json") and bool(route.items or route.table or route.fields)
 
 
 def is_unknown_company(failure: PageFailure) -> bool:

@@ -13,6 +13,8 @@ from browser_crawler.sources.extract import fields_of, from_element, read_row, r
 from browser_crawler.sources.format import PageSpec, Route, Rule, Source
 from browser_crawler.sources.records import tidy
 from browser_crawler.sources.selectors import split_attribute
+from browser_crawler.sources.tables import cell_of
+from browser_crawler.sources.typed import key_of, type_rows
 
 # Numbers the elements of a copy of the page. The page itself never has it.
 NUMBER = "data-bc-number"
@@ -47,12 +49,19 @@ def find_matches(
     fields = sorted(fields_of(page_spec).items(), key=lambda named: any(rule.template for rule in named[1]))
     base = document.base if page_spec.format == "html" else document.reply.url
     found = []
-    for row in [row for root in roots for row in rows_in(root, page_spec, is_list)][:MOST_ROWS]:
-        values = read_row(row, fields, source.vars)
-        record = tidy(values, base, document.reply.fetched, zone)
+    is_data = source.kind == "data"
+    for row in [row for root in roots for row in rows_in(root, page_spec, is_list and not is_data)][:MOST_ROWS]:
+        values = read_row(row, fields, source.vars, document)
+        if is_data:
+            [record], _ = type_rows([values], dict(fields), source, base, document.reply.fetched, zone)
+        else:
+            record = tidy(values, base, document.reply.fetched, zone)
         empty = [name for name in values if (values if name.startswith("_") else record).get(name) is None]
         # A script has the last word, and may supply what the selectors lack.
         usable = bool(source.script or ({"title", "url"} <= record.keys() if is_list else record))
+        if is_data and not source.script:
+            needed = source.key if isinstance(page_spec, Route) and not page_spec.is_one_record else ()
+            usable = not fields or key_of(record, needed) is not None
         marks, known = [], dict(source.vars)
         for name, rules in fields:
             marks += [Mark(node, name, name in empty) for node in _nodes_of_field(row, name, rules, known)]
@@ -81,6 +90,8 @@ def _nodes(row: Any, rule: Rule) -> list[str]:
         return []
     if not isinstance(row, Tag):
         return _members(row, rule.select or "@")
+    if rule.schema_ or (rule.column and (row := cell_of(row, rule.column)) is None):
+        return []
     css, _ = split_attribute(rule.select or "")
     numbers = from_element(rule.model_copy(update={"select": f"{css}@{NUMBER}"}), row, False)
     return [number for number in (numbers if isinstance(numbers, list) else [numbers]) if number]

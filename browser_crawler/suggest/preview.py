@@ -87,6 +87,9 @@ class Preview(Observer):
         table.add_column(justify="right", style="dim")
         table.add_column(no_wrap=True, overflow="ellipsis", max_width=max(20, self._console.width - 5))
         for number, record in enumerate(records[:_SHOWN], 1):
+            if not all(isinstance(record.get(name), str) for name in ("title", "url")):  # A data source's.
+                table.add_row(f"{number}.", Text(clean_text(" · ".join(f"{n} {v}" for n, v in record.items()))))
+                continue
             table.add_row(f"{number}.", Text(record["title"], style="bold"))
             table.add_row("", Text(record["url"], style="cyan"))
             facts = [
@@ -100,4 +103,4 @@ class Preview(Observer):
 
 
 def _links(records: Sequence[Record]) -> list[str]:
-    return [record["url"] for record in records]
+    return [str(record.get("url", record)) for record in records]

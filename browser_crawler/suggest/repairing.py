@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from difflib import unified_diff
+from itertools import islice
 from pathlib import Path
 
 from browser_crawler.config.workspace import Workspace
@@ -18,21 +19,27 @@ from browser_crawler.kinds import KINDS
 from browser_crawler.model.replies import MAX_BODY, PageFailure, Reply
 from browser_crawler.pipeline.links import web_link
 from browser_crawler.sources.catalog import parse_source
-from browser_crawler.sources.diagnosis import Unreadable, read_replies
+from browser_crawler.sources.diagnosis import Unreadable, read_replies, source_zone
 from browser_crawler.sources.document import Document
 from browser_crawler.sources.format import Route, Source
 from browser_crawler.sources.placeholders import time_values
+from browser_crawler.sources.records import Record
 from browser_crawler.sources.requests import first_address, missing_secrets
 from browser_crawler.store.database import run_in_db_thread
 from browser_crawler.store.items import recent_records
+from browser_crawler.store.records import all_records
 from browser_crawler.store.runs import last_healthy_crawl
 from browser_crawler.suggest.inference.html_table import html_table
 from browser_crawler.suggest.inference.known import KnownItems
 from browser_crawler.suggest.inference.parsed_page import ParsedPage
+from browser_crawler.suggest.inference.record_repair import repair_record_selectors
 from browser_crawler.suggest.inference.selector_repair import SelectorRepair, repair_selectors
 from browser_crawler.suggest.loading import load_by_request, load_first_call, load_in_tab
 from browser_crawler.suggest.saving import rewrite
 from browser_crawler.suggest.writing import repaired_text
+
+Known = KnownItems | list[Record]  # A data source's records have no titles or links to be known by.
+_MOST_RECORDS = 5000
 
 
 @dataclass
@@ -73,7 +80,7 @@ async def plan_repair(
         raise UsageError("Give either --fresh or --file, not both.")
     before = read_text(source.path)
     routes = dict(chosen_routes(source, only, tabs_first=False))
-    known = KnownItems(await run_in_db_thread(recent_records, source.name))
+    known = await run_in_db_thread(_known_of, source)
     findings = []
     async with Engine(workspace, KINDS, observer=observer) as engine:
         if file:
@@ -91,6 +98,12 @@ async def plan_repair(
     return RepairPlan(source, path, before, after, findings)
 
 
+def _known_of(source: Source) -> Known:
+    if source.kind == "data":
+        return [record.fields for record in islice(all_records(source.name), _MOST_RECORDS)]
+    return KnownItems(recent_records(source.name))
+
+
 def save_repair(repair: RepairPlan) -> None:
     if repair.path.exists():
         rewrite(repair.path, repair.before, repair.after)
@@ -99,20 +112,25 @@ def save_repair(repair: RepairPlan) -> None:
         write_atomic(repair.path, note + repair.after)
 
 
-def _examine(
-    engine: Engine, source: Source, number: int, reply: Reply, known: KnownItems, origin: str
-) -> RouteDiagnosis:
+def _examine(engine: Engine, source: Source, number: int, reply: Reply, known: Known, origin: str) -> RouteDiagnosis:
     route, document = source.routes[number - 1], Document(reply)
     failure = None
     try:
         read_replies([reply], route, source, engine.zone, logged_in=False)
     except Unreadable as unreadable:
         failure = unreadable
-    has_selectors = route.format in ("html", "json") and bool(route.items) and "url" in route.fields
+    has_selectors = route.format in ("html", "json") and (
+        source.kind == "data" or (bool(route.items) and "url" in route.fields)
+    )
     beyond_selectors = reply.status >= 400 or not has_selectors or bool(failure and failure.extracted.wrong_format)
     if failure and beyond_selectors:
         return RouteDiagnosis(number, origin, trouble=_explain(failure, source))
-    result = repair_selectors(document, route, source, known) if has_selectors else SelectorRepair()
+    if not has_selectors:
+        result = SelectorRepair()
+    elif isinstance(known, KnownItems):
+        result = repair_selectors(document, route, source, known)
+    else:
+        result = repair_record_selectors(document, route, source, known, source_zone(source, engine.zone))
     if failure and failure.outcome is not Outcome.BROKEN and result.recognised < 3:
         return RouteDiagnosis(number, origin, trouble=_explain(failure, source))
     if failure and not result.records:
@@ -137,7 +155,7 @@ def _explain(failure: PageFailure, source: Source) -> str:
 
 
 def _from_file(
-    engine: Engine, source: Source, routes: dict[int, Route], file: Path, known: KnownItems
+    engine: Engine, source: Source, routes: dict[int, Route], file: Path, known: Known
 ) -> list[RouteDiagnosis]:
     """Examines a saved page with the route that it fits best, and with any route that reads the same page."""
     body, findings = read_bytes(file, MAX_BODY), []
@@ -186,13 +204,15 @@ def _latest_evidence(workspace: Workspace, source: Source, routes: dict[int, Rou
     return dict(sorted((alike | found).items()))
 
 
-async def _from_the_site(engine: Engine, source: Source, number: int, known: KnownItems) -> RouteDiagnosis:
+async def _from_the_site(engine: Engine, source: Source, number: int, known: Known) -> RouteDiagnosis:
     route = source.routes[number - 1]
     # A step that waits for the rows has rotted with them, and is repaired with them.
     acting = route.model_copy(update={"steps": tuple(step for step in route.steps if step.wait_for != (route.items,))})
     engine.observer.progress(source.name, f"Loading route {number}")
 
     def has_list(page: Reply) -> bool:
+        if not isinstance(known, KnownItems):
+            return bool(repair_record_selectors(Document(page), route, source, known, engine.zone).records)
         return route.format != "html" or html_table(ParsedPage(Document(page)), known) is not None
 
     async with engine.open(source) as context:

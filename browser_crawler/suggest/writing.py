@@ -101,10 +101,14 @@ def repaired_text(text: str, repairs: Mapping[int, SelectorRepair]) -> str:
                 if step.get("wait_for") in (route["items"], [route["items"]]):
                     _put(step, "wait_for", repair.items)
             _put(route, "items", repair.items)
+        if repair.table:
+            _put(route, "table", repair.table)
         if repair.next:
             _put(route, "next", rules_as_toml(repair.next))
         for name, rules in repair.fields.items():
-            _put(route["fields"], name, rules_as_toml(rules))
+            written = rules_as_toml(rules)
+            is_bare = "table" in route and isinstance(written, str)  # There, a bare string would name a column.
+            _put(route.setdefault("fields", {}), name, {"select": written} if is_bare else written)
     return str(document.as_string())
 
 

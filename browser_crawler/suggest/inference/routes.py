@@ -26,7 +26,7 @@ def table_keys(table: ListTable) -> RouteKeys:
 
 def rules_as_toml(rules: Sequence[Rule]) -> Any:
     """Returns the rules in the shortest form that the format allows."""
-    tables = [rule.model_dump(exclude_defaults=True) for rule in rules]
+    tables = [rule.model_dump(mode="json", by_alias=True, exclude_defaults=True) for rule in rules]
     forms = [table["select"] if table.keys() == {"select"} else table for table in tables]
     return forms[0] if len(forms) == 1 else forms
 

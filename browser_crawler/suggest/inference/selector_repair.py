@@ -30,6 +30,7 @@ from browser_crawler.suggest.inference.texts import title_key
 @dataclass
 class SelectorRepair:
     items: str | None = None
+    table: str | None = None
     fields: Fields = field(default_factory=dict)
     next: tuple[Rule, ...] = ()
     records: list[Record] = field(default_factory=list)  # What the route reads once it is repaired.
@@ -39,11 +40,11 @@ class SelectorRepair:
 
     @property
     def changes(self) -> bool:
-        return bool(self.items or self.fields or self.next)
+        return bool(self.items or self.table or self.fields or self.next)
 
     def applied_to(self, route: Route) -> Route:
         changed = {"items": self.items or route.items, "fields": route.fields | self.fields}
-        return route.model_copy(update=changed | {"next": self.next or route.next})
+        return route.model_copy(update=changed | {"table": self.table or route.table, "next": self.next or route.next})
 
 
 def repair_selectors(document: Document, route: Route, source: Source, known: KnownItems) -> SelectorRepair:
