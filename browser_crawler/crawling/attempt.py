@@ -14,7 +14,7 @@ from browser_crawler.browser.session import PooledContext
 from browser_crawler.browser.tab import Tab, Wait
 from browser_crawler.clock import Clock
 from browser_crawler.crawling.mirrors import Mirrors
-from browser_crawler.crawling.parsers import Parser
+from browser_crawler.crawling.parsers import Parser, asks_for_login
 from browser_crawler.crawling.refresh import refresh_target
 from browser_crawler.crawling.steps.in_tab import TabSteps
 from browser_crawler.crawling.throttle import Throttle
@@ -79,7 +79,8 @@ class Attempt:
                         return  # No rows will come, and a route's steps must not type into that form.
                     if has_document and self.steps:
                         deadline.reschedule(None)  # Each step has its own, and reading starts afresh.
-                        await self._do_steps(self.steps, request)
+                        if not await self._do_steps(self.steps, request, parser):
+                            return
                         started = time.monotonic()
                         deadline.reschedule(asyncio.get_running_loop().time() + seconds)
                     # A page with no list is read just before the deadline, since it may show why.
@@ -106,8 +107,15 @@ class Attempt:
             self._keep([await tab.snapshot()], request)
         return bool(self.replies) and is_login_form(self.replies[-1], self.login_url)
 
-    async def _do_steps(self, steps: TabSteps, request: Request) -> None:
-        """Do the steps, and turn to the tab that they end in. If one fails, `replies` has the page of that moment."""
+    async def _do_steps(self, steps: TabSteps, request: Request, parser: Parser) -> bool:
+        """Do the steps, and turn to the tab that they end in.
+
+        If one fails, `replies` has the page of that moment. So it has for a login page, and False is returned.
+        """
+        if self.session.logged_in and await steps.faces_password_box():
+            self._keep([await asyncio.wait_for(steps.front.snapshot(), _SNAPSHOT_SECONDS)], request)
+            if asks_for_login(parser, self.replies[0]):  # Steps that are meant for a search would fill in that form.
+                return False
         try:
             await steps.run()
         except PageFailure:
@@ -120,6 +128,7 @@ class Attempt:
             raise
         finally:
             self.tab = steps.front
+        return True
 
     def _keep(self, replies: list[Reply], request: Request) -> None:
         now = self.clock()

@@ -75,6 +75,14 @@ def can_parse(parser: Parser, reply: Reply) -> bool:
     return True
 
 
+def asks_for_login(parser: Parser, reply: Reply) -> bool:
+    try:
+        parser.parse([reply])
+    except Unreadable as failure:
+        return failure.outcome is Outcome.LOGIN
+    return False
+
+
 def wait_for(spec: PageSpec, source: Source) -> Wait:
     """Return what tells a tab that the page is ready to be read."""
     signs = tuple(sign.css for _, group in spec.signs + source.signs for sign in group if sign.css)

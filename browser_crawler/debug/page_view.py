@@ -110,9 +110,11 @@ class PageView:
             await closing(self._viewer.page.close())
 
     def _summarise(self, replies: list[Reply]) -> PageSummary:
-        if not replies or isinstance(self.seen.failure, StepFailure):  # Its page may have rows, but not the list.
+        if not replies:
             return PageSummary(self.page_spec, ExtractResult(), self.seen.failure)
-        return summarise(replies, self.page_spec, self.source, self._zone, self._logged_in, self._usual)
+        summary = summarise(replies, self.page_spec, self.source, self._zone, self._logged_in, self._usual)
+        # After a failed step the page may have rows, but they are not the list.
+        return replace(summary, failure=self.seen.failure) if isinstance(self.seen.failure, StepFailure) else summary
 
     async def _answers(self) -> list[Reply]:
         if self.page_spec.xhr == self.seen.page_spec.xhr and not self.seen.failure:

@@ -8,6 +8,8 @@ from browser_crawler.sources.format import RequestSpec, Source
 from browser_crawler.sources.placeholders import fill_text, names_in, secrets_in
 from browser_crawler.sources.steps import Step
 
+_SECRET_BOX = re.compile("passw|pwd|(?<![a-z])pin(?![a-z])", re.IGNORECASE)
+
 
 def page_steps(source: Source) -> list[Step]:
     """Returns the steps of all routes and detail pages."""
@@ -37,9 +39,10 @@ def secrets_of_source(source: Source, env: Mapping[str, str], *, doubtful: bool 
                 values = dict.fromkeys(names_in(text), "") | variant.vars
                 pairs.append((name, fill_text(text, values, known_env, url=name == "url")))
     for step in all_steps(source):
-        if doubtful:  # Whatever is typed from the environment stays out of logs and evidence.
-            variables += [env[name] for name in secrets_in([step.value, step.totp, step.goto]) if name in env]
+        typed = [(name, env[name]) for name in secrets_in([step.value, step.totp, step.goto]) if name in env]
+        # Records keep only what is short or plainly public, such as a user's name, since hiding that would damage them.
+        variables += [value for _, value in typed] if doubtful else secrets_of(typed, doubtful=True)
         for text in step.value or ():  # The selector says what the box is for, as a parameter's name does.
-            name = "password" if re.search("passw|pwd", " ".join(step.selectors), re.IGNORECASE) else "query"
+            name = "password" if _SECRET_BOX.search(" ".join((*step.selectors, *secrets_in(text)))) else "query"
             pairs.append((name, fill_text(text, source.vars, dict.fromkeys(named, "") | dict(env))))
     return [*secrets_of_environment(env, doubtful=doubtful), *variables, *secrets_of(pairs)]

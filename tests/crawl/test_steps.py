@@ -1,6 +1,7 @@
 """Steps in a real Chromium. Their mistakes in a file are in tests/sources/test_steps.py."""
 
 import io
+import json
 from pathlib import Path
 
 import pytest
@@ -166,3 +167,19 @@ async def test_a_python_function_does_the_rest(crawler, site, workspace):
     script.write_text("async def steps(page):\n    await page.click('#none', timeout=50)\n")
     result = await crawler(route(site.url()))
     assert result.outcome == "broken" and "news.py, line 2" in result.message and result.evidence
+
+
+async def test_a_search_is_not_typed_into_a_login_form(crawler, site, workspace):
+    site["/"] = "<form method=post><input><input type=password><button>Go</button></form>"
+    cookie = {"name": "session", "value": "expired1", "domain": "127.0.0.1", "path": "/"}
+    workspace.login_file("news").parent.mkdir(exist_ok=True)
+    workspace.login_file("news").write_text(json.dumps({"cookies": [cookie], "origins": []}))
+    result = await crawler(route(site.url(), 'steps = [{ fill = "input", value = "ssd" }, { press = "Enter" }]'))
+    assert result.outcome == "login" and {hit.method for hit in site.hits} == {"GET"}
+
+
+async def test_a_typed_secret_is_not_stored(crawler, site, workspace):
+    (workspace.home / ".env").write_text("WORD=swordfish9\n")
+    site["/"] = listing([1], """<input oninput="document.links[0].search = `k=${value}`">""")
+    await crawler(route(site.url(), 'steps = [{ fill = "input", value = "${WORD}" }]'))
+    assert [item.url for item in stored()] == [site.url("/story/1")]

@@ -2,14 +2,17 @@
 
 import asyncio
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 
+from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Page
 
 from browser_crawler.browser.tab import Tab
 from browser_crawler.crawling.mirrors import Mirrors
 from browser_crawler.crawling.observer import Observer, StepEvent
 from browser_crawler.crawling.secrets import CrawlSecrets
+from browser_crawler.crawling.steps.finding import find
 from browser_crawler.crawling.steps.runner import StepRunner
 from browser_crawler.model.replies import Request
 from browser_crawler.sources.format import PageSpec, Route, Source
@@ -49,6 +52,14 @@ class TabSteps:
     @property
     def submitted(self) -> bool:
         return self._runner is not None and self._runner.submitted
+
+    async def faces_password_box(self) -> bool:
+        """Tell whether the page shows a password box for which the steps have no secret."""
+        if self.source.step_functions or any(step.has_secret for step in self.spec.steps):
+            return False
+        with suppress(PlaywrightError):
+            await self.front.page.wait_for_load_state("domcontentloaded", timeout=self.source.timeout * 1000)
+        return bool(await find(self.front.page, (), ["input[type=password]"], hidden_too=False))
 
     async def run(self) -> None:
         """Raises StepFailure."""
