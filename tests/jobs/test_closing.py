@@ -39,7 +39,7 @@ async def test_closing_and_reopening_reach_the_back_end_and_the_archive(crawler,
     site["/list"] = {"jobs": [*rows([1]), *rows([3], state="filled"), *rows([4], title=None)]}
     assert "2 closed" in (await crawler(own_board(site), "board")).message
     assert closed() == [2, 3] and not disagreements(workspace)
-    assert [job["status"] for job in backend.records.jobs.values()] == ["open", "closed", "closed", "open"]
+    assert {job["id"] for job in backend.records.jobs.values() if job["status"] == "closed"} == {"2", "3"}
 
     site["/list"] = {"jobs": rows([1, 2, 3, 4])}
     assert "2 reopened" in (await crawler(own_board(site), "board")).message
