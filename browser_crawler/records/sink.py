@@ -82,6 +82,9 @@ class RecordSink(Sink):
     async def store(self, page: Page, rows: Sequence[Row], result: Result) -> None:
         reading = await self._begin()
         self._last, self._found_last, self._found = page, len(rows), self._found + len(rows)
+        page.extracted.url = self._context.stored_secrets.link(
+            page.extracted.url
+        )  # It is stored, and pushed as a link.
         self._fullest = max(self._fullest, page.extracted.rows)
         self._held.append((page.extracted, [row.record["fields"] for row in rows]))
         if reading.can_settle_dates(page.extracted) or len(self._held) > _MOST_HELD:
@@ -132,7 +135,11 @@ class RecordSink(Sink):
             return {}
         if secrets_in(route.url):
             return {}
-        return {address_field(fields_of(route)): self._context.redact.link(fill_text(route.url, variables, url=True))}
+        return {
+            address_field(fields_of(route)): self._context.stored_secrets.link(
+                fill_text(route.url, variables, url=True)
+            )
+        }
 
     async def _save_held(self, result: Result) -> None:
         reading, held, self._held = await self._begin(), self._held, []

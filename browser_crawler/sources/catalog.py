@@ -86,6 +86,11 @@ def load_source(workspace: Workspace, name: str, files: dict[str, Path] | None =
     source = parse_source(read_text(files[name]), files[name], laid_over)
     if source.category:
         check_category(source.category, workspace.rules_file, f"{name}: category")
+    destinations = [each.lower() for each in workspace.settings.push]
+    for each in source.changes.to:
+        if each.lower() not in destinations:
+            hint = suggest(each, destinations) or f"Add a [push.{each}] table with its url to bc.toml."
+            raise UsageError(f"{source.path}: changes.to: there is no destination {each!r}. {hint}")
     return source
 
 

@@ -77,7 +77,7 @@ def records_by_key(source: str, keys: Collection[str]) -> dict[str, StoredRecord
 
 def put_records(records: Iterable[StoredRecord]) -> None:
     """Insert records, or replace those that have their keys."""
-    names = [name for name in StoredRecord._meta.sorted_field_names if name != "id"]  # type: ignore[attr-defined]
+    names = [name for name in StoredRecord._meta.sorted_field_names if name != "id"]
     for batch in chunked(({name: getattr(record, name) for name in names} for record in records), BATCH):
         StoredRecord.insert_many(batch).on_conflict(
             conflict_target=[StoredRecord.source, StoredRecord.key],

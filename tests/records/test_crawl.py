@@ -1,7 +1,11 @@
 """Crawls of data sources, with a real browser."""
 
+import pytest
+
+from browser_crawler.errors import UsageError
 from browser_crawler.records.export import exported_records
-from tests.crawling import stored
+from browser_crawler.store.records import all_changes
+from tests.crawling import stored, write_source
 from tests.records.shop import changes, prices, shelf, shop
 from tests.website import Answer
 
@@ -87,3 +91,17 @@ async def test_a_later_page_settles_the_order_of_dates(site, crawler):
     site["/1"], site["/2"] = shelf({"A": "03/04/2026"}), shelf({"B": "25/04/2026"})
     await crawler(shop(site.url("/{page}"), more="pages = 2").replace('"number"', '"date"'))
     assert prices() == {"A": "2026-04-03", "B": "2026-04-25"}
+
+
+async def test_a_secret_in_the_address_is_in_no_record_or_change(site, crawler, workspace):
+    (workspace.home / ".env").write_text("SHOP_TOKEN=s3cretS3cret9x")
+    for price in (1, 2):
+        site["/"] = shelf({"A": price})
+        await crawler(shop(site.url("/?token=${SHOP_TOKEN}")))
+    assert [change.link for change in all_changes("news")] == [site.url("/")]
+    assert "s3cret" not in (workspace.data / "records" / "news.html").read_text("utf-8")
+
+
+def test_an_unknown_destination_is_refused(workspace):
+    with pytest.raises(UsageError, match="there is no destination 'phone'"):
+        write_source(workspace, shop(top='[changes]\nto = "phone"'))

@@ -175,7 +175,7 @@ class _Repairer:
 
     def _on_whole_page(self, value: Any) -> list[str]:
         """Return selectors of the elements that show a value, or a number near it."""
-        page, costs = self._page, {}
+        page, costs = self._page, dict[str, float]()
         assert page
         for element in page.elements:
             text = page.text(element)
