@@ -24,7 +24,7 @@ def group_new_stories() -> None:
     while oldest := next(iter(waiting.clone()), None):
         start, end = oldest.first_seen, oldest.first_seen + _AT_ONCE
         new = _UNGROUPED & (Story.first_seen <= end)
-        ids = [key for (key,) in Story.select(Story.id).where(new).tuples()]
+        ids = [story.id for story in Story.select(Story.id).where(new)]
         near = Story.first_seen.between(start - SAME_EVENT_WITHIN, end + SAME_EVENT_WITHIN)
         events = dict(zip(ids, ids, strict=True)) | group_reports(_reports(new | (near & ~_UNGROUPED)))
         with writing():
@@ -59,7 +59,7 @@ def with_same_event(stories: Any) -> Any:
 
 
 def events_of(stories: Iterable[str]) -> dict[str, str]:
-    query = Story.select(Story.id, EVENT).tuples()
+    query: Any = Story.select(Story.id, EVENT).tuples()
     return {story: event for batch in chunked(stories, 400) for story, event in query.where(Story.id.in_(batch))}
 
 
@@ -67,6 +67,6 @@ def stories_of(events: Iterable[str]) -> dict[str, set[str]]:
     """Returns the ids of each event's stories, and its own."""
     found = {event: {event} for event in events}
     for batch in chunked(found, 400):
-        for story, event in Story.select(Story.id, Story.event).where(Story.event.in_(batch)).tuples():
-            found[event].add(story)
+        for story in Story.select(Story.id, Story.event).where(Story.event.in_(batch)):
+            found[story.event].add(story.id)
     return found

@@ -85,7 +85,7 @@ def count_first_seen(since: datetime) -> int:
 def titles_first_seen(since: datetime, until: datetime) -> list[tuple[str, datetime, str, str | None, str]]:
     """Returns the event, time, title, summary and link of each item first seen in that time."""
     item = StoredItem
-    query = item.select(EVENT, item.first_seen, item.title, item.summary, item.url)
+    query: Any = item.select(EVENT, item.first_seen, item.title, item.summary, item.url)
     query = query.join(Story, on=Story.id == item.story)
     return list(query.where(item.first_seen > since, item.first_seen <= until, ~item.old).tuples())
 
@@ -99,7 +99,7 @@ def entries_listed(since: datetime, until: datetime, at: datetime) -> list[Story
 
 def events_carried_before(day: date, events: Collection[str]) -> set[str]:
     """Returns those of the events that an edition before that day has."""
-    earlier = Story.select(EVENT).where(Story.edition < day.isoformat()).tuples()
+    earlier: Any = Story.select(EVENT).where(Story.edition < day.isoformat()).tuples()
     return {
         event
         for batch in chunked(events, 400)
@@ -131,7 +131,8 @@ def _entries(stories: Any, at: datetime) -> list[StoryItem]:
         .where(item.story.in_(stories), ~item.old)
     )
     # The bare cursor: peewee's conversion of every column would take longer than the query.
-    moment, extra = Story.first_seen.python_value, item.extra.python_value
+    moment: Any = Story.first_seen.python_value
+    extra = item.extra.python_value
     return [StoryItem(moment(row[0]), extra(row[1]) or {}, *row[2:]) for row in db.execute(query)]
 
 
