@@ -68,5 +68,5 @@ def stories_of(events: Iterable[str]) -> dict[str, set[str]]:
     found = {event: {event} for event in events}
     for batch in chunked(found, 400):
         for story in Story.select(Story.id, Story.event).where(Story.event.in_(batch)):
-            found[story.event].add(story.id)
+            found[story.event or story.id].add(story.id)
     return found
