@@ -60,7 +60,7 @@ def _drop_furniture(page: Element) -> None:
         ):
             # A page may hide all of itself until its scripts have run.
             if tag in ("template", "noscript") or next(element.iter("main"), None) is None:
-                element.drop_tree()
+                _remove(element)
                 continue
             element.attrib.clear()
         if len(element) and tag != "pre":
@@ -121,7 +121,7 @@ def _kept_by_trafilatura(page: Element) -> list[Element]:
     """Return the blocks that trafilatura keeps. Each is given a number in a copy, which then shows in the output."""
     from trafilatura import bare_extraction
 
-    marked, blocks, numbered = deepcopy(page), [], set()
+    marked, blocks, numbered = deepcopy(page), list[Element](), set()
     block_of = {page: page}
     for element, twin in zip(page.iterdescendants(), marked.iterdescendants(), strict=True):
         around = block_of[element.getparent()]
@@ -184,7 +184,7 @@ def _drop_rejected(holder: Element, kept: list[Element]) -> None:
         if element.tag in BLOCKS and element not in holds_text and element.find(".//h1") is None:
             is_menu = has_menus and element.tag == "div" and _is_mostly_links(element)
             if is_menu or _looks_like_furniture(element):
-                element.drop_tree()
+                _remove(element)
                 continue
         waiting += element
 
@@ -199,3 +199,9 @@ def _is_mostly_links(element: Element) -> bool:
 
 def _letters(element: Element) -> int:
     return len("".join(element.text_content().split()))
+
+
+def _remove(element: Element) -> None:
+    """Leave an empty element in its place. Joining the texts around many removed ones would take quadratic time."""
+    element.clear(keep_tail=True)
+    element.tag = "span"

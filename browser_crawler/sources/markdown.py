@@ -159,7 +159,7 @@ class _Writer:
     def _list(self, element: Element, depth: int) -> list[str]:
         if (element.text or "").strip() or any((child.tail or "").strip() for child in element):
             return self.blocks(element, depth)
-        number, items, indent = _number(element.get("start"), 1), [], ""
+        number, items, indent = _number(element.get("start"), 1), list[str](), ""
         for child in element:
             if is_unseen(child):
                 continue

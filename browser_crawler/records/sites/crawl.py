@@ -105,7 +105,7 @@ class _Crawl:
             failure.message = summary.cause(failure.message, self._links.url_of(self._failure.page))
             raise failure
         if not result.found and not self._route.allow_empty:
-            raise PageFailure(Outcome.BROKEN, summary.why_nothing(self._empty and self._empty.message))
+            raise PageFailure(Outcome.BROKEN, summary.why_nothing(self._empty.message if self._empty else None))
 
     def _begin(self) -> None:
         source, route, prints = self._source, self._route, Fingerprints(self._source)
