@@ -24,6 +24,7 @@ from browser_crawler.render.picture_memory import PictureMemory
 DEFAULT_VIEWPORT = 1024, 768
 MAX_SIDE = 40_000
 MAX_AREA = 51_200_000
+_DRAWN_PIXELS = 4_000_000
 _TRIES = 3
 
 
@@ -69,6 +70,8 @@ class TabScreen:
                 screenHeight=self._monitor[1],
                 deviceScaleFactor=1,
                 mobile=False,
+                # A huge viewport is laid out but not drawn, which would hold its pixels for as long as the tab lives.
+                dontSetVisibleSize=size[0] * size[1] > _DRAWN_PIXELS,
             )
 
     async def fit_content(self) -> None:
