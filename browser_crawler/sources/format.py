@@ -498,6 +498,8 @@ class Source(Table):
                 raise ValueError(f'routes[{number}]: only a job board has complete, total and cap. Add kind = "jobs"')
             if route.is_site and self.kind in ("news", "jobs"):
                 raise ValueError(f'routes[{number}]: `follow` and sitemaps need kind = "data"')
+            if self.var_lists and route.is_site != self.routes[0].is_site:
+                raise ValueError("vars: with several values, either all routes read a whole site, or none does")
             if fault := self._lack(route) or self._unknown_placeholder(route):
                 raise ValueError(f"routes[{number}].{fault}")
         if fault := unknown_name(self.login.steps, BUILT_IN | self.vars.keys()):

@@ -27,6 +27,7 @@ _FURNITURE = re.compile(
 _FURNITURE_ROLES = ("navigation", "banner", "contentinfo", "search", "dialog", "alertdialog")
 _WRAPPERS = ("div", "section", "article", "main", "body", "html", "td")
 _SHORT_TEXT = 200  # Letters.
+_MOST_CHILDREN = 2000  # Of one element. trafilatura's time grows with their square.
 _MAINS = "//main | //*[@role='main']"
 _BOXES = BLOCKS - {"p", "pre", "table", "tbody", "td", "th", "thead", "tr", *HEADINGS}
 _MARK = re.compile(r"⟦(\d+)⟧")
@@ -38,7 +39,7 @@ def main_text(page: Element, base: str) -> str:
     _drop_furniture(page)
     if (main := _plain_main(page)) is not None:
         return to_markdown(main, base)
-    kept = _kept_by_trafilatura(page)
+    kept = [] if max(map(len, page.iter())) > _MOST_CHILDREN else _kept_by_trafilatura(page)
     holder = _widened(_common_ancestor(kept) if kept else page, page)
     _drop_rejected(holder, kept)
     return to_markdown(holder, base)

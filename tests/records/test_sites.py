@@ -288,3 +288,18 @@ async def test_a_login_that_expires_on_the_way_is_renewed(site, crawler, start):
     login = f'[login]\nurl = "{site.url("/signin")}"\ncheck = ".me"\nsteps = {steps}'
     result = await crawler(docs(site.url(start), 'follow = "a"' if start == "/" else 'format = "sitemap"', login))
     assert (result.outcome, titles(), len(sessions)) == ("ok", ["A", "B", "Start"], 2), result.message
+
+
+async def test_each_value_of_a_variable_is_a_start_and_a_second_route_is_a_fallback(site, crawler):
+    source = docs(site.url("/{book}/map.xml"), 'format = "sitemap"', '[vars]\nbook = ["one", "two"]')
+    source += "[[routes]]" + docs(site.url("/{book}/")).partition("[[routes]]")[2]
+    site["/one/"], site["/two/"], site["/two/a"] = page("One", "/three/"), page("Two", "a"), page("A")
+    result = await crawler(source)
+    assert (result.outcome, result.route, titles()) == ("ok", 2, ["A", "One", "Two"])
+
+
+async def test_steps_run_on_the_first_page_only(site, crawler):
+    site["/"] = page("Search") + '<form action="/found"><button>Go</button></form>'
+    site["/found"], site["/a"] = page("Found", "a"), page("A")
+    result = await crawler(docs(site.url("/"), 'follow = "a"\nsteps = [{ click = "button" }]', via="page"))
+    assert (result.outcome, titles()) == ("ok", ["A", "Found"]), result.message
