@@ -120,6 +120,21 @@ class Crawler:
                 page = await stack.enter_async_context(self._engine_with_images().page(loaded))
             yield page
 
+    async def login(self, source: SourceRef) -> None:
+        """Log in once by a source's steps, as `bc login` does, even if automatic logins have been stopped.
+
+        Raises CrawlerError if that fails.
+        """
+        self._check_open()
+        with disk_errors():
+            loaded = source_of(self.workspace, source, needs_routes=False)
+            if not loaded.login.steps:
+                raise UsageError(f"{loaded.name} has no steps under [login]. Add them, or use `bc login`.")
+            engine = await self._engine()
+            from browser_crawler.login.saving import log_in_by_steps
+
+            await log_in_by_steps(engine, loaded, lambda _: None)
+
     async def shot(
         self,
         url: str | None,

@@ -142,6 +142,9 @@ async def test_a_refusal_that_only_a_later_page_shows_stops_logins_too(club, cra
     text = club.source(more='[routes.detail]\nvia = "request"\nfields = { summary = "p" }', check=None)
     results = [await crawler(text), await crawler(text)]
     assert [result.outcome for result in results] == ["login", "login"] and club.posts == 1
+    async with browser_crawler.Crawler(crawler.workspace.home) as asked:
+        await asked.login("news")
+    assert club.posts == 2
 
 
 def test_a_run_that_is_killed_after_submitting_is_not_repeated_until_bc_login(club, workspace):
@@ -210,3 +213,16 @@ async def test_a_stop_holds_for_the_same_credentials_at_the_same_site_only(datab
     await (await Account.of("a.example", ["alice", "one"])).set_stop("refused")
     others = [("a.example", ["one", "alice"]), ("a.example", ["bob", "one"]), ("b.example", ["alice", "one"])]
     assert [await (await Account.of(*other)).why_stopped() for other in others] == ["refused", None, None]
+
+
+async def test_a_whole_site_is_crawled_across_an_expiry(club, crawler):
+    def page(hit):
+        if hit.path == "/docs/3" and club.posts == 1:
+            club.sessions.clear()
+        return f"<h1>{hit.path}</h1>" + "".join(f'<a href="/docs/{n}">{n}</a>' for n in range(8))
+
+    for path in ("", *range(8)):
+        club.site[f"/docs/{path}"] = club.members(page)
+    top = club.source('kind = "data"\nconcurrency = 2').partition("[[routes]]")[0]
+    result = await crawler(top + route(club.site.url("/docs/"), "", "request", 'follow = "a"\nfields = { h = "h1" }'))
+    assert (result.outcome, result.found, club.posts) == ("ok", 9, 2), result.message

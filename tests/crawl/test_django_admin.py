@@ -31,7 +31,7 @@ steps = [
   { press = "Enter" },
 ]
 items = "#result_list tbody tr"
-next = ".paginator .this-page + a, .paginator li:has([aria-current]) + li a@href"
+next = ".paginator li:has([aria-current]) + li a, .this-page + a:not(.showall)@href"
 fields = { name = ".field-username" }
 """
 
@@ -58,7 +58,7 @@ async def test_log_in_filter_search_page_expire_and_crawl_again(admin, workspace
 
         async def crawl():
             result = await crawler.crawl("staff")
-            assert result.outcome == "ok", result.message
+            assert (result.outcome, result.message) == ("ok", "")
             assert sorted(item["name"] for item in result.items) == active_pilots
             return result.new, database.execute("SELECT count(*) FROM django_session").fetchone()[0]
 
