@@ -97,6 +97,8 @@ class Attempt:
         if any(len(reply.body) > MAX_BODY for reply in replies):
             raise NoReply(Outcome.BROKEN, _TOO_LARGE)
         self._keep(replies, request)
+        if self.steps:
+            await self.steps.conceal()
 
     async def _is_at_login(self, tab: Tab, request: Request) -> bool:
         """Tell whether the tab was sent to the login form. If so, `replies` has it."""

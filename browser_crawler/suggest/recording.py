@@ -47,6 +47,11 @@ class _Entry(BaseModel):
     is_mobile: bool = Field(False, alias="isMobile")
     events: list[_Event] = Field([], alias="assertedEvents")
 
+    @property
+    def is_in_main(self) -> bool:
+        """Whether it was done in the first tab. A pop-up, or another site's frame, is named by its address."""
+        return ":" not in self.target
+
 
 class _File(BaseModel):
     steps: list[_Entry] = Field(max_length=20 * MOST_STEPS)
@@ -107,7 +112,7 @@ class _Reader:
                 self._made.notes.append(f"Step {number} of the recording ({entry.type[:40]}) is left out: {why}.")
                 continue
             if keys:
-                if entry.frame and entry.target == "main" and keys.keys() - {"press", "goto", "close"}:
+                if entry.frame and entry.is_in_main and keys.keys() - {"press", "goto", "close"}:
                     keys["frame"] = entry.frame
                 step = RecordedStep(keys, number, web_link(entry.target) or self._address)
                 step.is_password = "fill" in keys and bool(_PASSWORD.search(str(entry.selectors)))
@@ -115,7 +120,7 @@ class _Reader:
             if steps and (entry.events or "goto" in (keys or {})):  # A key's release often carries the event.
                 address = web_link(entry.events[-1].url if entry.events else "") or web_link(entry.url) or ""
                 steps[-1].leads_to = address
-                self._address = address if address and entry.target == "main" else self._address
+                self._address = address if address and entry.is_in_main else self._address
         return self._made
 
     def _add(self, step: RecordedStep) -> None:

@@ -144,7 +144,7 @@ def _after_submit(steps: list[RecordedStep], typed: int) -> int:
     """Returns the place after the step that sends a form. A click on "remember me" may come before that."""
     if steps[typed].leads_to is not None:
         return typed + 1
-    clicks = []
+    clicks: list[int] = []
     for at, step in enumerate(steps[typed + 1 :], typed + 2):
         if step.action == "goto" or (step.action == "fill" and clicks):
             break

@@ -12,6 +12,7 @@ from browser_crawler.browser.tab import Tab
 from browser_crawler.crawling.mirrors import Mirrors
 from browser_crawler.crawling.observer import Observer, StepEvent
 from browser_crawler.crawling.secrets import CrawlSecrets
+from browser_crawler.crawling.steps.concealing import conceal_secrets
 from browser_crawler.crawling.steps.finding import find
 from browser_crawler.crawling.steps.runner import StepRunner
 from browser_crawler.model.replies import Request
@@ -91,6 +92,11 @@ class TabSteps:
             await self._turn_to(runner.windows.current, runner)
         if self.spec.xhr:
             await self._keep_last_calls(self.spec.xhr, runner)
+
+    async def conceal(self) -> None:
+        """Take typed secrets off the page once it has been read, since a picture of it may be kept."""
+        if self._runner and self._runner.typed_secret:
+            await conceal_secrets(self.front.page, self.secrets.redact)
 
     async def _turn_to(self, page: Page, runner: StepRunner) -> None:
         tab = self.front
