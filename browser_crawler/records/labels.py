@@ -15,7 +15,7 @@ _LONGEST = 100
 def label_of(key: str, record: Record, fields: Fields) -> str:
     """Return the text field whose name says that it names the record, or else the key."""
     texts = {name: value for name, value in record.items() if isinstance(value, str) and not _LINK.fullmatch(value)}
-    names = [name for name in texts if not fields.get(name) or fields[name][0].type == "text"]
+    names = [name for name in texts if not fields.get(name) or fields[name][0].type in ("text", None)]
     best = [*filter(_NAME.fullmatch, names), *filter(_NAME.search, names)]
     return truncate(texts[best[0]] if best else key, _LONGEST)
 

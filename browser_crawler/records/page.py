@@ -20,7 +20,7 @@ from browser_crawler.text import truncate
 from browser_crawler.views.templates import Templates
 
 MOST_RECORDS, MOST_CHANGES = 1000, 200
-_MOST_COLUMNS, _MOST_POINTS, _LONGEST_CELL = 40, 200, 160
+_MOST_COLUMNS, _MOST_POINTS, _LONGEST_CELL, _UNFOLDED = 40, 200, 100, 15
 
 
 def page_path(workspace: Workspace, name: str) -> Path:
@@ -49,7 +49,8 @@ def write_page(workspace: Workspace, name: str, now: datetime) -> Path:
         numbers=numbers,
         records=records,
         total=total,
-        changes=_by_crawl(changes[:MOST_CHANGES]),
+        changes=_by_crawl(changes[:_UNFOLDED]),
+        folded=_by_crawl(changes[_UNFOLDED:MOST_CHANGES]),
         has_more_changes=len(changes) > MOST_CHANGES,
         charts=_charts(name, records, numbers),
         chart_box=f"0 0 {WIDTH} {HEIGHT}",

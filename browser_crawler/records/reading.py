@@ -266,5 +266,5 @@ def _brief(record: Record) -> Record:
 
 
 def _is_part_of(keyless: Record, stored: Record) -> bool:
-    """Tell whether a row whose key could not be read may be a stored record: half of its values are the same."""
-    return 2 * Counter(stored.get(name) == value for name, value in keyless.items())[True] >= len(keyless)
+    """Tell whether a row whose key could not be read may be a stored record: most of its values are the same."""
+    return 2 * sum(stored.get(name) == value for name, value in keyless.items()) > len(keyless)
