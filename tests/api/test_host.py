@@ -45,7 +45,8 @@ print(json.dumps([light, [result.outcome for result in results], changed, own]))
 """
 
 INTERRUPTED = """
-import sys, browser_crawler
+import signal, sys, browser_crawler
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A test run in the background inherits it as ignored.
 try:
     browser_crawler.crawl("news", sys.argv[1])
 except KeyboardInterrupt:
