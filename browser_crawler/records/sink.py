@@ -19,6 +19,7 @@ from browser_crawler.sources.placeholders import fill_text, names_in, secrets_in
 from browser_crawler.sources.records import Record
 from browser_crawler.sources.typed import address_field, key_of
 from browser_crawler.store.database import run_in_db_thread
+from browser_crawler.store.records import records_by_key
 
 _MOST_HELD = 50  # Pages that wait for a later one to show the order of their dates.
 
@@ -66,7 +67,19 @@ class RecordSink(Sink):
         # A tab shows its rows again after a scroll, and a site may repeat its last page. Neither is a duplicate.
         is_shown_again = self._route.scroll or self._route.click or len(self._seen) == earlier
         self._repeats += [(key, differs) for key, differs in repeats if differs or not is_shown_again]
+        if clashing := {key for key, differs in repeats if differs and key[0] != "\0"}:
+            await self._prefer_stored(identified, clashing)
         return identified
+
+    async def _prefer_stored(self, rows: Sequence[Row], keys: set[str]) -> None:
+        """Of a page's rows with one key, keep the one that is stored, so that their order makes no change."""
+        stored = await run_in_db_thread(records_by_key, self._source.name, keys)
+        firsts: dict[str, Record] = {}
+        for row in rows:
+            key, fields = row.record["id"], row.record["fields"]
+            first = firsts.setdefault(key, row.record)
+            if key in stored and all(stored[key].fields.get(name) == value for name, value in fields.items()):
+                first["fields"] = fields
 
     async def add_details(self, rows: Sequence[Row]) -> None:
         async def add(record: Record) -> None:

@@ -105,3 +105,11 @@ async def test_a_secret_in_the_address_is_in_no_record_or_change(site, crawler, 
 def test_an_unknown_destination_is_refused(workspace):
     with pytest.raises(UsageError, match="there is no destination 'phone'"):
         write_source(workspace, shop(top='[changes]\nto = "phone"'))
+
+
+async def test_rows_with_one_key_are_reported_and_may_swap_places(site, crawler):
+    for rows in ([("A", 1), ("A", 2)], [("A", 2), ("A", 1)]):
+        site["/"] = shelf(rows)
+        result = await crawler(shop(site.url("/")))
+        assert "duplicate key (A)" in result.message
+    assert (result.found, prices(), changes()) == (1, {"A": 1}, [])
