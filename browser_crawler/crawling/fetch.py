@@ -216,7 +216,7 @@ class Fetcher:
     def _login_url(self, spec: FetchSpec) -> str | None:
         """Return the address of the form that the source fills in, unless that is the page which is asked for."""
         login = self.source.login
-        if not (login.steps and login.url and isinstance(spec.parser, RecordParser)):
+        if not (login.steps and login.url and spec.page_spec):
             return None
         url = first_address(self.source, RequestSpec.model_construct(url=login.url), {})
         return None if same_page(url, spec.request.url) else url

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from browser_crawler.backoff import DEFAULT_SERVER_WAIT, retry_time
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase
-from browser_crawler.model.replies import PageFailure, Reply, origin_of
+from browser_crawler.model.replies import NOT_FOLLOWED, PageFailure, Reply, origin_of
 from browser_crawler.sources.document import Document
 from browser_crawler.sources.extract import ExtractResult, extract, fields_of, spelled
 from browser_crawler.sources.format import PageSpec, Route, Sign, Signs, Source
@@ -151,7 +151,10 @@ def diagnose_page(reply: Reply, asked: str, signs: Signs, login_check: str | Non
 
 
 def is_login_form(reply: Reply, login_url: str) -> bool:
-    """Tells whether the reply is the form on the page that a source names under [login]."""
+    """Tells whether the reply is the form on the page that a source names under [login], or a redirect there."""
+    if NOT_FOLLOWED in reply.headers:
+        # A site also sends the visitors of a page that is gone to its front page.
+        return same_page(reply.url, login_url) and bool(urlsplit(login_url).path.strip("/"))
     return same_page(reply.url, login_url) and _has_login_form(Document(reply))
 
 

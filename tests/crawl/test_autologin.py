@@ -222,7 +222,10 @@ async def test_a_whole_site_is_crawled_across_an_expiry(club, crawler):
         return f"<h1>{hit.path}</h1>" + "".join(f'<a href="/docs/{n}">{n}</a>' for n in range(8))
 
     for path in ("", *range(8)):
-        club.site[f"/docs/{path}"] = club.members(page)
-    top = club.source('kind = "data"\nconcurrency = 2').partition("[[routes]]")[0]
+        club.site[f"/docs/{path}"] = lambda hit: page(hit) if sid(hit) in club.sessions else redirect("/door")
+    club.site["/door"] = club.site.pages["/signin"]
+    top = (
+        club.source('kind = "data"\nconcurrency = 2', check=None).replace("/signin", "/door").partition("[[routes]]")[0]
+    )
     result = await crawler(top + route(club.site.url("/docs/"), "", "request", 'follow = "a"\nfields = { h = "h1" }'))
     assert (result.outcome, result.found, club.posts) == ("ok", 9, 2), result.message
