@@ -1,6 +1,8 @@
 """The use cases of `bc jobs` that need no browser: checking what the user asks for, and delivering."""
 
+import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -8,12 +10,12 @@ from browser_crawler.clock import utc_now
 from browser_crawler.config.jobs import JobsSettings, SweepSettings, parse_since
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import UsageError, suggest
-from browser_crawler.pipeline.counts import parse_count
+from browser_crawler.model.salary import MinSalary
 from browser_crawler.pipeline.links import web_link
 from browser_crawler.sources.catalog import load_boards, source_files
 from browser_crawler.sources.format import Source
 from browser_crawler.store import job_progress
-from browser_crawler.store.jobs import JobQuery
+from browser_crawler.store.job_search import JobQuery, with_currency
 from browser_crawler.tomlfile import check
 
 if TYPE_CHECKING:
@@ -82,13 +84,19 @@ def job_query(
     min_salary: str | None,
     since: str | None,
     status: str,
+    *,
+    remote: bool | None = None,
+    exclude: Sequence[str] | None = None,
 ) -> JobQuery:
     """Check the user's filters, and turn them into a query of stored jobs. `status` is open, closed or all."""
-    least = None if min_salary is None else parse_count(min_salary)
-    if min_salary is not None and least is None:
-        raise UsageError(f"--min-salary should be a month's pay, such as 20000 or 20k, not {min_salary!r}.")
+    try:
+        least = None if min_salary is None else MinSalary.parse(min_salary)
+    except ValueError as error:
+        raise UsageError(f"--min-salary {error}, not {min_salary!r}.") from None
+    words = [word.strip() for text in exclude or () for word in re.split("[,;，；、]", text) if word.strip()]
     names, of_status = stored_boards(workspace, boards or ()), None if status == "all" else status
-    return JobQuery(names, keywords or (), cities or (), company, least, of_status, _parse_since(workspace, since))
+    query = JobQuery(names, keywords or (), cities or (), company, least, of_status, _parse_since(workspace, since))
+    return with_currency(replace(query, remote=remote, exclude=words))
 
 
 def _parse_since(workspace: Workspace, since: str | None) -> datetime | None:

@@ -1,11 +1,14 @@
 """`bc demo`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from browser_crawler.cli.common import AsJson, Headed, RouteNumber, open_in_browser, workspace_of
+from browser_crawler.cli.common import AsJson, Headed, RouteNumber, open_in_browser, say, workspace_of
 from browser_crawler.errors import UsageError
+
+if TYPE_CHECKING:
+    from browser_crawler.config.workspace import Workspace
 
 commands = typer.Typer()
 
@@ -32,5 +35,18 @@ def demo(
         sources = [demo_board(workspace)] if jobs else demo_sources(workspace, names or ())
         searches = SearchOptions() if jobs and not headed else None
         crawl_and_report(workspace, sources, headed=headed, route=route, searches=searches, as_json=as_json)
+    if jobs and (hint := demo_jobs_hint(workspace_of(context))):
+        say(hint)
     if show:
         open_in_browser(page_path(workspace) if jobs else workspace.site / "index.html")
+
+
+def demo_jobs_hint(own: "Workspace") -> str | None:
+    """Returns how to list the demo's jobs, or None if this workspace's demo has none."""
+    from browser_crawler.config.job_paths import page_path
+    from browser_crawler.config.workspace import Workspace
+    from browser_crawler.invocation import own_command
+
+    demo = Workspace(own.home / "demo")
+    command = f'{own_command()} --home "{demo.home}" jobs list'
+    return f"The demo keeps its jobs apart from yours. List them with: {command}" if page_path(demo).exists() else None

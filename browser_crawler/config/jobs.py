@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from browser_crawler.model.items import clean_text
+from browser_crawler.model.salary import MinSalary
 from browser_crawler.pipeline.terms import Terms
 from browser_crawler.tomlfile import AnyCase, Duration, OneOrMany, Table
 
@@ -41,6 +42,10 @@ def _since(value: Any) -> str:
     text = str(value).removesuffix(":00") if isinstance(value, datetime) else str(value)
     parse_since(text, datetime.now(UTC), UTC)
     return text
+
+
+def _min_salary(value: Any) -> MinSalary | None:
+    return value if value is None or isinstance(value, MinSalary) else MinSalary.parse(str(value))
 
 
 def _name(value: Any) -> Any:
@@ -138,7 +143,9 @@ class PushSettings(Table):
     to: Names = ()
     words: Terms = ()
     cities: SearchTerms = ()
-    min_salary: float | None = Field(default=None, ge=0)
+    exclude: Terms = ()
+    remote: bool | None = None
+    min_salary: Annotated[MinSalary | None, BeforeValidator(_min_salary)] = None
 
 
 class JobsSettings(Table):

@@ -8,12 +8,12 @@ from typing import Any, TextIO
 from browser_crawler.files import replacing
 from browser_crawler.model.job import FIELDS, LATER_FIELDS
 from browser_crawler.spreadsheet import write_csv
-from browser_crawler.store.jobs import JobQuery, find_jobs
+from browser_crawler.store.job_search import JobQuery, find_jobs
 
 # A new column goes last, so that spreadsheets which count on the others' positions keep working.
 COLUMNS = (
     *("source", *(name for name in FIELDS if name not in LATER_FIELDS)),
-    *("keywords", "first_seen", "last_seen", "closed", "file_name", *LATER_FIELDS),
+    *("keywords", "first_seen", "last_seen", "closed", "file_name", *LATER_FIELDS, "cities"),
 )
 _LONGEST_CELL = 32_000  # Excel spills a longer one into the next row.
 

@@ -19,7 +19,7 @@ from browser_crawler.model.results import Result
 from browser_crawler.redaction import Redactor
 from browser_crawler.sources.records import Record
 from browser_crawler.store.database import run_in_db_thread
-from browser_crawler.store.jobs import JobQuery, find_jobs
+from browser_crawler.store.job_search import JobQuery, find_jobs
 from browser_crawler.store.runs import amend_run
 from browser_crawler.store.scrubbing import relink_jobs
 

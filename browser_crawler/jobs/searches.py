@@ -13,6 +13,7 @@ from browser_crawler.i18n import Phrase
 from browser_crawler.jobs.answers import Condition, NoAnswer, addresses_of, conditions_of
 from browser_crawler.jobs.backend import Backend
 from browser_crawler.model.job import plain_city, plain_name
+from browser_crawler.model.places import cities_in
 from browser_crawler.model.replies import origin_of
 from browser_crawler.sources.companies import Company, company_of
 from browser_crawler.sources.format import SEARCH_VARS, Route, Source
@@ -159,8 +160,11 @@ def _fitted(search: Condition, source: Source, used: set[str]) -> Condition | No
 
 def _with_code(search: Condition, source: Source) -> Condition:
     """A city may be given by its name or by its code."""
+    # A board's own name for the place goes before other spellings of its city.
+    is_listed = search.city in source.city_codes
+    spellings = [name for city in cities_in(search.city)[:1] if not is_listed for name in (city.english, city.chinese)]
     for name, code in source.city_codes.items():
-        is_named = plain_name(plain_city(search.city)) == plain_name(plain_city(name))
+        is_named = plain_name(plain_city(name)) in map(plain_name, [plain_city(search.city), *spellings])
         if code == (search.city_code or search.city) or (is_named and not search.city_code):
             # The first name of a code is the board's own; later ones are other spellings.
             own = next(first for first, same in source.city_codes.items() if same == code)

@@ -9,6 +9,7 @@ from hashlib import sha256
 from typing import Any, Protocol
 
 from browser_crawler.model.pay_ranges import read_pay_ranges
+from browser_crawler.model.places import City, cities_in, without_province
 from browser_crawler.model.recruiters import without_people
 from browser_crawler.model.salary import monthly_range, parse_salary
 from browser_crawler.text import HAN
@@ -16,14 +17,17 @@ from browser_crawler.text import HAN
 OPEN, CLOSED = "open", "closed"
 SALARY_FIELDS = ("salary", "salary_min", "salary_max", "salary_period", "salary_months", "salary_currency")
 COMPANY_FIELDS = ("company_id", "company_url", "company_industry", "company_size", "company_stage")
-LATER_FIELDS = ("places", "remote", "department")  # Those that 0.1.0 did not have.
+LATER_FIELDS = ("places", "remote", "department", "location")  # Those that 0.1.0 did not have.
 FIELDS = (
     *("id", "title", "company", "city", "status", "url", *SALARY_FIELDS, "district", "address", "experience"),
     *("education", "employment", "tags", "published", "expires", *COMPANY_FIELDS, "masked", "description", "extra"),
     *LATER_FIELDS,
 )
 # When one of these changes in a list, the job is read again. Dates, counts and links change by themselves.
-_WATCHED = ("title", "company", "city", "district", "salary", "experience", "education", "employment", *LATER_FIELDS)
+_WATCHED = (
+    *("title", "company", "city", "district", "salary", "experience", "education", "employment"),
+    *("places", "remote", "department"),
+)
 _LONGEST, _LONGEST_DESCRIPTION = 2000, 50_000
 _MASKED = re.compile(
     r"某|[*＊]{2}|^(?:公司|企业)?(?:名称)?(?:保密|匿名)(?:公司|企业)?$|^知名.*(?:公司|企业)$"
@@ -33,6 +37,10 @@ _MASKED = re.compile(
 _REMOTE = re.compile(r"\bremote\b|telecommut|work from home|远程|居家办公|^(?:true|yes|1)$", re.IGNORECASE)
 _NOT_REMOTE = re.compile(
     r"hybrid|on[- _]?site|in[- ]office|(?:no[nt]?|partial(?:ly)?)[- ]remote|混合|[不非]\w{0,2}远程", re.IGNORECASE
+)
+# As in "Engineer (Remote)", but not "Remote Sensing Engineer" or "产品经理（远程医疗）".
+_TITLE_NOTE = re.compile(
+    r"[-–,|(（\[【] ?(?:fully |100% |[可全纯])?(remote|远程)(?:办公)? ?(?=$|[-–,|)）\]】])", re.IGNORECASE
 )
 _SAYS_CLOSED = re.compile(r"closed|expired|filled|inactive|.*(?:已关闭|已下线|已过期|已暂停|停止招聘).*", re.IGNORECASE)
 
@@ -98,7 +106,7 @@ class Job:
         """
         groups = (SALARY_FIELDS, ("company", "masked"))
         dropped = {name for group in groups if group[0] in self.fields for name in group}
-        dropped |= {"district"} if self.city not in (None, earlier.get("city")) else set()
+        dropped |= {"district", "location"} if self.city not in (None, earlier.get("city")) else set()
         dropped |= {"places"} if self.city and ("description" in self.fields or "district" in dropped) else set()
         merged = {name: value for name, value in earlier.items() if name not in dropped} | self.fields
         if earlier.get("remote") and not (self.city or "description" in self.fields):
@@ -127,13 +135,13 @@ def job_of(source: Board, record: Mapping[str, Any]) -> Job:
     values: dict[str, Any] = {
         name: text
         for name in FIELDS
-        if name not in SALARY_FIELDS[1:]
+        if name not in (*SALARY_FIELDS[1:], "location")
         and (text := _text(given.get(name), _LONGEST_DESCRIPTION if name == "description" else _LONGEST))
     }
     values["status"] = CLOSED if says_closed(values.get("status")) else OPEN
     if "city" in values and HAN.match(values["city"]):
-        city, *district = re.split(r" ?[-·] ?", values["city"], maxsplit=1)
-        values = dict(zip(["district"], district, strict=False)) | values | {"city": plain_city(city)}
+        split = _split_place(values["city"])
+        values = split | values | {"city": split["city"]}
     named = given["places"] if isinstance(given.get("places"), list) else [given.get("city"), given.get("places")]
     places = list(dict.fromkeys(plain_city(text) for place in named if (text := _text(place, _LONGEST))))
     values = dict(zip(["city"], places, strict=False)) | values
@@ -143,7 +151,8 @@ def job_of(source: Board, record: Mapping[str, Any]) -> Job:
     values["masked"] = given.get("masked") not in (None, 0, "0", "false") or bool(
         _MASKED.search(values.get("company", ""))
     )
-    values["extra"] = {name: value for name, value in given.items() if name not in FIELDS}
+    # `location` is ours to fill. A board's own field of that name is an extra.
+    values["extra"] = {name: value for name, value in given.items() if name not in FIELDS or name == "location"}
     in_chinese = HAN.search("".join(values.get(name, "") for name in ("city", "company", "salary")))
     currency, pay = source.currency or ("CNY" if in_chinese else None), given.get("salary")
     ranges = [each for each in (pay if isinstance(pay, list) else [pay]) if isinstance(each, Mapping)]
@@ -151,6 +160,15 @@ def job_of(source: Board, record: Mapping[str, Any]) -> Job:
     values["remote"] = _is_remote(given.get("remote"), places)
     known = (name for name in FIELDS if values.get(name) or (name == "remote" and values[name] is False))
     return Job(source.name, {name: values[name] for name in known})
+
+
+def _split_place(text: str) -> dict[str, str]:
+    """Splits `广东-深圳-南山区` into city and district, and keeps the whole text as `location`."""
+    parts = re.split(r" ?[-·] ?", text)
+    while len(parts) > 1 and not cities_in(parts[0]) and without_province(text) != text:
+        del parts[0]
+    city = plain_city(parts[0])
+    return {"city": city, "district": "-".join(parts[1:]), "location": "" if city == text else text}
 
 
 def says_closed(status: Any) -> bool:
@@ -176,9 +194,26 @@ def places_of(fields: Mapping[str, Any]) -> list[str]:
     return list(fields.get("places") or filter(None, [fields.get("city")]))
 
 
+def place_texts(fields: Mapping[str, Any]) -> list[str]:
+    """Returns a job's places in full, as the board gave them."""
+    joint = "-" if HAN.match(fields.get("city", "")) else ", "
+    whole = fields.get("location") or joint.join(filter(None, [fields.get("city"), fields.get("district")]))
+    return list(fields.get("places") or filter(None, [whole]))
+
+
+def cities_of(fields: Mapping[str, Any]) -> list[City]:
+    return list(dict.fromkeys(city for place in place_texts(fields) for city in cities_in(place)))
+
+
+def is_remote(fields: Mapping[str, Any]) -> bool:
+    """Goes by the field `remote`. A job that lacks it may say so in its places, or in a note in its title."""
+    notes = _TITLE_NOTE.findall(fields["title"])
+    return bool(fields.get("remote", _is_remote(None, [*place_texts(fields), *notes])))
+
+
 def facts_of(fields: Mapping[str, Any]) -> list[str]:
     """Returns the company, the places and the pay, as far as they are known, to show under a job's title."""
-    return list(filter(None, [fields.get("company"), ", ".join(places_of(fields)), fields.get("salary")]))
+    return list(filter(None, [fields.get("company"), "; ".join(place_texts(fields)), fields.get("salary")]))
 
 
 def plain_city(city: str) -> str:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 _LONGEST = 200
@@ -27,6 +28,9 @@ _CURRENCIES = {
     "INR": r"₹|\binr\b|lpa\b|lakh",
     "CNY": r"¥|cny|rmb|元",
 }
+_OTHER_CODES = (
+    "chf|sek|nok|dkk|pln|czk|huf|ron|uah|try|ils|aed|sar|zar|ngn|egp|brl|mxn|ars|cop|clp|nzd|krw|myr|thb|vnd|idr|php"
+)
 _MONEY = "|".join(_CURRENCIES.values())
 _UNITS = {  # In Chinese, in English, and the English adjective.
     "hour": ("小?[时時]", "hours?|hrs?|h", "hourly(?: pay)?"),
@@ -80,6 +84,14 @@ _EXTRA = (
 )
 _BOTH = re.compile(r"(?:base|salary) (?:\+|and|plus|including) \D*$")  # As in `Base + bonus: $120k`.
 _UNIT = r"^ ?元? ?(?:/ ?[\u4e00-\u9fff]{1,2}?)? ?[及或]?"  # What may stand between an amount and 以上 or 以下.
+_SIGN = rf"us\$|{_MONEY}|人民币|{'|'.join(_CURRENCIES).lower()}|{_OTHER_CODES}"
+_MIN_SALARY = re.compile(
+    "(?:" + "|".join(f"(?P<{period}_first>(?:{names[0]})薪 ?)" for period, names in _UNITS.items()) + ")?"
+    rf"(?P<before>{_SIGN})? ?(?P<amount>{_NUMBER}) ?(?P<size>{'|'.join(_SIZES)})?\+? ?(?P<after>{_SIGN})?"
+    r"(?: ?(?:/ ?|per |an? |每| )(?:"
+    + "|".join(f"(?P<{period}>{'|'.join(names)})" for period, names in _UNITS.items())
+    + rf"))?(?: (?P<last>{_SIGN}))?"
+)
 
 
 def parse_salary(text: str, usual_currency: str | None = None) -> dict[str, Any]:
@@ -125,6 +137,40 @@ def monthly_range(job: Mapping[str, Any]) -> tuple[float, float] | None:
     ends = [job[name] for name in ("salary_min", "salary_max") if name in job]
     factor = _PER_MONTH.get(job.get("salary_period", ""))
     return (ends[0] * factor, ends[-1] * factor) if ends and factor else None
+
+
+@dataclass(frozen=True)
+class MinSalary:
+    """The pay that a user asks for."""
+
+    amount: float
+    period: str = "month"
+    currency: str | None = None
+    is_guess: bool = False  # The user named no currency, so a job that names none is compared too.
+
+    @classmethod
+    def parse(cls, text: str) -> "MinSalary":
+        """Reads `20k`, `150k/year`, `$150k` or `CHF 9000 per month`. Raises ValueError for anything else."""
+        spelled = " ".join(unicodedata.normalize("NFKC", text[:_LONGEST]).lower().split())
+        found = _MIN_SALARY.fullmatch(spelled)
+        if not found or (found["before"] and found["after"]):
+            raise ValueError('should be an amount such as 20k, "150k/year" or "150k USD/year"')
+        amount = _number(found["amount"], size := _SIZES.get(found["size"])) * (size or 1)
+        sign = found["before"] or found["after"] or found["last"]
+        currency = (_currency(sign) or sign.upper()) if sign else "CNY" if found["size"] in ("万", "千") else None
+        named = (period for period in _UNITS if found[period] or found[f"{period}_first"])
+        usual = parse_salary(f"{amount:.0f}", currency).get("salary_period") if currency else None
+        return cls(amount, next(named, usual or "month"), currency)
+
+    @property
+    def monthly(self) -> float:
+        return self.amount * _PER_MONTH[self.period] - 0.001  # Less what dividing by twelve may round away.
+
+    def is_reached(self, job: Mapping[str, Any]) -> bool:
+        """Tells whether the top of a job's range reaches this pay. Pay in another currency never does."""
+        pay = monthly_range(job)
+        is_comparable = job.get("salary_currency", self.currency if self.is_guess else None) == self.currency
+        return bool(pay and is_comparable and pay[1] >= self.monthly)
 
 
 def _around(found: re.Match[str]) -> tuple[str, str]:

@@ -30,11 +30,13 @@ class Entry:
     link: str | None = None
     note: str | None = None  # A few words after the title.
     summary: str | None = None  # E-mail shows it whole.
+    also: tuple[str, ...] = ()  # Further links to the same thing.
 
     @property
     def details(self) -> list[str]:
         """Returns the lines that a chat shows after the title."""
-        return [line for line in (self.summary and truncate(self.summary, _SUMMARY_LINE), self.note) if line]
+        summary = self.summary and truncate(self.summary, _SUMMARY_LINE)
+        return [line for line in (summary, self.note, *self.also) if line]
 
 
 @dataclass(frozen=True)
@@ -50,8 +52,8 @@ class Message:
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Message":
-        entries = tuple(Entry(**entry) for entry in saved["entries"])
-        more = Entry(**saved["more"]) if saved["more"] else None
+        entries = tuple(Entry(**entry | {"also": tuple(entry.get("also", ()))}) for entry in saved["entries"])
+        more = Entry(**saved["more"] | {"also": ()}) if saved["more"] else None
         return cls(saved["title"], tuple(saved["paragraphs"]), entries, more, saved["picture"])
 
     @property
@@ -61,7 +63,8 @@ class Message:
     def reworded(self, text: Callable[[str], str], link: Callable[[str], str | None] = str) -> "Message":
         def entry(old: Entry) -> Entry:
             note, summary = old.note and text(old.note), old.summary and text(old.summary)
-            return Entry(old.key, text(old.title), old.link and link(old.link), note, summary)
+            also = tuple(filter(None, map(link, old.also)))
+            return Entry(old.key, text(old.title), old.link and link(old.link), note, summary, also)
 
         paragraphs, entries = tuple(map(text, self.paragraphs)), tuple(map(entry, self.entries))
         return Message(text(self.title), paragraphs, entries, self.more and entry(self.more), self.picture)

@@ -1,17 +1,13 @@
-"""Storing, closing and listing jobs. A job and its records for the outbox are written in one transaction."""
+"""Storing and closing jobs. A job and its records for the outbox are written in one transaction."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection
 from datetime import datetime
-from functools import reduce
-from operator import or_
 from typing import Any
 
 from peewee import chunked, fn
 
-from browser_crawler.clock import iso
 from browser_crawler.model.items import Item
-from browser_crawler.model.job import CLOSED, OPEN, Job, file_name, name_key, places_of, plain_city
+from browser_crawler.model.job import CLOSED, OPEN, Job, file_name, name_key, places_of
 from browser_crawler.model.job_changes import changed_fields, is_worth_sending, links_to_employer
 from browser_crawler.model.salary import parse_salary
 from browser_crawler.pipeline.links import story_id
@@ -128,53 +124,10 @@ def close_job(source: str, channel_number: int, job: StoredJob | None, remote_id
         outbox.add(_report_name(record.file_name), source, channel_number, Kind.EXPIRY, {}, now, record.file_name)
 
 
-@dataclass(frozen=True)
-class JobQuery:
-    """A search for jobs. A job must fit every part that is given, and one member of each collection."""
-
-    sources: Collection[str] = ()
-    keywords: Collection[str] = ()
-    cities: Collection[str] = ()
-    company: str | None = None
-    min_salary: float | None = None
-    status: str | None = None
-    since: datetime | None = None  # First seen.
-    seen_since: datetime | None = None  # Last seen.
-
-
-def find_jobs(wanted: JobQuery) -> Iterator[dict[str, Any]]:
-    """Yields the matching jobs, newest first."""
-    query = _narrowed(wanted).order_by(StoredJob.id.desc()).limit(_BATCH)
-    batch = list(query)
-    while batch:
-        yield from map(_as_json, batch)
-        batch = list(query.where(StoredJob.id < batch[-1].id))
-
-
 def job_counts() -> dict[tuple[str, str], int]:
     group = StoredJob.source, StoredJob.status
     query: Any = StoredJob.select(*group, fn.COUNT(StoredJob.id)).group_by(*group)
     return {(source, status): count for source, status, count in query.tuples()}
-
-
-def _narrowed(wanted: JobQuery) -> Any:
-    texts = StoredJob.title, StoredJob.description, StoredJob.keywords.cast("TEXT")
-    choices: list[Sequence[Any]] = [
-        [StoredJob.source == name for name in wanted.sources],
-        [column.contains(word) for word in wanted.keywords for column in texts],
-        [StoredJob.city.contains(plain_city(city)) for city in wanted.cities],
-        [StoredJob.company_name.contains(wanted.company)] if wanted.company else [],
-        [StoredJob.monthly_top >= wanted.min_salary] if wanted.min_salary is not None else [],
-        [StoredJob.status == wanted.status] if wanted.status else [],
-        [StoredJob.first_seen >= wanted.since] if wanted.since else [],
-        [StoredJob.last_seen >= wanted.seen_since] if wanted.seen_since else [],
-    ]
-    return reduce(lambda query, any_of: query.where(reduce(or_, any_of)), filter(None, choices), StoredJob.select())
-
-
-def _as_json(row: Any) -> dict[str, Any]:
-    times = {name: iso(moment) for name in ("first_seen", "last_seen", "closed") if (moment := getattr(row, name))}
-    return {"source": row.source, **row.fields, "keywords": row.keywords, **times, "file_name": row.file_name}
 
 
 def _save_company(job: Job) -> Company | None:

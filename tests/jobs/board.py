@@ -10,6 +10,7 @@ from browser_crawler.model.job import job_of
 from browser_crawler.sources.catalog import load_source
 from browser_crawler.store import jobs
 from browser_crawler.store.job_models import JobRecord
+from browser_crawler.store.job_search import JobQuery, find_jobs
 from examples.jobs_backend import Records, Server
 from tests.crawling import write_source
 
@@ -109,7 +110,7 @@ def configure(workspace, backend_url=None, backend="", jobs=""):
 
 
 def stored_jobs():
-    return {each["id"]: each for each in jobs.find_jobs(jobs.JobQuery())}
+    return {each["id"]: each for each in find_jobs(JobQuery())}
 
 
 def states(kind="job"):

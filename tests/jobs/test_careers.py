@@ -11,7 +11,7 @@ from browser_crawler.model.job import job_of
 from browser_crawler.sources.catalog import BUILTIN, enabled_names, load_source
 from browser_crawler.sources.companies import company_of
 from browser_crawler.sources.saved import read_saved
-from browser_crawler.store.jobs import JobQuery, find_jobs
+from browser_crawler.store.job_search import JobQuery, find_jobs
 from tests.crawling import write_source
 from tests.jobs.careers import (
     BOARDS,

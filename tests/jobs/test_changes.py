@@ -7,10 +7,12 @@ from browser_crawler.clock import utc_now
 from browser_crawler.jobs import tasks as chore
 from browser_crawler.jobs.sync import deliver_and_export
 from browser_crawler.model.job import job_of
+from browser_crawler.model.salary import MinSalary
 from browser_crawler.pipeline.links import canonical
 from browser_crawler.sources.catalog import load_source
 from browser_crawler.store.job_models import JobRecord, StoredJob
-from browser_crawler.store.jobs import JobQuery, find_jobs, save_job
+from browser_crawler.store.job_search import JobQuery, find_jobs
+from browser_crawler.store.jobs import save_job
 from tests.crawling import write_source
 from tests.jobs.board import configure, disagreements, job, job_page, states, stored_jobs
 from tests.jobs.test_boards import posting
@@ -47,11 +49,11 @@ async def test_what_the_list_shows_now_is_sent_now_and_once(crawler, workspace, 
     assert news == [("1", "Engi", 40000), ("2", "Engi", 40000), ("3", "Engi", 40000), ("4", "Lead", 30000)]
     assert [each.new for each in results] == [0, 0] and "4 changed" in results[0].message
     assert [number for number in board.fetched() if number != "3"] == ["1", "2", "4"]
-    assert len(list(find_jobs(JobQuery(min_salary=35000)))) == 3 and not disagreements(workspace)
+    assert len(list(find_jobs(JobQuery(min_salary=MinSalary(35000))))) == 3 and not disagreements(workspace)
 
     board.site["/job/3"], crawler.ahead = job_page(job(3)) + "<p class=pay>15-30k", timedelta(days=8)
     await crawler(source, "board")
-    assert len(list(find_jobs(JobQuery(min_salary=35000)))) == 3
+    assert len(list(find_jobs(JobQuery(min_salary=MinSalary(35000))))) == 3
 
 
 async def test_our_own_delivery_does_not_hide_a_changed_page(crawler, workspace, board, backend):

@@ -7,7 +7,7 @@ from browser_crawler.config.jobs import SweepSettings
 from browser_crawler.jobs.kind import JobsKind
 from browser_crawler.jobs.searches import SearchOptions
 from browser_crawler.jobs.sweep import sweep_board
-from browser_crawler.store.jobs import JobQuery, find_jobs
+from browser_crawler.store.job_search import JobQuery, find_jobs
 from tests.jobs.board import configure, disagreements
 from tests.jobs.careers import WORKDAY, Systems
 from tests.website import Answer

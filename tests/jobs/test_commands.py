@@ -6,7 +6,7 @@ from browser_crawler.clock import utc_now
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.jobs.report import write_page
 from browser_crawler.sources.document import parse_html
-from browser_crawler.store.jobs import JobQuery, find_jobs
+from browser_crawler.store.job_search import JobQuery, find_jobs
 from tests.command import bc, json_lines
 from tests.crawling import write_source
 from tests.jobs.board import configure, job
@@ -17,6 +17,10 @@ def test_the_demo_crawls_its_sample_board_in_tabs(workspace):
     done = bc(workspace, "demo", "--jobs", "--json")
     [result] = json_lines(done)
     assert (done.returncode, result["outcome"], result["found"], result["new"]) == (0, "ok", 60, 58)
+    hint = f'--home "{workspace.home / "demo"}" jobs list'
+    assert hint in done.stderr and hint in bc(workspace, "jobs", "list").stderr
+    listed = bc(Workspace(workspace.home / "demo"), "jobs", "list", "-c", "上海", "--min-salary", "20k", "--json")
+    assert {city for each in json_lines(listed) for city in each["cities"]} == {"上海"}
     assert "jobs and companies are samples" in (workspace.home / "demo/data/jobs.html").read_text("utf-8")
 
 

@@ -19,7 +19,11 @@ Sources = Annotated[list[str] | None, typer.Option("--source", metavar="BOARD", 
 Keywords = Annotated[list[str] | None, typer.Option("--keyword", "-k", metavar="WORDS", help="Repeatable.")]
 Cities = Annotated[list[str] | None, typer.Option("--city", "-c", metavar="NAME", help="Repeatable.")]
 Company = Annotated[str | None, typer.Option(metavar="TEXT", help="Part of the company's name.")]
-MinSalary = Annotated[str | None, typer.Option(metavar="20k", help="What a month's pay must reach.")]
+MinSalary = Annotated[
+    str | None, typer.Option(metavar="PAY", help='What the pay must reach: 20k (a month), "150k USD/year".')
+]
+Remote = Annotated[bool | None, typer.Option("--remote/--no-remote", help="Only remote jobs, or none of them.")]
+Exclude = Annotated[list[str] | None, typer.Option(metavar="WORD", help="Leave out jobs with this word; repeatable.")]
 Seen = Annotated[str | None, typer.Option("--since", metavar="WHEN", help=f"First seen since {WHEN_HELP}")]
 OfStatus = Annotated[JobStatusChoice, typer.Option(case_sensitive=False)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
