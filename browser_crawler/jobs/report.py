@@ -60,7 +60,7 @@ def write_page(workspace: Workspace, now: datetime) -> Path:
     names = _city_names(openings, chinese=words.chinese)
     pays: dict[str, dict[str, dict[str, list[float]]]] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
     for job in filter(itemgetter("monthly"), openings):
-        places = [names[city] for city in job["cities"]] or [words("remote" if job["remote"] else "no_city")]
+        places = [names[city] for city in job["cities"]] or [words("jobs.remote" if job["remote"] else "jobs.no_city")]
         groups = [("city", place) for place in places]
         for by, name in groups + [("keyword", keyword) for keyword in job["keywords"]]:
             pays[job["currency"]][by][name].append(sum(job["monthly"]) / 2)

@@ -50,8 +50,8 @@ def links_like(source: str, titles: Collection[str]) -> list[Item]:
 
 
 def may_be_ours(job: Job) -> bool:
-    """Tells whether a back end that knows this company, title and city may have them from this job or a like one."""
-    same = StoredJob.likeness == job.likeness, StoredJob.source == job.source, StoredJob.file_name != job.file_name
+    """Tells whether a back end that knows this company, title and city may have them from us, from any board."""
+    same = StoredJob.likeness == job.likeness, StoredJob.file_name != job.file_name
     return bool(outbox.find(job.file_name) or StoredJob.select().where(*same).exists())
 
 

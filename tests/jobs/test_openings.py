@@ -4,14 +4,15 @@ from types import SimpleNamespace
 
 import pytest
 
+from browser_crawler.api.jobs import deliver
 from browser_crawler.clock import utc_now
 from browser_crawler.jobs.pushes import push_new_jobs
-from browser_crawler.model.job import job_of
+from browser_crawler.model.job import Job, job_of
 from browser_crawler.model.salary import MinSalary
 from browser_crawler.store.deliveries import claim_keys
 from browser_crawler.store.job_models import StoredJob
 from browser_crawler.store.job_search import JobQuery, find_jobs, find_openings
-from browser_crawler.store.jobs import close_job, save_job
+from browser_crawler.store.jobs import close_job, may_be_ours, save_job
 from tests.command import bc, json_lines
 from tests.jobs.board import configure, states
 
@@ -136,3 +137,15 @@ def test_pay_is_never_compared_across_currencies(workspace, pushed):
         assert "".join(sorted(job["id"][1] for job in found)) == numbers, text
     assert '"150,000 USD/year"' in bc(workspace, "jobs", "list", "--min-salary", "150k/year").stderr
     assert (pushed(0, "min_salary = 20000"), pushed(1, 'min_salary = "$150k/year"')) == (["a0"], ["a2", "a4"])
+
+
+async def test_a_back_end_that_knows_the_first_boards_job_gets_the_seconds_too(workspace, backend):
+    workspace = configure(workspace, f"http://127.0.0.1:{backend.server_port}")
+    store("a1")
+    await deliver(workspace, utc_now())
+    second = job_of(SimpleNamespace(name="b", currency=None), next(find_jobs(JobQuery())) | {"id": "b1"})
+    stranger = Job("b", second.fields | {"title": "Cook"})
+    assert len(backend.records.jobs) == 1 and may_be_ours(second) and not may_be_ours(stranger)
+    store("b1")
+    await deliver(workspace, utc_now())
+    assert len(backend.records.jobs) == 2
