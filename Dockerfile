@@ -1,5 +1,5 @@
 # One image for every role: `run --queue`, `worker` and `serve`. The workspace is /workspace.
-FROM python:3.13-slim-bookworm AS build
+FROM python:3.13-slim-trixie AS build
 COPY --from=ghcr.io/astral-sh/uv:0.14.0 /uv /usr/local/bin/uv
 ENV UV_PROJECT_ENVIRONMENT=/opt/browser-crawler UV_COMPILE_BYTECODE=1 UV_PYTHON_DOWNLOADS=never
 WORKDIR /src
@@ -10,7 +10,7 @@ COPY templates templates
 COPY browser_crawler browser_crawler
 RUN uv sync --frozen --no-cache --no-default-groups --extra postgres --no-editable
 
-FROM python:3.13-slim-bookworm
+FROM python:3.13-slim-trixie
 # No versions: Debian keeps only the newest Chromium, and a browser should have its latest fixes.
 # hadolint ignore=DL3008
 RUN apt-get update \

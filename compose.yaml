@@ -47,6 +47,7 @@ services:
   scheduler:
     <<: *crawler
     command: [run, --queue]
+    security_opt: *sandboxed
 
   worker:
     <<: *crawler

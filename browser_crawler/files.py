@@ -2,11 +2,13 @@
 
 import os
 import secrets
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from time import sleep
 from typing import BinaryIO
 
 from w3lib.encoding import read_bom
@@ -14,6 +16,7 @@ from w3lib.encoding import read_bom
 from browser_crawler.errors import UsageError
 
 MEGABYTE = 1024 * 1024
+_RENAME_PAUSES = (0.01, 0.05, 0.1, 0.2, 0.4, 0.8, 1.5)
 
 
 def read_bytes(path: Path, limit: int = 16 * MEGABYTE) -> bytes:
@@ -48,9 +51,20 @@ def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             yield file
-        draft.replace(path)
+        rename_over(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def rename_over(source: Path, target: Path) -> None:
+    """Renames a file over another. On Windows it waits a little for a reader, such as a virus scanner."""
+    for pause in _RENAME_PAUSES if sys.platform == "win32" else ():
+        try:
+            source.replace(target)
+            return
+        except PermissionError:
+            sleep(pause)
+    source.replace(target)
 
 
 def write_atomic(path: Path, content: str | bytes, mode: int = 0o666) -> None:

@@ -5,6 +5,7 @@ import signal
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
+from browser_crawler import eventloop
 from browser_crawler.errors import CrawlerError
 
 T = TypeVar("T")
@@ -31,7 +32,6 @@ def run_until_stopped(work: Coroutine[Any, Any, T]) -> T:
                 received.append(number)
                 loop.call_soon_threadsafe(task.cancel)
 
-        loop.set_exception_handler(unless_driver_died)
         # Not the loop's own handlers, which Windows lacks.
         before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
         try:
@@ -44,10 +44,4 @@ def run_until_stopped(work: Coroutine[Any, Any, T]) -> T:
             for number, handler in before.items():
                 signal.signal(number, handler)
 
-    return asyncio.run(main())
-
-
-def unless_driver_died(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
-    """Reports an event loop error, unless it is Playwright's about a dead driver. The pool has dealt with that."""
-    if "Connection closed while reading from the driver" not in str(context.get("exception")):
-        loop.default_exception_handler(context)
+    return eventloop.run(main())

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import sys
 import threading
 from collections.abc import Coroutine
 from concurrent.futures import Future, wait
@@ -13,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from browser_crawler.api.crawler import Crawler, Home, disk_errors
 from browser_crawler.api.results import CrawlResult, Row
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.signals import unless_driver_died
+from browser_crawler.eventloop import new_loop
 from browser_crawler.sources.catalog import SourceRef, source_of
 from browser_crawler.store.database import run_in_db_thread
 
@@ -88,11 +87,7 @@ def _run_in_thread(work: Coroutine[Any, Any, T]) -> T:
 
     If the caller is interrupted, as by Ctrl-C, the work is cancelled and its clean-up is waited for.
     """
-    if sys.platform == "win32":  # Notebooks there choose a kind of loop that cannot start a browser.
-        loop = asyncio.ProactorEventLoop()
-    else:
-        loop = asyncio.new_event_loop()
-    loop.set_exception_handler(unless_driver_died)
+    loop = new_loop()
     task = loop.create_task(work)
     ended: Future[None] = Future()
 

@@ -27,13 +27,14 @@ def check(
 
     Without --url, only the proxies themselves are contacted.
     """
-    import asyncio
-
+    from browser_crawler import eventloop
     from browser_crawler.network.check import check_profiles
     from browser_crawler.store.proxies import DatabaseProxyStore
 
     workspace = opened(context)
-    checks, errors = asyncio.run(check_profiles(workspace.profiles, profiles, workspace.env, url, DatabaseProxyStore()))
+    checks, errors = eventloop.run(
+        check_profiles(workspace.profiles, profiles, workspace.env, url, DatabaseProxyStore())
+    )
     if as_json:
         for found in checks:
             print_json(asdict(found))

@@ -1,9 +1,9 @@
 """Gives the scheduler its tasks for job boards besides crawling. Slow imports are late, since every tick asks."""
 
-import asyncio
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
+from browser_crawler import eventloop
 from browser_crawler.config.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def run(workspace: Workspace, now: datetime) -> list[str]:
     from browser_crawler.store.locks import try_local_lock
 
     with try_local_lock(workspace.data, "jobs:chore") as held:  # The outbox and pushes have their own.
-        return asyncio.run(deliver_and_export(workspace, lambda: now)).failures if held else []
+        return eventloop.run(deliver_and_export(workspace, lambda: now)).failures if held else []
 
 
 def sweep_due(workspace: Workspace, board: str, now: datetime) -> bool:

@@ -1,9 +1,9 @@
 """The processes of `bc run` and `bc worker`. Whatever ends one is in the log, since nobody may be watching stderr."""
 
-import asyncio
 import logging
 from collections.abc import Callable, Sequence
 
+from browser_crawler import eventloop
 from browser_crawler.api.workspace import open_workspace
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import CrawlerError, UsageError
@@ -48,7 +48,7 @@ def run_worker(workspace: Workspace, queues: Sequence[str]) -> int:
     def run() -> int:
         from browser_crawler.scheduler.queue.worker import QueueWorker
 
-        asyncio.run(QueueWorker(workspace, list(dict.fromkeys(names))).run_until_signalled())
+        eventloop.run(QueueWorker(workspace, list(dict.fromkeys(names))).run_until_signalled())
         return 0
 
     return _logged(workspace, run, queue=True)

@@ -26,6 +26,11 @@ def script_failure(message: str) -> ScriptError:
     return ScriptError({"type": "LUA_ERROR", "message": f"Lua error: {message}"})
 
 
+def has_lua() -> bool:
+    """Tells whether lupa is installed. It is left out on a Python for which it has no wheel."""
+    return find_spec("lupa") is not None
+
+
 class Process:
     def __init__(self, child: asyncio.subprocess.Process, sandbox: bool) -> None:
         assert child.stdin
@@ -90,7 +95,7 @@ class ProcessPool:
             with suppress(OSError):  # The request that needs one reports it.
                 self._idle.insert(0, await self._start())
 
-        if not self._idle and (self._spare is None or self._spare.done()):
+        if has_lua() and not self._idle and (self._spare is None or self._spare.done()):
             self._spare = asyncio.create_task(add())
 
     @asynccontextmanager
