@@ -42,6 +42,7 @@ _NOT_REMOTE = re.compile(
 _TITLE_NOTE = re.compile(
     r"[-–,|(（\[【] ?(?:fully |100% |[可全纯])?(remote|远程)(?:办公)? ?(?=$|[-–,|)）\]】])", re.IGNORECASE
 )
+_BEFORE_DISTRICT = re.compile(" ?[-·] ?")
 _SAYS_CLOSED = re.compile(r"closed|expired|filled|inactive|.*(?:已关闭|已下线|已过期|已暂停|停止招聘).*", re.IGNORECASE)
 
 
@@ -164,11 +165,10 @@ def job_of(source: Board, record: Mapping[str, Any]) -> Job:
 
 def _split_place(text: str) -> dict[str, str]:
     """Splits `广东-深圳-南山区` into city and district, and keeps the whole text as `location`."""
-    parts = re.split(r" ?[-·] ?", text)
-    while len(parts) > 1 and not cities_in(parts[0]) and without_province(text) != text:
-        del parts[0]
-    city = plain_city(parts[0])
-    return {"city": city, "district": "-".join(parts[1:]), "location": "" if city == text else text}
+    city, *rest = _BEFORE_DISTRICT.split(text, maxsplit=1)
+    while rest and not cities_in(city) and without_province(text) != text:
+        city, *rest = _BEFORE_DISTRICT.split(rest[0], maxsplit=1)
+    return {"city": plain_city(city), "district": "".join(rest), "location": "" if plain_city(city) == text else text}
 
 
 def says_closed(status: Any) -> bool:
