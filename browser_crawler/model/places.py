@@ -82,7 +82,9 @@ _AROUND_NAME = re.compile(
 def cities_in(place: str) -> tuple[City, ...]:
     """Returns the cities that a text names. A country, a province or "Remote" is none."""
     places = _BETWEEN_PLACES.split(unicodedata.normalize("NFKC", place))
-    return tuple(dict.fromkeys(city for each in places for city in _cities_of_one(each)))
+    cities = dict.fromkeys(city for each in places for city in _cities_of_one(each))
+    # In 北京/朝阳区, the second name is a district.
+    return tuple(city for number, city in enumerate(cities) if not (number and city.key.endswith("区")))
 
 
 def areas_in(place: str) -> set[str]:
@@ -146,14 +148,21 @@ def _cities_of_one(place: str) -> list[City]:
 def _name_in(part: str, *, is_first: bool) -> str:
     """Returns the name in one part of a place, without a province before it or a district after it."""
     if not HAN.match(part):
-        # As in "Austin TX" and "Beijing China".
-        name, _, last = part.rpartition(" ")
-        is_followed = _key(part) not in _CITIES and _key(name) in _CITIES and _key(last) in {*_REGIONS, "city"}
-        return name if is_followed else part
+        return part if _key(part) in _CITIES else _city_among_words(part)
     if not is_first:  # 中山公园 after 上海 is no second city.
         return part.removesuffix("市")
     found = _CHINESE_CITY.match(_CHINESE_REGION.sub("", part, count=1))
-    return found[0] if found else ""
+    return found[0] if found and len(found[0]) > 1 else ""
+
+
+def _city_among_words(part: str) -> str:
+    """Returns the city of "Austin TX", "Guangdong-Shenzhen" or "Shanghai Pudong", and any other text as it is."""
+    words = re.split("[ -]", part)
+    words = words[1:] if len(words) > 1 and _REGIONS.get(_key(words[0])) == {"CN"} else words
+    if (city := _CITIES.get(_key(words[0]))) and city.country == "CN" and _key(words[-1]) not in ("road", "street"):
+        return words[0]
+    name = " ".join(words[:-1])
+    return name if _key(name) in _CITIES and _key(words[-1]) in {*_REGIONS, "city"} else part
 
 
 def _unknown(name: str, regions: list[str]) -> City:

@@ -15,6 +15,7 @@ SPELLINGS = {
     "深圳": "广东-深圳|广东省深圳市南山区|广东深圳|深圳南山区"
     "|Shenzhen, Guangdong, China|中国-广东-深圳|广东 深圳|Shenzhen, GD",
     "上海": "上海-中山公园|上海南京路|China, Shanghai|上海-浦东新区|Shanghai, Shanghai, China",
+    "广州": "Guangdong-Guangzhou|Guangzhou Tianhe|Guangzhou-Guangdong|广州/天河区",
     "西安": "Xi'an, Shaanxi|Xian|Xi’an|陕西西安",
     "长春": "吉林-长春|吉林省长春市",
     "吉林": "吉林市|吉林省吉林市",
@@ -35,7 +36,7 @@ SPELLINGS = {
     "Winston-Salem": "Winston-Salem, NC",
     "北京+上海": "北京/上海|北京、上海|北京，上海|Beijing; Shanghai|Beijing or Shanghai|北京 上海",
     "Boston+New York": "Boston, MA; New York, NY|Boston, New York",
-    "": "Remote|Remote (US)|US, AR, Remote|Remote - Canada|North America|2 Locations|广东省|全国|远程|Remote in Europe",
+    "": "Remote|Remote (US)|US, AR, Remote|Remote - Canada|North America|2 Locations|广东省|全国|远程|Remote job",
 }
 
 

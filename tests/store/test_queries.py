@@ -9,7 +9,7 @@ from browser_crawler.model.items import Item
 from browser_crawler.model.results import Result, Shape
 from browser_crawler.store import baselines, deliveries, items, job_progress, jobs, outbox, runs, stories, throttle
 from browser_crawler.store.items import save_items, search_items
-from browser_crawler.store.job_search import JobQuery, find_jobs
+from browser_crawler.store.job_search import JobQuery, find_jobs, find_openings
 from browser_crawler.store.outbox import Kind, State
 from tests.jobs.board import Board
 
@@ -67,6 +67,7 @@ def test_a_job_is_met_again_and_closed(workspace, site):
     first, second = jobs.open_jobs_after("board", 0)
     assert jobs.mark_seen(first, "RUST", NOW + HOUR).keywords == ["python", "RUST"]
     assert [job["file_name"] for job in find_jobs(JobQuery(keywords=["rust"]))] == [first.file_name]
+    assert [each.file_names for each in find_openings(JobQuery(keywords=["rust"]))] == [[first.file_name]]
     assert (jobs.may_be_ours(first), jobs.job_at("board", second.fields["url"])) == (True, second)
     jobs.close_job("board", 7, first, "99", NOW)
     assert jobs.job_counts() == {("board", "open"): 1, ("board", "closed"): 1}
