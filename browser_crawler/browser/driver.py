@@ -31,6 +31,8 @@ def _driver_environment() -> Iterator[None]:
     global _starting
     if not _starting:
         ours = {"NODE_OPTIONS": f"{os.getenv('NODE_OPTIONS', '')} {_PRELOAD}", "BC_DRIVER_MAX_BODY": str(MAX_BODY)}
+        # An office proxy or an antivirus program signs sites with a certificate that only the system knows.
+        ours["NODE_USE_SYSTEM_CA"] = os.getenv("NODE_USE_SYSTEM_CA") or "1"
         _replaced.update({name: os.getenv(name) for name in ours})
         os.environ.update(ours)
     _starting += 1

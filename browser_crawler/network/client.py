@@ -7,6 +7,7 @@ import asyncio
 import json
 import os
 import ssl
+import sys
 from collections.abc import AsyncIterator, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
@@ -18,6 +19,7 @@ from typing import Any
 
 import aiohttp
 import certifi
+import truststore
 from w3lib.encoding import html_to_unicode
 from yarl import URL
 
@@ -192,18 +194,20 @@ def request_blocking(method: str, url: str, **options: Any) -> HttpResponse:
     return run()
 
 
-def tls_context() -> ssl.SSLContext:
+def tls_context(platform: str = sys.platform) -> ssl.SSLContext:
     """Returns the TLS settings of every request. They trust the system's certificates and certifi's.
 
     As in other Python programs, REQUESTS_CA_BUNDLE or CURL_CA_BUNDLE takes the place of certifi's.
     """
     bundle = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE") or certifi.where()
-    return _context_trusting(bundle)
+    return _context_trusting(bundle, platform)
 
 
 @cache
-def _context_trusting(bundle: str) -> ssl.SSLContext:
-    context = ssl.create_default_context()
+def _context_trusting(bundle: str, platform: str) -> ssl.SSLContext:
+    # Elsewhere OpenSSL finds the system's certificates itself, and truststore would read them for each connection.
+    asks_system = platform in ("win32", "darwin")
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if asks_system else ssl.create_default_context()
     context.set_alpn_protocols(["http/1.1"])
     with suppress(OSError):  # A bundle that cannot be read adds no trust, and must not stop plain HTTP.
         context.load_verify_locations(**{"capath" if os.path.isdir(bundle) else "cafile": bundle})  # noqa: PTH112

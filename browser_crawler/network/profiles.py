@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -16,6 +16,7 @@ from browser_crawler.network.guard import authority, endpoint, normal_host
 from browser_crawler.network.inifile import read_ini
 from browser_crawler.network.pool_spec import ListSpec, PoolSpec, ServiceSpec, pool_secrets, read_pool
 from browser_crawler.network.proxy import NoProxy, Proxy, Upstream
+from browser_crawler.network.system_proxy import system_proxy
 from browser_crawler.network.variables import ProxyVariables
 from browser_crawler.tomlfile import AnyCase, Table, check
 
@@ -96,11 +97,11 @@ def profile_names(folder: Path) -> list[str]:
 def load_profile(folder: Path, name: str | None, env: Mapping[str, str]) -> Profile:
     """Loads a profile by its name. `none` is always direct.
 
-    With no name, it takes default.ini if there is one, else the proxy variables, else a direct connection.
+    With no name, it takes default.ini if there is one, else `ambient_profile`.
     """
     if name is None:
         # lexists: a default.ini that is a broken link must be an error, not a reason to go direct.
-        return _read(folder / "default.ini", env) if os.path.lexists(folder / "default.ini") else _from_variables(env)
+        return _read(folder / "default.ini", env) if os.path.lexists(folder / "default.ini") else ambient_profile(env)
     if name.strip().lower() == "none":
         return DIRECT
     if not re.fullmatch(r"\w[\w. +-]{0,100}", name):
@@ -113,12 +114,22 @@ def load_profile(folder: Path, name: str | None, env: Mapping[str, str]) -> Prof
     return _read(path, env)
 
 
-def _from_variables(env: Mapping[str, str]) -> Profile:
+def ambient_profile(env: Mapping[str, str]) -> Profile:
+    """Returns the profile of the proxy variables, else that of the system's proxy, else a direct connection."""
     variables = ProxyVariables(env)
-    if not variables.proxies:
+    if variables.proxies:
+        label = f"{' and '.join(map(str, variables.proxies))} (from the environment)"
+        return Profile("environment", label, variables, variables.proxies)
+    if variables.exempts_all:
         return DIRECT
-    label = f"{' and '.join(map(str, variables.proxies))} (from the environment)"
-    return Profile("environment", label, variables, variables.proxies)
+    system = system_proxy()
+    if not system.proxies:
+        return replace(DIRECT, label="direct (the system's PAC script is not used)") if system.has_script else DIRECT
+
+    def upstream(host: str, port: int, plain: bool) -> Proxy | None:
+        return None if variables.exempts(host, port) else system(host, port, plain)
+
+    return Profile("system", f"{' and '.join(map(str, system.proxies))} (the system's proxy)", upstream, system.proxies)
 
 
 def _read(path: Path, env: Mapping[str, str]) -> Profile:

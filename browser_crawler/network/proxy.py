@@ -25,6 +25,7 @@ class Proxy:
     port: int
     username: str | None = field(default=None, repr=False)
     password: str | None = field(default=None, repr=False)
+    is_system: bool = field(default=False, repr=False)  # It comes from the system's settings.
 
     def __post_init__(self) -> None:
         if self.scheme not in ("http", "socks5"):

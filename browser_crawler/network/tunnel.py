@@ -42,6 +42,9 @@ class ProxyClient:
         try:
             return await dial(self.proxy.host, self.proxy.port, None, self.resolve, self.seconds)
         except DialError as error:
+            if self.proxy.is_system:
+                message = Phrase("network.system_down", cause=error.failure.message)
+                raise DialError(DialFault.PROXY_DOWN, message, message) from None
             message = Phrase("network.proxy_down", proxy=str(self.proxy), cause=error.failure.message)
             raise DialError(DialFault.PROXY_DOWN, message, error.failure.message) from None
 

@@ -38,8 +38,15 @@ class ProxyVariables:
         self._exceptions = _exceptions(values.get("NO_PROXY", ""))
         self.proxies = tuple(dict.fromkeys(filter(None, (self._secure, self._plain))))
 
+    @property
+    def exempts_all(self) -> bool:
+        return _NoProxyEntry("*", None) in self._exceptions
+
+    def exempts(self, host: str, port: int) -> bool:
+        return any(exception.covers(host, port) for exception in self._exceptions)
+
     def __call__(self, host: str, port: int, plain: bool) -> Proxy | None:
-        if any(exception.covers(host, port) for exception in self._exceptions):
+        if self.exempts(host, port):
             return None
         return self._plain if plain else self._secure
 

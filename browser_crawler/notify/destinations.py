@@ -8,8 +8,7 @@ from browser_crawler.config.env import expand
 from browser_crawler.config.push import Destination
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import UsageError
-from browser_crawler.network.profiles import Profile, load_profile
-from browser_crawler.network.variables import ProxyVariables
+from browser_crawler.network.profiles import Profile, ambient_profile, load_profile
 from browser_crawler.notify.http import PushClient
 from browser_crawler.notify.messages import Message
 from browser_crawler.notify.recipient import Recipient
@@ -52,13 +51,12 @@ def open_recipients(workspace: Workspace, destination: Destination, redact: Reda
 
 
 def _profile(workspace: Workspace, name: str | None) -> Profile:
-    """Loads the named proxy profile, or else the proxy variables.
+    """Loads the named proxy profile, or else the proxy variables or the system's proxy.
 
     default.ini is not the default here: a proxy that was bought for crawling should not carry tokens unasked.
     """
     if name is None:
-        variables = ProxyVariables(workspace.env)
-        return Profile("environment", "environment", variables, variables.proxies)
+        return ambient_profile(workspace.env)
     profile = load_profile(workspace.profiles, name, workspace.env)
     if profile.pool:
         raise UsageError(f"the proxy profile {profile.name} is a pool. Name one with a [proxy] section.")

@@ -62,6 +62,11 @@ class PushClient:
         if fault is HttpFault.TOO_LARGE:
             return CrawlerError(f"the reply of {place} is too large to be the service's own. Check the url.")
         cause = "did not answer in time" if fault is HttpFault.TIMEOUT else "could not be reached"
+        if proxy and proxy.is_system:
+            return CrawlerError(
+                f"{place} {cause} through the system's proxy {proxy}. A program such as Clash may have stopped and "
+                "left its setting behind. Try `bc proxy check`."
+            )
         if proxy:
             return CrawlerError(f"{place} {cause} through the proxy {proxy}. Try `bc proxy check`.")
         return CrawlerError(f"{place} {cause}. Check the network; where the service is blocked, set `proxy`.")

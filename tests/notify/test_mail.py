@@ -1,4 +1,5 @@
 import asyncio
+import os
 import threading
 from email import message_from_bytes, policy
 
@@ -92,3 +93,12 @@ def test_a_wrong_password_is_named_as_the_cause_and_not_shown(workspace, smtp):
     queue(home, "team", "Jobs", [Entry("1", "One")])
     (failure,) = push(home)
     assert "535" in failure and "ng-one" not in failure and not smtp.mails
+
+
+@pytest.mark.parametrize("full_name", ["'小明的电脑.lan'", "'小明的电脑'", "'小明'.encode('gbk').decode()"])
+def test_a_chinese_computer_name_does_not_break_the_greeting(workspace, smtp, tmp_path, monkeypatch, full_name):
+    start_up = f"import socket\nsocket.gethostname = lambda: 'pc'\nsocket.getfqdn = lambda name='': {full_name}\n"
+    (tmp_path / "sitecustomize.py").write_text(start_up, encoding="utf-8")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    queue(home := smtp.home(workspace), "team", "Jobs", [Entry("1", "One")])
+    assert push(home) == [] and len(smtp.mails) == 1

@@ -8,9 +8,14 @@ from urllib.parse import parse_qs
 import pytest
 
 from browser_crawler.errors import CrawlerError, UsageError
+from browser_crawler.network.profiles import DIRECT
 from browser_crawler.notify import tasks as chore
 from browser_crawler.notify.delivery import send_test
+from browser_crawler.notify.http import PushClient
+from browser_crawler.notify.messages import Message
 from browser_crawler.notify.outbox import Entry, queue
+from browser_crawler.notify.recipient import Refused, SlowDown
+from browser_crawler.notify.services import webhooks
 from tests.digest.stock import NOW, item
 from tests.notify.services import SECRET, TOKEN, DingTalk, Feishu, Slack, Telegram, WeCom, configure, edition, push
 from tests.proxies import HttpProxy, SocksProxy, closed_port
@@ -229,3 +234,17 @@ def test_titles_are_escaped_where_apprise_would_let_markdown_through(workspace, 
     home = configure(workspace, f'[push.team]\nurl = "schan://SCT{TOKEN}"\nserver = "{site.origin}"\nproxy = "none"')
     queue(home, "team", "List", entries(["*Vec<T>*"]))
     assert push(home) == [] and r"\*Vec\<T\>\*" in parse_qs(site.hits[0].body.decode())["desp"][0]
+
+
+@pytest.mark.parametrize(
+    ("bot", "answer", "error"),
+    [
+        (webhooks.DingTalk, Answer({"errcode": 660026, "errmsg": "sending too many messages per minute"}), SlowDown),
+        (webhooks.Feishu, Answer({"code": 9499, "msg": "too many request"}, 400), SlowDown),
+        (webhooks.Feishu, Answer({"code": 9499, "msg": "Bad Request"}, 400), Refused),
+    ],
+)
+def test_a_rate_limit_is_told_from_a_refusal(site, bot, answer, error):
+    site["/hook"] = answer
+    with pytest.raises(error):
+        bot(PushClient(DIRECT, None), site.url("/hook")).send(Message("Title"), None)

@@ -7,12 +7,15 @@ standard output an answer, or a question about where a request should go.
 
 import json
 import logging
+import re
+import socket
 import sys
 from base64 import b64encode
 from contextlib import suppress
 from typing import Any
 
 import requests
+import truststore
 from apprise import Apprise, NotifyFormat
 from apprise.conversion import convert_between
 
@@ -120,5 +123,20 @@ class _Service:
         print(json.dumps(answer), file=self._output, flush=True)
 
 
+def _keep_greeting_ascii() -> None:
+    """Makes smtplib greet with an address if the computer's name is not one that SMTP allows, as a Chinese one is."""
+    full_name = socket.getfqdn
+
+    def allowed_name(name: str = "") -> str:
+        with suppress(UnicodeError):  # Windows gives such a name in its own code page.
+            if socket.gethostname().isascii() and re.fullmatch(r"[\w.-]+", found := full_name(name), re.ASCII):
+                return found
+        return "[127.0.0.1]"
+
+    socket.getfqdn = allowed_name
+
+
 if __name__ == "__main__":
+    truststore.inject_into_ssl()  # `requests` would trust only certifi's certificates, and not the system's.
+    _keep_greeting_ascii()
     _Service().serve()

@@ -33,10 +33,13 @@ class _ChatBot(Recipient):
         reply = self._client.post_json(url, payload)
         said = json_of(reply)
         code = next((said[key] for key in ("errcode", "code", "StatusCode") if isinstance(said.get(key), int)), None)
+        reason = said.get("errmsg") or said.get("msg")
         if code in self.too_fast:
             raise SlowDown(self.too_fast[code])
+        if "too many request" in str(reason).lower():  # Feishu's 9499, a code that it also gives to a bad request.
+            raise SlowDown(60)
         if code != 0 or not reply.ok:
-            raise refusal(reply, code, said.get("errmsg") or said.get("msg"), self.advice.get(code or 0))
+            raise refusal(reply, code, reason, self.advice.get(code or 0))
 
 
 class Feishu(_ChatBot):
@@ -74,7 +77,7 @@ class Feishu(_ChatBot):
 class DingTalk(_ChatBot):
     service = "DingTalk"
     pace = ((20, 61),)
-    too_fast: ClassVar = {130101: 600, 410100: 600}
+    too_fast: ClassVar = {130101: 600, 410100: 600, 660026: 600}
     advice: ClassVar = {310000: f"Check the robot's security settings. {_SIGNATURE} {_KEYWORD}"}
 
     def fits(self, message: Message) -> bool:
