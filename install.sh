@@ -138,6 +138,13 @@ install_packages() ( # OPTIONS that choose further dependency groups
     "$uv" pip install --quiet --python "$python" --reinstall --no-deps --no-build-isolation --editable .
     # Compiled now, since a scheduled run may be unable to, and would then do it at every start.
     "$python" -m compileall -q browser_crawler
+    if [ "$*" = "--group dev" ]; then
+        # The tests need two versions of Scrapy, and one environment can hold only one.
+        rm -rf "$venv/newest-scrapy"
+        "$uv" export --quiet --frozen --only-group newest-scrapy >"$kept/newest-scrapy.txt"
+        "$uv" pip install --quiet --python "$python" --target "$venv/newest-scrapy" --require-hashes \
+            -r "$kept/newest-scrapy.txt" || die "Scrapy could not be installed. Check the network, and run this again."
+    fi
 )
 
 # --- Chromium and fonts
