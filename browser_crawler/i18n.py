@@ -4,6 +4,7 @@ The key `AREA.NAME` is the entry NAME in `locales/LANGUAGE/AREA.toml`. An entry 
 on `{n}` is a pair: the form for one, and the form for any other number.
 """
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, tzinfo
@@ -11,9 +12,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
 
+from browser_crawler.invocation import own_command, respell
+
 LOCALES = Path(__file__).with_name("locales")
 _MOST_FAILURES_NAMED = 10  # Of hundreds of imported feeds, dozens may be dead.
 _LIST = "list"  # The key of what `joined` makes.
+_COMMAND = re.compile(r"(?<![A-Za-z./-])bc(?= [a-z{])")
 
 
 @cache
@@ -29,15 +33,17 @@ def _entry(language: str, key: str) -> Any:
     return _entries(language, area).get(name)
 
 
-def _render(language: str, key: str, values: dict[str, Any]) -> str:
+def _render(language: str, key: str, values: dict[str, Any], *, to_show: bool = True) -> str:
     def translated(value: Any) -> Any:
-        return _render(language, value.key, value.values) if isinstance(value, Phrase) else value
+        return _render(language, value.key, value.values, to_show=to_show) if isinstance(value, Phrase) else value
 
     if key == _LIST:
         return str(translated(values["by"]).join(map(translated, values["parts"])))
     if (entry := _entry(language, key)) is None:
         raise KeyError(key)
     form: str = entry if isinstance(entry, str) else entry[values.get("n") != 1]
+    if to_show and _COMMAND.search(form):  # In the entry alone, since a value may be crawled text.
+        form, values = _COMMAND.sub("{_command}", form), {**values, "_command": own_command()}
     return form.format_map({name: translated(value) for name, value in values.items()})
 
 
@@ -52,7 +58,7 @@ class Phrase(str):
     values: dict[str, Any]
 
     def __new__(cls, key: str, /, **values: Any) -> "Phrase":
-        phrase = super().__new__(cls, _render("en", key, values))
+        phrase = super().__new__(cls, _render("en", key, values, to_show=False))
         phrase.key, phrase.values = key, values
         return phrase
 
@@ -73,6 +79,16 @@ class Phrase(str):
             return value if value is None or isinstance(value, int | float) else change(str(value))
 
         return Phrase(self.key, **{name: changed(value) for name, value in self.values.items()})
+
+
+def suggested(arguments: str) -> Phrase:
+    """Makes a command for the user to run: `suggested("proxy check")`."""
+    return Phrase("invocation.command", arguments=arguments)
+
+
+def shown(message: str) -> str:
+    """Returns a message of ours for the terminal, with its commands spelled as this user types them."""
+    return _render("en", message.key, message.values) if isinstance(message, Phrase) else respell(message)
 
 
 def joined(parts: Iterable[str | None], by: str = "common.semicolon") -> str:

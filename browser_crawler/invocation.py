@@ -1,12 +1,15 @@
 """Spells our command as this user can type it. On many machines, a plain `bc` starts the calculator."""
 
 import os
+import re
 import shlex
 import shutil
 import sys
 from pathlib import Path
 
 _NAMES = ("bc", "browser-crawler")
+_SCRIPTS = {"install.sh": "./install.sh", "install.cmd": ".\\install.cmd"}
+_SUGGESTED = re.compile(r"(?:(?<=`)|(?<=Next: ))bc(?= [a-z])")
 
 
 def own_command(*, public: bool = False) -> str:
@@ -16,20 +19,30 @@ def own_command(*, public: bool = False) -> str:
     """
     program, *rest = _words()
     if public and Path(program).parent != Path():
-        program = "./install.sh" if Path(program).name == "install.sh" else Path(program).name
+        program = _SCRIPTS.get(Path(program).name, Path(program).name)
         program = "browser-crawler" if Path(program).stem in _NAMES else program
     if sys.platform == "win32":
         return " ".join([f'"{program}"' if " " in program else program, *rest])
     return shlex.join([program, *rest])
 
 
-def _words() -> list[str]:
-    if script := os.environ.get("BC_STARTED_AS"):  # Set by install.sh.
-        return [script if os.sep in script or shutil.which(script) else f"./{script}"]
+def respell(message: str) -> str:
+    """Spells the commands that a message of ours suggests. It is not for crawled text, nor for text to be stored."""
+    return _SUGGESTED.sub(lambda _: own_command(), message)
+
+
+def started_as() -> str | None:
+    """Returns the script or the command that the user started, or None if they started Python."""
+    if script := os.environ.get("BC_STARTED_AS"):  # Set by the install scripts, and for a scheduled run.
+        return script if shutil.which(script) else _SCRIPTS.get(script, script)
     started = sys.argv[0] if sys.argv else ""
-    if Path(started).stem in _NAMES:
-        return [_shortest(started)]
-    return [_shortest(sys.executable), "-m", "browser_crawler"]
+    return _shortest(started) if Path(started).stem in _NAMES else None
+
+
+def _words() -> list[str]:
+    if program := started_as():
+        return [program]
+    return [_shortest(sys.executable.replace("pythonw.exe", "python.exe")), "-m", "browser_crawler"]
 
 
 def _shortest(program: str) -> str:

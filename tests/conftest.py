@@ -44,6 +44,7 @@ def clean_environment(monkeypatch):
         ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("LANG", "C.UTF-8")
+    monkeypatch.setenv("BC_STARTED_AS", "bc")  # Messages then spell the command as the manual does.
 
 
 @pytest.fixture

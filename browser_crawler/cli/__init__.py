@@ -10,8 +10,11 @@ from typing import Annotated
 import typer
 
 from browser_crawler import __version__
+from browser_crawler.cli.output import add_output_to_json_commands
 from browser_crawler.cli.startup import configure_process
 from browser_crawler.errors import CrawlerError, explain_expected
+from browser_crawler.i18n import shown
+from browser_crawler.invocation import own_command
 
 # In the order of `bc --help`.
 _COMMAND_MODULES = (
@@ -55,8 +58,11 @@ def _options(
     context: typer.Context,
     home: Annotated[Path | None, typer.Option(metavar="DIR", help="The workspace; also $BC_HOME.")] = None,
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+    started_as: Annotated[str | None, typer.Option(hidden=True)] = None,  # A Windows task can't set a variable.
 ) -> None:
     context.obj = home
+    if started_as:
+        os.environ["BC_STARTED_AS"] = started_as
 
 
 def _home_first(arguments: list[str]) -> list[str]:
@@ -85,9 +91,10 @@ def _flush_output() -> None:
 def main() -> None:
     """Run the command, and turn an expected error into one message and an exit status."""
     configure_process()
+    app.info.help = shown(app.info.help or "")
     try:
         try:
-            app(_home_first(sys.argv[1:]), prog_name="bc")
+            app(_home_first(sys.argv[1:]), prog_name=own_command())
         finally:
             _flush_output()
     except BrokenPipeError:
@@ -95,7 +102,7 @@ def main() -> None:
     except Exception as error:
         if (message := explain_expected(error)) is None:
             raise
-        print(message, file=sys.stderr)
+        print(shown(message), file=sys.stderr)
         sys.exit(error.exit_status if isinstance(error, CrawlerError) else 1)
     finally:
         gc.freeze()  # Or Python goes over every object once more on its way out.
@@ -104,6 +111,7 @@ def main() -> None:
 def _register() -> None:
     for name in _COMMAND_MODULES:
         app.add_typer(import_module(f"{__name__}.{name}").commands)
+    add_output_to_json_commands(app)
 
 
 _register()

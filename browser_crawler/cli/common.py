@@ -4,7 +4,7 @@ import io
 import json
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 import typer
 
 from browser_crawler.errors import CrawlerError, UsageError
+from browser_crawler.i18n import shown
 
 if TYPE_CHECKING:
     from browser_crawler.config.workspace import Workspace
@@ -34,7 +35,21 @@ class ExportFormat(StrEnum):
 def workspace_of(context: typer.Context) -> "Workspace":
     from browser_crawler.config.workspace import Workspace
 
-    return Workspace.find(context.find_root().obj)
+    workspace = Workspace.find(context.find_root().obj)
+    if not context.meta.get("workspace found"):
+        context.meta["workspace found"] = True
+        with suppress(OSError):  # The current folder may be another user's, or gone.
+            _warn_of_unread_files(workspace.home)
+    return workspace
+
+
+def _warn_of_unread_files(home: Path) -> None:
+    if Path.cwd().resolve() != home and not Path("bc.toml").is_file():
+        here = {".env": Path(".env").is_file(), "sources/": any(Path("sources").glob("*.toml"))}
+        if unread := " and ".join(name for name, found in here.items() if found):
+            say(f"Not read: {unread} in this folder. The workspace is {home}. `bc init .` makes this folder one.")
+    if (misnamed := home / ".env.txt").is_file():  # As Notepad saves it.
+        say(f"Not read: {misnamed}. Rename it to .env.")
 
 
 def opened(context: typer.Context) -> "Workspace":
@@ -46,7 +61,7 @@ def opened(context: typer.Context) -> "Workspace":
 
 def say(message: str) -> None:
     """Print progress or an error to stderr, so that stdout holds only data."""
-    print(message, file=sys.stderr, flush=True)
+    print(shown(message), file=sys.stderr, flush=True)
 
 
 def data_output() -> None:
@@ -73,7 +88,7 @@ def output_to(path: Path | None) -> Iterator[TextIO]:
     elif path.is_dir():
         raise UsageError(f"--output: {path} is a folder. Name a file.")
     else:
-        with replacing(path) as file, io.TextIOWrapper(file, "utf-8", newline="") as out:
+        with replacing(path) as file, io.TextIOWrapper(file, "utf-8", "replace", newline="") as out:
             yield out
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from browser_crawler.cli.common import data_output, open_in_browser, opened, print_json
+from browser_crawler.cli.common import Output, open_in_browser, opened, output_to, write_json_lines
 from browser_crawler.clock import parse_duration
 from browser_crawler.errors import UsageError
 
@@ -18,6 +18,9 @@ class DigestFormat(StrEnum):
     HTML = "html"
     MARKDOWN = "markdown"
     JSON = "json"
+
+
+_BY_SUFFIX = {".md": DigestFormat.MARKDOWN, ".markdown": DigestFormat.MARKDOWN, ".json": DigestFormat.JSON}
 
 
 def _period(text: str) -> timedelta:
@@ -40,14 +43,17 @@ def digest(
         str | None, typer.Option(metavar="TIME", help="The biggest events and rising terms of a period, such as 7d.")
     ] = None,
     form: Annotated[
-        DigestFormat, typer.Option("--format", case_sensitive=False, help="html prints the page's path.")
-    ] = DigestFormat.HTML,
+        DigestFormat | None,
+        typer.Option("--format", case_sensitive=False, help="Default: by --output, or html, which prints a path."),
+    ] = None,
+    output: Output = None,
     show: Annotated[bool, typer.Option("--open", help="Open the page in your browser.")] = False,
 ) -> None:
     """Rebuild the digest or an edition, without crawling."""
     from browser_crawler.api.digest import read_digest, read_last, write_digest, write_last
     from browser_crawler.digest.formats import as_json, as_markdown
 
+    form = form or _BY_SUFFIX.get(output.suffix.lower() if output else "", DigestFormat.HTML)
     if show and form != DigestFormat.HTML:
         raise UsageError(f"--open shows the HTML page, and --format {form} prints text. Leave one of them out.")
     if date is not None and last is not None:
@@ -55,14 +61,19 @@ def digest(
     period = None if last is None else _period(last)
     workspace = opened(context)
     if form == DigestFormat.HTML:
-        print(page := write_last(workspace, period) if period else write_digest(workspace, date))
+        page = write_last(workspace, period) if period else write_digest(workspace, date)
+        if output:
+            with output_to(output) as out:
+                out.write(page.read_text(encoding="utf-8"))
+        else:
+            print(page)
         if show:
             open_in_browser(page)
         return
     contents = read_last(workspace, period) if period else read_digest(workspace, date)
     words = workspace.translator()
-    if form == DigestFormat.JSON:
-        print_json(as_json(contents, words))
-    else:
-        data_output()
-        print(as_markdown(contents, words))
+    with output_to(output) as out:
+        if form == DigestFormat.JSON:
+            write_json_lines(out, [as_json(contents, words)])
+        else:
+            print(as_markdown(contents, words), file=out)

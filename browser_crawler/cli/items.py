@@ -16,6 +16,7 @@ from browser_crawler.cli.common import (
     workspace_of,
     write_json_lines,
 )
+from browser_crawler.cli.output import with_output
 from browser_crawler.clock import utc_now
 from browser_crawler.errors import CrawlerError, UsageError
 
@@ -27,6 +28,7 @@ _FAULTS_SHOWN = 20
 
 
 @commands.command()
+@with_output
 def extract(
     context: typer.Context,
     source: str,

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from browser_crawler.crawling.observer import Observer
 from browser_crawler.errors import Outcome
+from browser_crawler.i18n import shown
 from browser_crawler.model.items import clean_text
 from browser_crawler.model.results import Result
 
@@ -64,6 +65,6 @@ def show_outcomes(console: Console, results: Sequence[Result]) -> None:
     console.print()
     for result in results:
         if result.message:
-            console.out(f"{result.source}: {clean_text(result.message)}")
+            console.out(f"{result.source}: {clean_text(shown(result.message))}")
         if result.evidence:
             console.out(f"  evidence: {result.evidence}")

@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 from browser_crawler.cli.common import data_output, say, workspace_of
+from browser_crawler.cli.output import with_output
+from browser_crawler.i18n import shown
 
 commands = typer.Typer()
 schedule = typer.Typer(help="Have the operating system run `bc run --once` for this workspace.", no_args_is_help=True)
@@ -32,6 +34,7 @@ def run(
 
 
 @schedule.command()
+@with_output
 def install(
     context: typer.Context,
     scheduler: Annotated[
@@ -68,9 +71,9 @@ def status(context: typer.Context) -> None:
     entries = find_entries(workspace.home)
     print(f"Workspace: {workspace.home}")
     for scheduler, state in entries.items():
-        print(f"Installed in {scheduler} as {entry_name(workspace.home)}: {state}")
+        print(f"Installed in {scheduler} as {entry_name(workspace.home)}: {shown(state)}")
     if not entries:
-        print("Not installed. `bc schedule install` adds it.")
+        print(shown("Not installed. `bc schedule install` adds it."))
     line = last_line(workspace)
     print(f"Log: {log_file(workspace)}\n  {line}" if line else "No run has been logged yet.")
 

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from browser_crawler.cli.common import data_output, print_json, say, workspace_of
+from browser_crawler.cli.common import Output, data_output, print_json, say, workspace_of
+from browser_crawler.cli.output import with_output
 from browser_crawler.errors import UsageError
+from browser_crawler.i18n import shown
 
 if TYPE_CHECKING:
     from browser_crawler.setup.listing import SourceRow
@@ -24,17 +26,21 @@ def sources(
     name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Print this source's file, to copy it.")] = None,
     as_json: AsJson = False,
     opml: Annotated[bool, typer.Option("--opml", help="Print your feeds as OPML, for a feed reader.")] = False,
-    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write the OPML here.")] = None,
+    output: Output = None,
 ) -> None:
     """List the sources, or print one's file."""
+    if not opml:
+        with_output(_print_sources)(context=context, name=name, as_json=as_json, output=output)
+    elif name or as_json:
+        raise UsageError("--opml lists all feeds, and takes no NAME or --json.")
+    else:
+        _export_feeds(context, output)
+
+
+def _print_sources(context: typer.Context, name: str | None, as_json: bool) -> None:
     from browser_crawler.setup.listing import list_sources, source_text
 
     workspace = workspace_of(context)
-    if opml or output:
-        if name or as_json or not opml:
-            raise UsageError("--opml lists all feeds, and takes no NAME or --json. --output needs --opml.")
-        _export_feeds(context, output)
-        return
     if name and not as_json:
         data_output()
         print(source_text(workspace, name), end="")
@@ -95,7 +101,7 @@ def init(
     say(f"Made {', '.join(made)} in the workspace:" if made else "Nothing was missing from the workspace:")
     print(workspace.home)
     if workspace != Workspace.find():
-        say("To use it, run bc in that folder, or name it with --home or $BC_HOME.")
+        say("To use it, run commands in that folder, or name it with --home or $BC_HOME.")
 
 
 @commands.command()
@@ -109,6 +115,6 @@ def doctor(context: typer.Context, as_json: AsJson = False) -> None:
         if as_json:
             print_json(asdict(finding))
         else:
-            print(f"{finding.status:<4}  {finding.check:<11}  {finding.message}".replace("\n", "\n" + " " * 19))
+            print(f"{finding.status:<4}  {finding.check:<11}  {shown(finding.message)}".replace("\n", "\n" + " " * 19))
     if failed:
         raise typer.Exit(1)

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import Outcome, UsageError
+from browser_crawler.i18n import suggested
 from browser_crawler.notify.alerts import Turn, alert_changes
 from browser_crawler.notify.messages import Message
 from browser_crawler.notify.outbox import queue_message
@@ -51,8 +52,8 @@ def _alert(workspace: Workspace, name: str, source: SourceState, turn: Turn, now
         if source.last_success:
             lines.append(words("push.last_success", time=words.moment(source.last_success, now.year)))
         lines.append(words("push.cause", outcome=words.outcome(source.outcome), message=source.message))
-    commands = health.commands or [f"bc status {source.name}"]
-    lines.append(words("push.next", commands=words("push.or").join(commands)))
+    commands = health.commands or [suggested(f"status {source.name}")]
+    lines.append(words("push.next", commands=words("push.or").join(map(words.text, commands))))
     policy = workspace.settings.push[name].screenshots
     exhibit = None if policy == "never" else _pictured(workspace, health, now)
     screenshot = exhibit.file("screenshot.png") if exhibit else None

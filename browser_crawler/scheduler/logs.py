@@ -16,6 +16,7 @@ from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import UsageError, explain_expected
 from browser_crawler.files import MEGABYTE
 from browser_crawler.i18n import Phrase
+from browser_crawler.invocation import respell
 from browser_crawler.redaction import Redactor, secrets_of_environment, strip_credentials
 
 LOG_BYTES = 2 * MEGABYTE
@@ -135,7 +136,7 @@ class _Lines(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         # A message may quote a site, which must not forge a line or steer the terminal.
-        message = _CONTROL.sub(" ", strip_credentials(_redact(record.getMessage()), "***@"))
+        message = _CONTROL.sub(" ", strip_credentials(_redact(respell(record.getMessage())), "***@"))
         text = f"{self.formatTime(record, '%Y-%m-%d %H:%M:%S')} {record.levelname:<7} {message}"
         error = record.exc_info[1] if self._tracebacks and record.exc_info else None
         return f"{text}\n{_frames(error)}" if error else text

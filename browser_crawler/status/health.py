@@ -11,7 +11,7 @@ from browser_crawler.clock import iso
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.crawling.schedule import next_run
 from browser_crawler.errors import Outcome, UsageError
-from browser_crawler.i18n import Phrase, joined
+from browser_crawler.i18n import Phrase, joined, suggested
 from browser_crawler.model.results import Step
 from browser_crawler.network.profiles import load_profile
 from browser_crawler.sources.catalog import enabled_names, load_source, source_files
@@ -64,7 +64,7 @@ class Health:
         """Lists the commands to try next."""
         if self.file_error:
             return []
-        sweep = [f"bc jobs sweep {self.source}"] if self.sweep_stopped else []
+        sweep = [suggested(f"jobs sweep {self.source}")] if self.sweep_stopped else []
         return [*(commands_for(self.runs[-1]) if self.runs else []), *sweep]
 
     @property
@@ -137,18 +137,22 @@ def tone_of(word: str) -> str:
 
 
 def commands_for(run: Run) -> list[str]:
+    return [suggested(arguments) for arguments in _next_arguments(run)]
+
+
+def _next_arguments(run: Run) -> list[str]:
     name = run.source
-    crawl, repair = f"bc crawl {name}", f"bc repair {name}"
+    crawl, repair = f"crawl {name}", f"repair {name}"
     watch = f"{crawl} --headed"
     if run.drift and run.outcome == Outcome.OK:
-        return [*([repair] if run.step == Step.REPAIR else []), watch, f"bc accept {name}"]
+        return [*([repair] if run.step == Step.REPAIR else []), watch, f"accept {name}"]
     if run.outcome == Outcome.OK:
         if not run.evidence:
             return []
         return [f"{watch} --route {run.failed_route}" if run.failed_route and not run.warning else watch]
     return {
         "broken": [watch] if run.step == Step.LOOK else [repair, watch],
-        "login": [crawl if run.step == Step.SECRET else f"bc login {name}"],
-        "blocked": [watch, "bc proxy check"],
-        "unreachable": [crawl, "bc proxy check"],
+        "login": [crawl if run.step == Step.SECRET else f"login {name}"],
+        "blocked": [watch, "proxy check"],
+        "unreachable": [crawl, "proxy check"],
     }.get(run.outcome, [])

@@ -7,7 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from browser_crawler.clock import format_duration
-from browser_crawler.i18n import Translator
+from browser_crawler.i18n import Translator, suggested
 from browser_crawler.model.items import clean_text
 from browser_crawler.status.health import Health, health_word, tone_of
 from browser_crawler.status.queues import Queues
@@ -71,7 +71,7 @@ def show_queues(console: Console, queues: Queues, now: datetime, words: Translat
     for each in queues.backlogs:
         if not each.workers:
             console.out("\n" + words("terminal.queue_not_taken", queue=each.queue))
-            console.out("  " + words("terminal.try", command=f"bc worker --queue {each.queue}"))
+            console.out("  " + words("terminal.try", command=suggested(f"worker --queue {each.queue}")))
 
 
 def _table(words: Translator, *headings: str) -> Table:

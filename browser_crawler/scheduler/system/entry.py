@@ -22,6 +22,7 @@ class ScheduleEntry:
     python: Path
     minutes: int
     env: Mapping[str, str]  # Never a secret.
+    started_as: str | None = None  # How the user types our command, for the run's alerts and its log.
 
     @property
     def name(self) -> str:
@@ -29,8 +30,9 @@ class ScheduleEntry:
 
     @property
     def arguments(self) -> list[str]:
+        spelling = [f"--started-as={self.started_as}"] if self.started_as else []
         # -P: a module in the folder where the scheduler starts must not shadow one of ours.
-        return ["-P", "-m", "browser_crawler", "--home", str(self.home), "run", "--once"]
+        return ["-P", "-m", "browser_crawler", *spelling, "--home", str(self.home), "run", "--once"]
 
 
 class SystemScheduler(Protocol):

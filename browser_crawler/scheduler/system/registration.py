@@ -10,6 +10,7 @@ from pathlib import Path
 from browser_crawler.clock import format_duration, parse_duration
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import CrawlerError, UsageError
+from browser_crawler.invocation import started_as
 from browser_crawler.scheduler.schedule import Schedule
 from browser_crawler.scheduler.system import cron, launchd, systemd, windows
 from browser_crawler.scheduler.system.entry import ScheduleEntry, SystemScheduler, clock_step, entry_name, find_program
@@ -57,8 +58,8 @@ def plan_entry(workspace: Workspace, scheduler: str | None, every: str | None) -
             f"Put what it needs in {workspace.home / '.env'}."
         )
     # Not resolved: a virtual environment's Python is a link, and is that environment's only under its own name.
-    entry = ScheduleEntry(workspace.home, Path(sys.executable), minutes, carried_variables(workspace))
-    for word in (str(entry.home), str(entry.python), *entry.env.values()):
+    entry = ScheduleEntry(workspace.home, Path(sys.executable), minutes, carried_variables(workspace), started_as())
+    for word in (str(entry.home), str(entry.python), entry.started_as or "", *entry.env.values()):
         if any(letter < " " or "\ud800" <= letter <= "\udfff" for letter in word):
             raise UsageError(f"{word!r} has a line break or a character that a scheduler cannot take. Rename it.")
     return Plan(scheduler, entry, notes)
