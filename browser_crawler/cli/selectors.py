@@ -25,9 +25,13 @@ def add(
         ),
     ] = "",
     name: Annotated[str | None, typer.Option("--name", metavar="NAME", help="Default: from the address.")] = None,
+    read_as: Annotated[
+        str | None,
+        typer.Option("--as", metavar="table|page|site", help="Keep records of a table, one page or a whole site."),
+    ] = None,
     yes: Yes = False,
     proxy: Annotated[str | None, typer.Option(metavar="NAME", help="A proxy profile, or `none`.")] = None,
-    like: Annotated[str, typer.Option(metavar="TEXT", help="Take the list that has a title with these words.")] = "",
+    like: Annotated[str, typer.Option(metavar="TEXT", help="Take the list, table or part that has these words.")] = "",
     link: Annotated[
         str | None, typer.Option(metavar="TEMPLATE", help="For JSON without links: https://example.com/post/{id}")
     ] = None,
@@ -36,27 +40,35 @@ def add(
         Path | None, typer.Option(metavar="FILE", help="In place of URL: JSON from the Recorder panel of DevTools.")
     ] = None,
 ) -> None:
-    """Write a source file for a page's list or for each feed of an OPML file, or follow a company's jobs."""
+    """Write a source for a list, table, page or site, or for an OPML file's feeds, or follow a company's jobs."""
     from browser_crawler.signals import run_until_stopped
     from browser_crawler.suggest.adding import draft_source, save_draft
+    from browser_crawler.suggest.data_analysis import Target
     from browser_crawler.suggest.preview import Preview
     from browser_crawler.suggest.replaying import draft_from_recording
     from browser_crawler.suggest.subscriptions import is_opml_file
 
     if bool(url) == bool(recording):
         raise UsageError("Give either the address of a page, or --recording FILE.")
+    if read_as is not None and read_as.lower() not in tuple(Target):
+        raise UsageError(f"--as must be table, page or site, not {read_as!r}.")
+    target = Target(read_as.lower()) if read_as else None
+    if target and (recording or link or is_opml_file(url)):
+        raise UsageError("--as needs the address of a page. It can't be used with --recording, --link or an OPML file.")
+    if target is Target.SITE and like:
+        raise UsageError("--like chooses a part of one page. Leave it out with --as site.")
     if is_opml_file(url):
         if name or like or link:
             raise UsageError("--name, --like and --link are for one site. Leave them out for an OPML file.")
         _add_feeds(context, Path(url).expanduser(), yes, folders=folders, proxy=proxy)
         return
     workspace, preview = opened(context), Preview()
-    if not (like or link or recording) and _follow_company(workspace, url, name, yes, proxy):
+    if not (like or link or recording or target) and _follow_company(workspace, url, name, yes, proxy):
         return
     draft = run_until_stopped(
         draft_from_recording(workspace, recording, name, proxy=proxy, like=like, link=link, observer=preview)
         if recording
-        else draft_source(workspace, url, name, proxy=proxy, like=like, link=link, observer=preview)
+        else draft_source(workspace, url, name, proxy=proxy, like=like, link=link, observer=preview, target=target)
     )
     preview.draft(draft)
     _confirm(draft.path, yes)

@@ -9,11 +9,11 @@ _LONGEST = 300
 _CODES = (
     "USD EUR GBP CNY RMB JPY CHF CAD AUD NZD HKD TWD SGD KRW INR RUB BRL MXN SEK NOK DKK PLN CZK HUF TRY ZAR AED THB"
 )
-_CURRENCY = rf"[$€£¥₩₹₽₺₫฿₴₪₱]|(?<![A-Za-z])(?:{_CODES.replace(' ', '|')}|[Kk]r|zł|Kč|Ft|Rs|Fr|Rp)(?![A-Za-z])\.?"
-_CURRENCY_BEFORE = re.compile(rf"(?:{_CURRENCY}) ?-?$")
-_CURRENCY_AFTER = re.compile(rf" ?(?:{_CURRENCY}|[美欧港日]?[元円块圆])")
+CURRENCY = rf"[$€£¥₩₹₽₺₫฿₴₪₱]|(?<![A-Za-z])(?:{_CODES.replace(' ', '|')}|[Kk]r|zł|Kč|Ft|Rs|Fr|Rp)(?![A-Za-z])\.?"
+_CURRENCY_BEFORE = re.compile(rf"(?:{CURRENCY}) ?-?$")
+_CURRENCY_AFTER = re.compile(rf" ?(?:{CURRENCY}|[美欧港日]?[元円块圆])")
 # A hyphen after a word or a number joins them, as in `X-100` and `10-20`. One with a space on each side is a dash.
-_MINUS = re.compile(rf"(?<![A-Za-z\d])-(?:[A-Z]{{0,2}}(?:{_CURRENCY}) ?)?$|(?:{_CURRENCY}) ?-$|^- (?:{_CURRENCY})? ?$")
+_MINUS = re.compile(rf"(?<![A-Za-z\d])-(?:[A-Z]{{0,2}}(?:{CURRENCY}) ?)?$|(?:{CURRENCY}) ?-$|^- (?:{CURRENCY})? ?$")
 _SCALES = {
     "千": 3,
     "万": 4,
@@ -102,7 +102,7 @@ def _amount(found: re.Match[str], text: str, mark: str | None) -> Decimal | None
         return None
     scale = _SCALES.get((found["word"] or "").lower() or found["letter"] or "", 0)
     number = Decimal(f"{number:f}e{scale + int(found['exponent'] or 0)}")
-    is_in_brackets = re.fullmatch(rf"(?:{_CURRENCY}) ?\(|\( ?(?:{_CURRENCY}) ?", before) and after == ")"
+    is_in_brackets = re.fullmatch(rf"(?:{CURRENCY}) ?\(|\( ?(?:{CURRENCY}) ?", before) and after == ")"
     return number.copy_negate() if number and (_MINUS.search(before) or is_in_brackets) else number
 
 

@@ -22,9 +22,11 @@ from browser_crawler.redaction import Redactor
 from browser_crawler.sources.catalog import NAME, parse_source, source_files
 from browser_crawler.sources.format import Source
 from browser_crawler.sources.placeholders import names_in, secrets_in
+from browser_crawler.suggest.analyser import SiteAnalysis
+from browser_crawler.suggest.data_analysis import Target, analyse_data
 from browser_crawler.suggest.inference.templates import literal
 from browser_crawler.suggest.saving import rewrite
-from browser_crawler.suggest.site_analysis import SiteAnalysis, analyse_site
+from browser_crawler.suggest.site_analysis import analyse_site
 from browser_crawler.suggest.writing import enabled_text, source_text
 
 # A handful of requests with the user waiting: about what a browser asks of a site for one page.
@@ -67,6 +69,7 @@ async def draft_source(
     link: str | None = None,
     observer: Observer | None = None,
     start: SourceStart | None = None,
+    target: Target | None = None,
 ) -> SourceDraft:
     """Inspects a site and returns the text of a source for it. It writes no file."""
     address, start = checked_address(url), start or SourceStart()
@@ -77,7 +80,11 @@ async def draft_source(
     probe = probe_source(workspace, path, address, proxy, start)
     async with Engine(workspace, KINDS, observer=observer) as engine:
         try:
-            found = await analyse_site(engine, probe, like, link, start.steps)
+            found = await (
+                analyse_data(engine, probe, target, like)
+                if target
+                else analyse_site(engine, probe, like, link, start.steps)
+            )
         except PageFailure as failure:
             cause = Redactor(start.secrets.values())(failure.message)
             raise CrawlerError(f"{failure.outcome}: {cause}. {_next_step(failure, name, address)}") from None

@@ -27,10 +27,13 @@ class Preview(Observer):
 
     def draft(self, draft: SourceDraft) -> None:
         ways = draft.analysis.ways
-        self._records(ways[0].records)
+        self._records(ways[0].records, is_data=bool(draft.analysis.more))
         for number, way in enumerate(ways, 1):
-            pages = f" a page, {way.keys['pages']} pages" if way.keys.get("pages", 1) > 1 else ""
-            self._console.out(f"Route {number}: {way.about} ({len(way.records)} items{pages})", style="bold")
+            most = "up to " * bool(draft.analysis.more)
+            pages = f" a page, {most}{way.keys['pages']} pages" if way.keys.get("pages", 1) > 1 else ""
+            is_list = not draft.analysis.more or way.keys.keys() & {"items", "table"}
+            count = f" ({len(way.records)} items{pages})" if is_list else ""
+            self._console.out(f"Route {number}: {way.about}{count}", style="bold")
         for note in dict.fromkeys(draft.analysis.notes):
             self._console.out(clean_text(note), style="yellow")
         self._console.out()
@@ -82,12 +85,12 @@ class Preview(Observer):
             self._console.out(warning, style="yellow")
         self._console.out()
 
-    def _records(self, records: Sequence[Record]) -> None:
+    def _records(self, records: Sequence[Record], *, is_data: bool = False) -> None:
         table = Table.grid(padding=(0, 1))
         table.add_column(justify="right", style="dim")
         table.add_column(no_wrap=True, overflow="ellipsis", max_width=max(20, self._console.width - 5))
         for number, record in enumerate(records[:_SHOWN], 1):
-            if not all(isinstance(record.get(name), str) for name in ("title", "url")):  # A data source's.
+            if is_data or not all(isinstance(record.get(name), str) for name in ("title", "url")):
                 table.add_row(f"{number}.", Text(clean_text(" · ".join(f"{n} {v}" for n, v in record.items()))))
                 continue
             table.add_row(f"{number}.", Text(record["title"], style="bold"))

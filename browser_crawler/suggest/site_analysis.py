@@ -2,22 +2,18 @@
 
 import re
 from collections.abc import AsyncIterator, Sequence
-from dataclasses import dataclass, field
 from functools import lru_cache
 
-from browser_crawler.crawling.attempt import NoReply
-from browser_crawler.crawling.context import CrawlContext
 from browser_crawler.crawling.engine import Engine
-from browser_crawler.errors import CrawlerError, Outcome, UsageError
-from browser_crawler.model.replies import PageFailure, Reply, Request
-from browser_crawler.network.guard import AddressRule
-from browser_crawler.sources.diagnosis import Unreadable, read_replies
+from browser_crawler.errors import CrawlerError, UsageError
+from browser_crawler.model.replies import Reply, Request
 from browser_crawler.sources.document import Document
 from browser_crawler.sources.extract import extract
 from browser_crawler.sources.format import Route, Source
 from browser_crawler.sources.records import Record, identity
-from browser_crawler.sources.requests import written_endpoints
+from browser_crawler.suggest.analyser import MOST_GUESSES, Analyser, SiteAnalysis, VerifiedRoute, request_or_503
 from browser_crawler.suggest.inference.calls import plain_address, request_variants
+from browser_crawler.suggest.inference.column_types import is_price
 from browser_crawler.suggest.inference.columns import ListTable
 from browser_crawler.suggest.inference.dates import day_order
 from browser_crawler.suggest.inference.html_table import html_table
@@ -35,31 +31,14 @@ from browser_crawler.suggest.inference.routes import (
     table_keys,
 )
 from browser_crawler.suggest.inference.texts import title_key
-from browser_crawler.suggest.loading import RenderedPage, crawl_pages, load_by_request, load_in_tab, raise_if_limited
+from browser_crawler.suggest.loading import RenderedPage, crawl_pages, load_in_tab
 
 PAGES = 3
-_MOST_GUESSES = 3  # Of each kind, since each costs the site a request.
+_OTHER_WAYS = "For a table or products, add --as table. To watch one page, add --as page, or --as site for all pages."
 # The link is an item's id on every route, and a feed would bring an id of its own.
 _FEED: RouteKeys = {"via": "request", "format": "feed", "fields": {"id": []}}
 _PAGING_KEYS = ("url", "next", "first_page", "page_step", "pages")
 _JSON: RouteKeys = {"via": "request", "format": "json"}
-
-
-@dataclass
-class VerifiedRoute:
-    """Holds a route that has been seen to work, and the records that it gave."""
-
-    about: str
-    keys: RouteKeys
-    records: list[Record]
-
-
-@dataclass
-class SiteAnalysis:
-    title: str
-    ways: list[VerifiedRoute]  # The cheapest first.
-    notes: list[str] = field(default_factory=list)
-    date_format: str | None = None
 
 
 async def analyse_site(
@@ -73,14 +52,13 @@ async def analyse_site(
     return await _SiteAnalyser(engine, probe, KnownItems(phrase=like), link, steps).run()
 
 
-class _SiteAnalyser:
+class _SiteAnalyser(Analyser):
     def __init__(
         self, engine: Engine, probe: Source, like: KnownItems, link: str | None, steps: Sequence[RouteKeys]
     ) -> None:
-        self._engine, self._probe, self._like, self._link = engine, probe, like, link
-        self._url = probe.routes[0].url
+        super().__init__(engine, probe)
+        self._like, self._link = like, link
         self._place: RouteKeys = {"url": self._url, **({"steps": list(steps)} if steps else {})}
-        self._notes: list[str] = []
         self._main_list = lru_cache(maxsize=2)(self._find_main_list)
 
     async def run(self) -> SiteAnalysis:
@@ -89,16 +67,13 @@ class _SiteAnalyser:
             request = context.request(self._probe.routes[0], {})
             # What the address gives without the steps says nothing about the list.
             has_steps = "steps" in self._place
-            sent = Document(Reply(request.url, b"", 503) if has_steps else await _request_or_503(context, request))
+            sent = Document(Reply(request.url, b"", 503) if has_steps else await request_or_503(context, request))
             if sent.reply.status < 400 and (sent.json is not None or _is_feed(sent)):
                 return await self._of_data(sent)
             rendered = await load_in_tab(context, request, self._has_list, self._probe.routes[0])
             self._place |= {"frame": rendered.frame} if rendered.frame else {}
             rendered.cookies += [value for call, _ in rendered.calls for value in _credentials(call)]
         return await self._of_page(sent, rendered)
-
-    def _say(self, text: str) -> None:
-        self._engine.observer.progress(self._probe.name, text)
 
     def _find_main_list(self, url: str, body: bytes) -> ListTable | None:
         return html_table(ParsedPage(Document(Reply(url, body))), self._like)
@@ -110,14 +85,6 @@ class _SiteAnalyser:
     def _read(self, document: Document, keys: RouteKeys) -> list[Record]:
         return extract(document, Route.model_validate(keys), self._probe, self._engine.zone).records
 
-    def _wall(self, page: Reply) -> PageFailure | None:
-        try:
-            read_replies([page], self._probe.routes[0], self._probe, self._engine.zone, logged_in=False)
-        except Unreadable as failure:
-            if failure.outcome is not Outcome.BROKEN or page.status >= 400:
-                return failure
-        return None
-
     async def _of_data(self, document: Document) -> SiteAnalysis:
         if document.entries is not None:
             keys = {"url": self._url, "via": "request", "format": "feed"}
@@ -128,7 +95,9 @@ class _SiteAnalyser:
             return SiteAnalysis(_feed_title(document), [VerifiedRoute("the feed", keys, records)], notes)
         table = json_table(document.json, document.reply.url, self._like)
         if table is None:
-            raise CrawlerError(f"The JSON at {self._url} has no list of objects with titles.")
+            raise CrawlerError(
+                f"The JSON at {self._url} has no list of objects with titles. For records, add --as table."
+            )
         self._give_link(table)
         if column := id_column(table):
             table.fields = {"id": (column.rule,), **table.fields}
@@ -179,6 +148,8 @@ class _SiteAnalyser:
             tab.keys |= {key: cheap.keys[key] for key in _PAGING_KEYS if key in cheap.keys}
         else:
             await self._add_paging(tab, paging)
+        if table and any(2 * sum(map(is_price, column.texts)) > len(column.values) for column in table.columns):
+            self._notes.append("These rows have prices. To keep them as records and watch them, add --as table.")
         if cheap:
             self._compare(cheap, tab)
         return SiteAnalysis(title, [cheap, tab] if cheap else [tab], self._notes, self._date_format(table, tab))
@@ -228,6 +199,7 @@ class _SiteAnalyser:
         raise CrawlerError(
             f"No list of links {which}was found at {self._url}. Give the address of a page that lists the items, "
             + ("or other words for --like." if which else "or point at one of them with --like 'words of its title'.")
+            + f" {_OTHER_WAYS}"
         )
 
     async def _cheaper_routes(
@@ -253,7 +225,7 @@ class _SiteAnalyser:
                 continue
             for form in request_variants(request, self._url, rendered.cookies):
                 keys = {"url": form["url"], **_JSON, **form, **table_keys(table)}
-                if guesses < _MOST_GUESSES and proven("", keys, data):
+                if guesses < MOST_GUESSES and proven("", keys, data):
                     guesses += 1
                     for way in proven("the JSON that the page fetches", keys, await self._fetch(keys)):
                         await self._add_paging(way, list(json_paging(keys, data.json, len(way.records))))
@@ -272,35 +244,10 @@ class _SiteAnalyser:
             for way in proven("the page's HTML, without a tab", plain | table_keys(table), sent):
                 yield way
 
-    def _stays_public(self, keys: RouteKeys) -> bool:
-        """Tells whether a route reaches no private address but the user's own.
-
-        A source may reach any address in its file, and a page must not be able to put a private one there.
-        """
-        env = self._engine.workspace.env
-        rule = AddressRule(written_endpoints(self._probe, env))
-        trial = self._probe.model_copy(update={"routes": (Route.model_validate(keys),)})
-        return all(rule.allows_host(host, port) for host, port in written_endpoints(trial, env))
-
-    async def _fetch(self, keys: RouteKeys) -> Document | None:
-        """Fetches a route's first page as a crawl would, with none of the cookies that the page has set."""
-        self._say(f"Trying {keys['url']}")
-        try:
-            async with self._engine.open(self._probe, probe=True) as context:
-                request = context.request(Route.model_validate(keys), {})
-                if not await context.robots.allow(request.url):
-                    self._notes.append(f"robots.txt forbids {request.url}, so it is not used.")
-                    return None
-                reply = await load_by_request(context, request)
-        except PageFailure as failure:
-            raise_if_limited(failure)
-            return None
-        return Document(reply) if reply.status < 400 else None
-
     async def _add_paging(self, way: VerifiedRoute, guesses: list[RouteKeys]) -> bool:
         """Adds the first guess that really brings more items."""
         seen = {identity(record) for record in way.records}
-        for guess in guesses[:_MOST_GUESSES]:
+        for guess in guesses[:MOST_GUESSES]:
             self._say("Trying the second page")
             async with self._engine.open(self._probe, probe=True) as context:
                 pages = await crawl_pages(context, Route.model_validate(way.keys | guess | {"pages": 2}))
@@ -312,20 +259,6 @@ class _SiteAnalyser:
             self._notes.append("The next page gave no more items just now, so `pages` is 1.")
             way.keys |= link | {"pages": 1}
         return link is not None
-
-
-async def _request_or_503(context: CrawlContext, request: Request) -> Reply:
-    """Sends a plain request, and returns a 503 if the site hangs up.
-
-    That rules out only the routes that need no tab.
-    """
-    try:
-        return await load_by_request(context, request, save_evidence=False)
-    except PageFailure as failure:
-        if isinstance(failure, NoReply) and not failure.fault:
-            return Reply(request.url, b"", 503)
-        context.evidence.save(failure)
-        raise
 
 
 def _is_feed(document: Document) -> bool:

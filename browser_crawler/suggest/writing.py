@@ -8,12 +8,16 @@ import tomlkit
 from tomlkit.items import Item
 
 from browser_crawler.model.items import clean_text
+from browser_crawler.sources.format import Route
+from browser_crawler.suggest.analyser import SiteAnalysis, VerifiedRoute
 from browser_crawler.suggest.inference.routes import rules_as_toml
 from browser_crawler.suggest.inference.selector_repair import SelectorRepair
-from browser_crawler.suggest.site_analysis import SiteAnalysis, VerifiedRoute
 
 _WHY = {
     "items": "One row of the list.",
+    "key": "What identifies a record from one crawl to the next.",
+    "within": "The crawl stays inside this folder.",
+    "scroll": "The most times to scroll for more.",
     "next": "The link to the following page.",
     "click": "What is clicked to bring more.",
     "pages": "Pages to read on each crawl.",
@@ -26,13 +30,15 @@ _FIELD_ORDER = ("id", "title", "url")
 
 def source_text(name: str, found: SiteAnalysis, proxy: str | None, more: Mapping[str, Any] | None = None) -> str:
     """Returns a new source's text. `more` has its `hosts`, `vars` and `login`."""
+    is_site = Route.model_validate(found.ways[0].keys).is_site
     lines = [
         f"# Written by `bc add`. Watch it work with `bc crawl {name} --headed`;",
         f"# after a redesign, fix it with `bc repair {name}`.",
         _line("title", _short_title(found.title) or name),
-        _line("every", "1h", "How often a scheduled run crawls it."),
+        *(_line(key, value, _WHY.get(key)) for key, value in found.more.items()),
+        _line("every", "1d" if is_site else "1h", "How often a scheduled run crawls it."),
         *([_line("proxy", proxy)] if proxy else []),
-        "# limit = 30  # Keep only the top of the list.",
+        *([] if found.more else ["# limit = 30  # Keep only the top of the list."]),
     ]
     if found.date_format:
         lines.append(_line("date_format", found.date_format, "The order of day and month in the site's dates."))
@@ -41,17 +47,20 @@ def source_text(name: str, found: SiteAnalysis, proxy: str | None, more: Mapping
     for key, value in (more or {}).items():
         lines += ["", "[login]", *(_line(*pair) for pair in value.items())] if key == "login" else [_line(key, value)]
     for number, way in enumerate(found.ways, 1):
-        lines += _route_lines(way, is_fallback=number > 1)
+        lines += _route_lines(way, is_fallback=number > 1, is_data=bool(found.more))
+    if found.more:
+        lines += ["", "# To be told of changes, name a destination of bc.toml:", "# [changes]", '# to = ["phone"]']
     return "\n".join(lines) + "\n"
 
 
-def _route_lines(way: VerifiedRoute, *, is_fallback: bool) -> list[str]:
+def _route_lines(way: VerifiedRoute, *, is_fallback: bool, is_data: bool) -> list[str]:
     about = f"If that fails: {way.about}." if is_fallback else f"{way.about[0].upper()}{way.about[1:]}."
     lines = ["", f"# {about}", "[[routes]]"]
     lines += [_line(key, value, _WHY.get(key)) for key, value in way.keys.items() if key != "fields"]
     if fields := way.keys.get("fields"):
         lines += ["", "[routes.fields]"]
-        for name in sorted(fields, key=lambda name: (not name.startswith("_"), name not in _FIELD_ORDER)):
+        usual = sorted(fields, key=lambda name: (not name.startswith("_"), name not in _FIELD_ORDER))
+        for name in fields if is_data else usual:
             why = "None of the feed's own: the link is the id, as on the other route." if fields[name] == [] else None
             lines.append(_line(name, fields[name], why))
     return lines

@@ -74,13 +74,13 @@ def main_list(page: ParsedPage, known: KnownItems) -> ListCandidate | None:
 
 def with_leads(page: ParsedPage, rows: list[Tag]) -> list[Tag]:
     """Adds the top or pinned stories that are built like the rows but stand above them in a box of their own."""
-    shape, leads = _shape(rows), []
+    shape, leads = shape_of(rows), []
     shared = set(classes_of(rows[0])).intersection(*map(classes_of, rows))
     for element in takewhile(lambda element: element is not rows[0], page.elements):
         is_same_kind = element.name == rows[0].name and (
             shared <= {*classes_of(element)} if shared else element.name == "article"
         )
-        if is_same_kind and len(_shape([element]) & shape) >= 0.6 * len(shape) and not contains(element, rows[0]):
+        if is_same_kind and len(shape_of([element]) & shape) >= 0.6 * len(shape) and not contains(element, rows[0]):
             in_content = not any(region_of(page, above) for above in (element, *element.parents) if above.parent)
             leads += [element] if in_content and not is_advert(page, element) else []
     return [*leads, *rows] if len(leads) <= 3 else rows
@@ -88,13 +88,13 @@ def with_leads(page: ParsedPage, rows: list[Tag]) -> list[Tag]:
 
 def without_outliers(links: list[tuple[Tag, Tag]]) -> list[tuple[Tag, Tag]]:
     """Drops the rows that have other classes and another kind of link, such as a box that sells the newsletter."""
-    usual = {mark for mark in _shape([row for row, _ in links]) if mark[0] == "."}
+    usual = {mark for mark in shape_of([row for row, _ in links]) if mark[0] == "."}
     kinds = [re.sub(r"\d+", "", "/".join(str(link.get("href")).split("/")[:-1][:4])) for _, link in links]
     counts = Counter(kinds)
     kept = [
         (row, link)
         for (row, link), kind in zip(links, kinds, strict=True)
-        if not usual or usual & _shape([row]) or 2 * counts[kind] > len(links)
+        if not usual or usual & shape_of([row]) or 2 * counts[kind] > len(links)
     ]
     return kept if len(kept) >= 0.75 * len(links) else links
 
@@ -149,14 +149,16 @@ def _groups(page: ParsedPage) -> Iterator[_SiblingGroup]:
         for tag, run in runs.items():
             links = sum(map(page.is_link, islice(within(run[0]), 100)))
             _join(
-                page, alike.setdefault((path, region, tag), []), _SiblingGroup([run], region, root, _shape(run), links)
+                page,
+                alike.setdefault((path, region, tag), []),
+                _SiblingGroup([run], region, root, shape_of(run), links),
             )
     for groups in alike.values():
         # Where no parent has two, the parents are the rows.
         yield from (group for group in groups if any(len(run) > 1 for run in group.runs))
 
 
-def _shape(run: Sequence[Tag]) -> set[str]:
+def shape_of(run: Sequence[Tag]) -> set[str]:
     """Returns the tags and classes that most of the rows have."""
     sample = run[:8]
     counts = Counter(
