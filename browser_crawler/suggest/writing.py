@@ -8,7 +8,6 @@ import tomlkit
 from tomlkit.items import Item
 
 from browser_crawler.model.items import clean_text
-from browser_crawler.sources.format import Route
 from browser_crawler.suggest.analyser import SiteAnalysis, VerifiedRoute
 from browser_crawler.suggest.inference.routes import rules_as_toml
 from browser_crawler.suggest.inference.selector_repair import SelectorRepair
@@ -30,7 +29,7 @@ _FIELD_ORDER = ("id", "title", "url")
 
 def source_text(name: str, found: SiteAnalysis, proxy: str | None, more: Mapping[str, Any] | None = None) -> str:
     """Returns a new source's text. `more` has its `hosts`, `vars` and `login`."""
-    is_site = Route.model_validate(found.ways[0].keys).is_site
+    is_site = "follow" in found.ways[0].keys or found.ways[0].keys.get("format") == "sitemap"
     lines = [
         f"# Written by `bc add`. Watch it work with `bc crawl {name} --headed`;",
         f"# after a redesign, fix it with `bc repair {name}`.",

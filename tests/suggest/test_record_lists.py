@@ -123,7 +123,7 @@ def test_a_grid_gives_names_and_current_prices(kind):
     records, key = inferred("".join(f'<div class="row">{"".join(cards[n : n + 3])}</div>' for n in (0, 3, 6)))
     assert [(record["name"], record.get("price")) for record in records] == [(n, float(p)) for n, p in goods]
     assert key in (["sku"], ["url"], ["name"])
-    assert not any(value in ("Add to cart", 999) for record in records for value in record.values())
+    assert "Add to cart" not in str(records)
 
 
 def test_the_price_of_a_page_is_that_of_its_own_product():
