@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import AsyncIterator, Awaitable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +16,8 @@ import psutil
 from playwright.async_api import Browser, Page, Playwright
 from playwright.async_api import Error as PlaywrightError
 
+from browser_crawler.browser.cdp import BrowserConnection
+from browser_crawler.browser.devtools_pipe import PipeRequest, pipe_request
 from browser_crawler.browser.driver import start_driver
 from browser_crawler.browser.find import find_chromium
 from browser_crawler.config.settings import BrowserSettings
@@ -74,6 +76,7 @@ class Launch:
     headed: bool = False
     images: bool = False
     arguments: tuple[str, ...] = ()
+    direct: bool = False  # It is driven through `Instance.connection`. Playwright only starts and closes it.
 
 
 async def closing(step: Awaitable[object]) -> None:
@@ -88,6 +91,7 @@ class Instance:
 
     def __init__(self, playwright: Playwright, browser: Browser, driver: psutil.Process, scratch: str) -> None:
         self.playwright, self.browser = playwright, browser
+        self.connection: BrowserConnection | None = None
         self.loads = 0
         self.holders = 0
         self.retired = False  # Takes no new work, and closes when its holders have left.
@@ -153,6 +157,8 @@ class Instance:
         processes = self._tree()
         if not self.lost:
             await closing(self.browser.close())
+        if self.connection:
+            self.connection.close()
         # A killed driver orphans its browser and cleans nothing up.
         _kill([process for process in processes if process != self._driver])
         await closing(self.playwright.stop())
@@ -219,7 +225,8 @@ class Chromium:
         if leaving := [keeper for old, keeper in self._keepers.items() if old.holders <= 0]:
             self._changed.set()
             await asyncio.wait(leaving)
-        instance = await _launch(self.launch)
+        async with pipe_request() if self.launch.direct else nullcontext() as pipe:
+            instance = await _launch(self.launch, pipe)
         self.launches += 1
         self._current = instance
         self._keepers[instance] = asyncio.create_task(self._keep(instance))
@@ -245,7 +252,7 @@ def has_display() -> bool:
     return sys.platform != "linux" or bool(os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY"))
 
 
-async def _launch(launch: Launch) -> Instance:
+async def _launch(launch: Launch, pipe: PipeRequest | None) -> Instance:
     if launch.headed and not has_display():
         raise UsageError(
             "There is no display to show the browser on. Run this on a desktop, over `ssh -X` or under `xvfb-run`. "
@@ -266,7 +273,8 @@ async def _launch(launch: Launch) -> Instance:
             chromium_sandbox=launch.settings.sandbox and not is_root,
             args=[*_ARGUMENTS, *(() if launch.images else _WITHOUT_IMAGES), *launch.arguments, label],
             artifacts_dir=scratch,
-            env={**os.environ, "TMPDIR": scratch},  # So that even a killed browser leaves nothing behind.
+            # With this TMPDIR, even a killed browser leaves nothing behind.
+            env={**os.environ, "TMPDIR": scratch, **(pipe.environment if pipe else {})},
             # We stop in order, saving what was read; the driver must not pull the browser away first.
             handle_sigint=False,
             timeout=60_000,
@@ -274,9 +282,12 @@ async def _launch(launch: Launch) -> Instance:
         async with asyncio.timeout(_ANSWER_SECONDS):
             for page in unused.pages:
                 await (_minimise(page) if launch.headed else page.close())
+            streams = await pipe.streams if pipe else None
         assert unused.browser
         driver = next(child for child in psutil.Process().children() if _has_started(child, label))
-        return Instance(playwright, unused.browser, driver, scratch)
+        instance = Instance(playwright, unused.browser, driver, scratch)
+        instance.connection = BrowserConnection(streams, instance.mark_lost) if streams else None
+        return instance
     except Exception as error:
         if playwright:
             await closing(playwright.stop())

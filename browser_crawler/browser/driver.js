@@ -1,7 +1,9 @@
 // Runs in Playwright's driver before its own code, and amends the HTTP client behind `context.request`, which has no
-// option for any of this. It uses only Node's public interfaces.
+// option for any of this. It also hands the browser's pipe to devtools_pipe.py. It uses only Node's public interfaces.
 "use strict";
 
+const childProcess = require("node:child_process");
+const net = require("node:net");
 const { Readable } = require("node:stream");
 const tls = require("node:tls");
 const { promisify } = require("node:util");
@@ -55,8 +57,37 @@ function amended(response) {
   return Object.assign(body, { statusCode, statusMessage, httpVersion, rawHeaders, url, headers });
 }
 
+/** Connects to Python. From its first byte on, what the browser says goes there, and no longer to Playwright. */
+function handOver(browser, port, secret) {
+  const [, , , commands, messages] = browser.stdio;
+  const socket = net.connect({ host: "127.0.0.1", port: Number(port), noDelay: true });
+  socket.on("error", () => socket.destroy());
+  socket.write(secret);
+  messages.on("close", () => socket.destroy());
+  socket.once("data", () => {
+    messages.removeAllListeners("data");
+    messages.pipe(socket);
+    socket.on("close", () => messages.resume()); // A pipe that nobody reads would never be seen to close.
+  });
+  socket.pipe(commands, { end: false });
+}
+
 // A program that is started while the driver starts inherits its NODE_OPTIONS, and must be left as it is.
-for (const client of process.argv.includes("run-driver") ? [require("node:http"), require("node:https")] : []) {
+const isDriver = process.argv.includes("run-driver");
+
+if (isDriver) {
+  const { spawn } = childProcess;
+  childProcess.spawn = (...given) => {
+    const [command, words, options] = given;
+    const { BC_DEVTOOLS_PIPE: request, ...env } = options?.env ?? {};
+    if (!request) return spawn(...given);
+    const browser = spawn(command, words, { ...options, env });
+    if (browser.pid) handOver(browser, ...request.split(" "));
+    return browser;
+  };
+}
+
+for (const client of isDriver ? [require("node:http"), require("node:https")] : []) {
   const send = client.request;
   client.request = (...given) => {
     const [url, options, onResponse] = given;

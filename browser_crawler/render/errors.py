@@ -59,6 +59,11 @@ class QueueFull(ApiError):
     headers: ClassVar = {"Retry-After": "5"}
 
 
+class BrowserUnavailable(ApiError):
+    status, description = 503, "The browser is not answering"
+    headers: ClassVar = {"Retry-After": "5"}
+
+
 class GlobalTimeoutError(ApiError):
     status, description = 504, "Timeout exceeded rendering page"
 

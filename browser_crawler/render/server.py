@@ -12,6 +12,7 @@ from typing import Any
 import psutil
 from aiohttp import web
 
+from browser_crawler.browser.cdp import MessageTooLarge
 from browser_crawler.browser.chromium import BrowserLost
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import UsageError
@@ -81,6 +82,8 @@ class RenderServer:
             plain |= {"": home, "info": home, "_ui": ("GET", lambda: html_pages.asset(rest))}
         if name not in plain:
             return html_pages.status_page(404)
+        if (name, method) == ("_ping", "GET"):
+            await self.tabs.check()
         allowed, answer = plain[name]
         return answer() if method == allowed else html_pages.status_page(405, Allow=allowed)
 
@@ -125,7 +128,10 @@ class RenderServer:
             remaining = deadline - asyncio.get_running_loop().time()
             raise GlobalTimeoutError({"timeout": seconds, "remaining": round(remaining, 6)}) from None
         except BrowserLost:
-            raise LoadFailure("Unknown", 0, "The browser crashed. Send the request again.", url).error() from None
+            text = "The browser crashed or stopped answering. Send the request again."
+            raise LoadFailure("Unknown", 0, text, url).error() from None
+        except MessageTooLarge as error:
+            raise LoadFailure("Unknown", 0, str(error), url).error() from None
 
     def _debug(self, **extras: str) -> ApiResponse:
         process: Any = psutil.Process()

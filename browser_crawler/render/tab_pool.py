@@ -13,12 +13,14 @@ import psutil
 from browser_crawler.browser.cdp import BrowserConnection, Event, TargetSession
 from browser_crawler.browser.chromium import BrowserLost, Chromium, Instance, Launch, closing
 from browser_crawler.config.settings import BrowserSettings
+from browser_crawler.errors import CrawlerError
 from browser_crawler.files import MEGABYTE
 from browser_crawler.network.guard import AddressRule
 from browser_crawler.network.peers import can_tell_users
 from browser_crawler.network.profiles import Profile
+from browser_crawler.render.browser_watch import probe, watch
 from browser_crawler.render.egress import BAD_PORTS, Egress
-from browser_crawler.render.errors import RenderError
+from browser_crawler.render.errors import BrowserUnavailable, RenderError
 from browser_crawler.render.options import Options
 from browser_crawler.render.picture_memory import PictureMemory
 from browser_crawler.render.render_tab import RenderTab
@@ -26,6 +28,7 @@ from browser_crawler.render.render_tab import RenderTab
 T = TypeVar("T")
 
 WARM_TABS = 3
+PING_SECONDS = 5
 
 _ARGUMENTS = (
     # All of a page's frames share its process, so one session sees their requests. No two renders share a process.
@@ -80,6 +83,20 @@ class TabPool:
             self._start(made.undo.aclose())
             self._refill()
 
+    async def check(self) -> None:
+        """Raises BrowserUnavailable unless the browser answers now. One that has gone is replaced first."""
+        try:
+            instance = await self._chromium.hold()
+            try:
+                async with instance.watched(), asyncio.timeout(PING_SECONDS):
+                    await probe((await self._connect(instance))[0])
+            finally:
+                self._chromium.release(instance)
+        except TimeoutError:
+            raise BrowserUnavailable(f"The browser did not answer within {PING_SECONDS} s") from None
+        except CrawlerError as error:
+            raise BrowserUnavailable(str(error)) from None
+
     async def close(self) -> None:
         self._closed = True
         await self._chromium.close()
@@ -131,7 +148,7 @@ class TabPool:
             egress = Egress(self.rule, password)
             await egress.gateway.start()
             undo.push_async_callback(egress.gateway.close)
-            async with instance.watched():
+            async with instance.answering():
                 connection, version = await self._connect(instance)
                 gateway_proxy = egress.gateway.playwright_proxy
                 context = await connection.send(
@@ -144,7 +161,7 @@ class TabPool:
                     connection.send("Target.createTarget", url="about:blank", **context),
                     connection.send("Browser.setDownloadBehavior", behavior="deny", **context),
                 )
-                attached = await connection.send("Target.attachToTarget", **target)
+                attached = await connection.send("Target.attachToTarget", flatten=True, **target)
                 session = TargetSession(connection, attached["sessionId"], target["targetId"])
                 undo.callback(session.close)
                 tab = RenderTab(session, egress, self._options, version, self._picture_memory)
@@ -156,9 +173,19 @@ class TabPool:
     async def _connect(self, instance: Instance) -> tuple[BrowserConnection, Event]:
         async with self._connecting:
             if not self._connected or self._connected[0] is not instance:
-                connection = BrowserConnection(await instance.browser.new_browser_cdp_session())
+                connection = instance.connection
+                assert connection
+                self._start(self._watch(instance, connection))
+                # Playwright has asked that each new page wait for it, and it no longer hears of them.
+                await connection.send(
+                    "Target.setAutoAttach", autoAttach=False, waitForDebuggerOnStart=False, flatten=True
+                )
                 self._connected = instance, connection, await connection.send("Browser.getVersion")
             return self._connected[1:]
+
+    async def _watch(self, instance: Instance, connection: BrowserConnection) -> None:
+        if await watch(instance, connection, self._chromium.launch.settings.max_memory_mb) and not self._closed:
+            await self._chromium.start()
 
 
 async def _dispose(instance: Instance, connection: BrowserConnection, context: Event) -> None:
@@ -174,4 +201,5 @@ def _launch(options: Options, settings: BrowserSettings) -> Launch:
         "--ignore-certificate-errors": options.ignore_tls_errors,
         "--disable-web-security": options.cross_domain_access,
     }
-    return Launch(settings, images=True, arguments=(*_ARGUMENTS, *(name for name, on in switches.items() if on)))
+    arguments = (*_ARGUMENTS, *(name for name, on in switches.items() if on))
+    return Launch(settings, images=True, arguments=arguments, direct=True)
