@@ -43,6 +43,7 @@ class Gateway:
         self.rule, self.upstream, self.max_bytes = rule, upstream, max_bytes
         self.resolve, self.dial_seconds = resolve, dial_seconds
         self.reached = False
+        self.passes_407 = False  # Whether a proxy's refusal of a plain HTTP request is a reply, and not a failure.
         self._checks_user = ask_os and can_tell_users()
         self._password = secrets.token_urlsafe(24) if password and not self._checks_user else None
         self._server: asyncio.Server | None = None

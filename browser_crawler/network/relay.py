@@ -33,6 +33,7 @@ class RelayOwner(Protocol):
     dial_seconds: float
     max_bytes: int | None
     reached: bool
+    passes_407: bool
 
     def record(self, host: str, port: int, failure: DialFailure) -> None: ...
 
@@ -120,7 +121,7 @@ class Relay:
             while 100 <= reply.status < 200 and reply.status != 101:
                 self._client.write(bytes(reply))
                 reply = await Head.read(site)
-            if reader and reply.status == 407:
+            if reader and reply.status == 407 and not self._gateway.passes_407:
                 raise reader.refused_login()
             self._gateway.reached = True
             return await self._pass_on(request, reply, site) and (upload is None or upload.done())

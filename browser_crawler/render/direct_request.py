@@ -15,6 +15,7 @@ from browser_crawler.render.load_failures import CLOSED, OTHER, TLS, LoadFailure
 
 # aiohttp writes these to suit what it sends and can decode.
 _SET_BY_CLIENT = FRAMING_HEADERS | {"accept-encoding"}
+_AS_BROWSERS_WRITE = {"user-agent": "User-Agent"}
 
 
 async def send(exchange: Exchange, egress: Egress, on_headers: Hook, verify_tls: bool) -> None:
@@ -29,6 +30,7 @@ async def send(exchange: Exchange, egress: Egress, on_headers: Hook, verify_tls:
         open_gateway(egress.gateway.rule, upstream) as gateway,
         HttpClient(timeout=None, max_bytes=MAX_RESPONSE_BYTES, gateway=gateway, verify_tls=verify_tls) as client,
     ):
+        gateway.passes_407 = True
         try:
             async with asyncio.timeout(exchange.timeout or None):
                 await _transfer(exchange, client, on_headers)
@@ -48,7 +50,11 @@ async def _transfer(exchange: Exchange, client: HttpClient, on_headers: Hook) ->
     async with client.stream(
         exchange.method,
         URL(exchange.url, encoded=True),
-        headers=[(name, value) for name, value in exchange.headers.items() if name.lower() not in _SET_BY_CLIENT],
+        headers=[
+            (_AS_BROWSERS_WRITE.get(name, name), value)
+            for name, value in exchange.headers.items()
+            if name.lower() not in _SET_BY_CLIENT
+        ],
         data=exchange.body,
         skip_auto_headers=["Content-Type"],
     ) as reply:

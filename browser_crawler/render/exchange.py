@@ -51,6 +51,7 @@ class Exchange:
     failure: LoadFailure | None = None
     ended: float | None = None
     cached: bool = False
+    blanked: bool = False  # It was aborted, and the page got an empty image in its place.
 
     @classmethod
     def from_devtools(cls, request: Mapping[str, Any], kind: str, main: bool) -> "Exchange":
@@ -70,6 +71,12 @@ class Exchange:
 
     def time_out(self) -> None:
         self.abort(LoadFailure("Network", CANCELLED, f"Operation canceled after {self.timeout:g} s", self.url))
+
+
+def empty_image() -> Response:
+    """Returns an image of no size. A failed one would be drawn with a mark, which Splash's WebKit does not have."""
+    headers = CIMultiDict({"Content-Type": "image/svg+xml", "Access-Control-Allow-Origin": "*"})
+    return Response(200, "OK", headers, body=b'<svg xmlns="http://www.w3.org/2000/svg" width="0" height="0"/>')
 
 
 Hook = Callable[[Exchange], Awaitable[None]]

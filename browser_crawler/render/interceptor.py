@@ -16,17 +16,20 @@ from multidict import CIMultiDict
 from w3lib.url import safe_url_string
 
 from browser_crawler.browser.cdp import Event, ProtocolError, TargetSession
+from browser_crawler.files import MEGABYTE
 from browser_crawler.network.http1 import ENCODING_HEADERS
 from browser_crawler.render import direct_request
 from browser_crawler.render.cookies import cookie_header, store_cookies
 from browser_crawler.render.deadlines import Deadlines
 from browser_crawler.render.egress import Egress, endpoint_of
-from browser_crawler.render.exchange import Exchange, Headers, Hook, Response, header_list, scheme_of
+from browser_crawler.render.exchange import Exchange, Headers, Hook, Response, empty_image, header_list, scheme_of
 from browser_crawler.render.load_failures import LOCKED, OTHER, LoadFailure, dropped
 from browser_crawler.render.options import Options
 from browser_crawler.render.recorder import Recorder
 
 MAX_REDIRECTS = 5
+MAX_HANDED_BYTES = 64 * MEGABYTE  # Of a body that we hand to the browser, which takes it in one command.
+_LOGIN_HEADERS = ("authorization", "proxy-authorization", "cookie", "host")
 # Reading the body waits for its end, which these may never reach.
 _STREAMS = ("EventSource", "Media")
 
@@ -84,6 +87,7 @@ class RenderInterceptor:
     async def fetch(self, request: Exchange, follow_redirects: bool = True) -> Exchange:
         """Makes a request beside the page, with its cookies, proxy, hooks and HAR. Returns the last hop."""
         self._egress.begin(request.url)
+        request = replace(request, headers=request.headers.copy())
         exchange = replace(request, headers=request.headers.copy())
         for hops in range(MAX_REDIRECTS + 1):
             await self._fetch_hop(exchange)
@@ -96,6 +100,8 @@ class RenderInterceptor:
                 exchange = Exchange(exchange.url, kind=request.kind, main=request.main)
                 try:
                     exchange.url = urljoin(exchange.url, response.headers["location"])
+                    if not request.main:
+                        _keep_headers(request, response, exchange)
                 except ValueError:
                     exchange.abort(dropped("the redirect does not give an address"))
         return exchange
@@ -104,7 +110,7 @@ class RenderInterceptor:
         self.recorder.exchanges.append(exchange)
         with suppress(ValueError):  # The courier reports it.
             exchange.url = safe_url_string(exchange.url, quote_path=False)
-        exchange.headers.setdefault("User-Agent", self.user_agent)
+        exchange.headers.setdefault("user-agent", self.user_agent)  # Scripts see it in this spelling.
         if endpoint_of(exchange.url) and (cookies := await cookie_header(self._session, exchange.url)):
             exchange.headers.setdefault("Cookie", cookies)
         await self._run_request_hooks(exchange)
@@ -158,6 +164,9 @@ class RenderInterceptor:
             response = exchange.response = Response(event["responseStatusCode"], event["responseStatusText"], headers)
             await self._run_response_hooks(exchange)
             if exchange.keep_body and not exchange.failure and exchange.kind not in _STREAMS:
+                if "content-encoding" in headers and not response.is_redirect:
+                    await self._take_packed_body(paused, exchange, response)
+                    return
                 response.body = b"" if response.is_redirect else await self._body(paused)
                 response.size = len(response.body or b"")
         if exchange and exchange.failure:
@@ -171,9 +180,29 @@ class RenderInterceptor:
             return b64decode((await self._session.send("Fetch.getResponseBody", requestId=paused))["body"])
         return None
 
+    async def _take_packed_body(self, paused: str, exchange: Exchange, response: Response) -> None:
+        """Reads a body in parts, and hands it back. To give it whole, the browser would unpack it to any size."""
+        body, part = bytearray(), Event()
+        try:
+            stream = (await self._session.send("Fetch.takeResponseBodyAsStream", requestId=paused))["stream"]
+            while not part.get("eof") and len(body) <= MAX_HANDED_BYTES:
+                part = await self._session.send("IO.read", handle=stream, size=MEGABYTE)
+                body += b64decode(part["data"]) if part.get("base64Encoded") else part["data"].encode()
+            await self._session.send("IO.close", handle=stream)
+            response.body, response.size = bytes(body), len(body)
+        except ProtocolError:
+            exchange.abort(self._egress.explain(exchange.url, "net::ERR_CONNECTION_CLOSED"))
+        await self._answer(paused, exchange)
+
     async def _answer(self, paused: str, exchange: Exchange) -> None:
         response = exchange.stand_in or exchange.response
-        if exchange.failure or not response:
+        if response and len(response.body or b"") > MAX_HANDED_BYTES:
+            response.body = None
+            text = f"the response is larger than the limit of {MAX_HANDED_BYTES:,} bytes"
+            exchange.abort(LoadFailure("Network", OTHER, text, exchange.url))
+        if exchange.failure and exchange.kind == "Image":
+            response, exchange.blanked = empty_image(), True
+        elif exchange.failure or not response:
             self._report(exchange)
             # Any other reason would put Chromium's error page in the frame.
             await self._session.send("Fetch.failRequest", requestId=paused, errorReason="Aborted")
@@ -219,6 +248,15 @@ async def _run(hooks: list[Hook], exchange: Exchange) -> None:
     for hook in list(hooks):
         if not exchange.failure:
             await hook(exchange)
+
+
+def _keep_headers(request: Exchange, redirect: Response, hop: Exchange) -> None:
+    """Gives the hop after a redirect the caller's headers. Those that hold a login never go to another origin."""
+    elsewhere = (scheme_of(hop.url), endpoint_of(hop.url)) != (scheme_of(request.url), endpoint_of(request.url))
+    outdated = ["content-type", *(["cookie"] if "set-cookie" in redirect.headers else [])]
+    for name in [*outdated, *(_LOGIN_HEADERS if elsewhere else ())]:
+        request.headers.popall(name, None)
+    hop.headers, hop.own_headers = request.headers.copy(), request.own_headers
 
 
 def _changes(before: Exchange, after: Exchange) -> dict[str, Any]:

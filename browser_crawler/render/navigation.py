@@ -14,7 +14,7 @@ from browser_crawler.browser.cdp import Event, ProtocolError, TargetSession
 from browser_crawler.render.egress import Egress, endpoint_of
 from browser_crawler.render.exchange import Exchange, Headers, Response, address_of, scheme_of
 from browser_crawler.render.interceptor import RenderInterceptor
-from browser_crawler.render.load_failures import UNKNOWN_HOST, UNKNOWN_SCHEME, LoadFailure
+from browser_crawler.render.load_failures import PROXY_AUTH, UNKNOWN_HOST, UNKNOWN_SCHEME, LoadFailure
 
 BLANK = "about:blank"
 HTML = "text/html; charset=utf-8"
@@ -25,6 +25,8 @@ _LOADABLE = ("http", "https", "data", "file")
 _EMPTY_ERROR_PAGE = "ERR_HTTP_RESPONSE_CODE_FAILURE"
 # Chromium throws such a page away unless it came from a proxy.
 _SITE_SAID_407 = "ERR_UNEXPECTED_PROXY_AUTH"
+_MAX_COOKIE_BYTES = 4096
+_LATE_FRAME_SECONDS = 3
 
 
 class Navigator:
@@ -39,12 +41,16 @@ class Navigator:
         self._session, self._egress, self._interceptor = session, egress, interceptor
         self._heading: dict[str, str] = {}
         self._loader = ""
+        self._loading_frames: set[str] = set()
+        self._late_frames: set[str] = set()  # Those that the load event's own handlers have started.
         self._loaded, self._unreachable = True, False
         self._changed = asyncio.Event()
         session.on("Page.frameStartedNavigating", self._on_started)
         session.on("Page.frameNavigated", self._on_committed)
         session.on("Page.navigatedWithinDocument", self._on_moved)
         session.on("Page.loadEventFired", self._on_loaded)
+        session.on("Page.frameRequestedNavigation", self._on_requested)
+        session.on("Page.frameDetached", self._on_frame_done)
         session.on("Page.frameStoppedLoading", self._on_stopped)
         session.on("Log.entryAdded", self._on_logged)
         interceptor.on_main_failure.append(self._fail)
@@ -72,15 +78,25 @@ class Navigator:
         if scheme not in _LOADABLE:
             return LoadFailure("Network", UNKNOWN_SCHEME, f'Protocol "{scheme}" is unknown', request.url)
         request.headers.popall("Content-Length", None)
+        _drop_huge_cookies(request.headers)
         if method == "POST":
             request.headers.setdefault("Content-Type", _FORM)
         if baseurl and scheme.startswith("http"):
             return await self._fetch_and_show(request, baseurl)
         self._egress.begin(request.url)
         failure = await self._navigate(request.url, request if request.headers and scheme.startswith("http") else None)
-        if failure and _SITE_SAID_407 in failure.text and method == "GET":  # A POST is not safe to repeat.
-            return await self._fetch_and_show(request)
-        return failure
+        return await self._fetch_and_show(request) if failure and self._hides_407(request, failure) else failure
+
+    def _hides_407(self, request: Exchange, failure: LoadFailure) -> bool:
+        """Tells whether a 407 page lies behind a failure, and whether it is safe to ask for it again."""
+        if _SITE_SAID_407 in failure.text:
+            return request.method == "GET"
+        proxy = self._egress.proxy_for(request)
+        has_page = (
+            failure.code == PROXY_AUTH and scheme_of(failure.url) == "http" and not (proxy and proxy.scheme != "http")
+        )
+        # A POST that the proxy refused has not reached the site.
+        return has_page and (request.method == "GET" or failure.url == request.url)
 
     async def _fetch_and_show(self, request: Exchange, baseurl: str | None = None) -> LoadFailure | None:
         last = await self._interceptor.fetch(request)
@@ -100,11 +116,18 @@ class Navigator:
         if mime_type.lower().startswith(_PLAIN_TEXT):
             text = f'<pre style="word-wrap: break-word; white-space: pre-wrap;">\n{escape(text)}</pre>'
         await self._session.send("Page.setDocumentContent", frameId=self._session.frame, html=text)
-        return await self.settle()
+        failure = await self.settle()
+        if self.url == BLANK and not baseurl:
+            self.url = ""
+        return failure
 
     async def settle(self) -> LoadFailure | None:
         """Waits until the current load, and any that takes its place, has ended."""
         await self._until(lambda: self.settled)
+        if self._late_frames:
+            await self.within(_LATE_FRAME_SECONDS, lambda: self.failure or not self._late_frames)
+            self._late_frames.clear()
+            await self._until(lambda: self.settled)
         if self._unreachable:
             await self._until(lambda: self._loaded)
             if await self._error_page_status() >= 400:
@@ -188,6 +211,7 @@ class Navigator:
         if frame["id"] == self._session.frame:
             self._loader, self.pending, self._loaded = frame["loaderId"], False, False
             self.arrivals += 1
+            self._loading_frames, self._late_frames = set(), set()
             self._unreachable = "unreachableUrl" in frame
             self.url = frame.get("unreachableUrl") or address_of(frame)
             self.failure = self._why_unreachable() if self._unreachable else None
@@ -206,11 +230,23 @@ class Navigator:
         if event["frameId"] == self._session.frame:
             self.url = event["url"]
 
+    def _on_requested(self, event: Event) -> None:
+        if event["frameId"] != self._session.frame and event["disposition"] == "currentTab":
+            self._loading_frames.add(event["frameId"])
+
+    def _on_frame_done(self, event: Event) -> None:
+        self._loading_frames.discard(event["frameId"])
+        self._late_frames.discard(event["frameId"])
+        self._changed.set()
+
     def _on_loaded(self, event: Event) -> None:
+        if not self._loaded:
+            self._late_frames = set(self._loading_frames)
         self._loaded = True
         self._changed.set()
 
     def _on_stopped(self, event: Event) -> None:
+        self._on_frame_done(event)
         if event["frameId"] == self._session.frame:
             self.pending = False
             self._on_loaded(event)
@@ -222,6 +258,19 @@ class Navigator:
         if said and entry.get("networkRequestId") == self._loader and not self.failure:
             self.failure = self._explain(said[0])
             self._changed.set()
+
+
+def _drop_huge_cookies(headers: Headers) -> None:
+    """Removes from a Cookie header the cookies that no browser would keep, and for which sites hang up.
+
+    scrapy-splash repeats all of a request's cookies there, also those that are only meant for the script.
+    """
+    pairs = "; ".join(headers.getall("Cookie", ())).split(";")
+    kept = [pair.strip() for pair in pairs if len(pair.strip()) - len("=") <= _MAX_COOKIE_BYTES]
+    if not kept:
+        del headers["Cookie"]
+    elif len(kept) < len(pairs):
+        headers["Cookie"] = "; ".join(kept)
 
 
 def _cleaned(url: str) -> str:

@@ -1,7 +1,6 @@
 """Prepares the page for every render.* endpoint: loads it, waits, stops, and runs the profile and `js_source`."""
 
 import re
-from base64 import b64decode
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,7 +10,7 @@ from multidict import CIMultiDict
 from browser_crawler.browser.cdp import ProtocolError
 from browser_crawler.render.arguments import Arguments
 from browser_crawler.render.errors import bad_argument
-from browser_crawler.render.exchange import HEADER_NAME, Exchange, Headers, Response
+from browser_crawler.render.exchange import HEADER_NAME, Exchange, Headers, empty_image
 from browser_crawler.render.load_failures import LoadFailure
 from browser_crawler.render.options import Options
 from browser_crawler.render.profile_arguments import read_scripts
@@ -22,7 +21,6 @@ from browser_crawler.render.tab_document import JavaScriptError
 
 # A page that keeps refreshing itself is captured after this many waits.
 MAX_WAITS = 10
-_CLEAR_PIXEL = b64decode("R0lGODlhAQABAIAAAAAAAAAAACH5BAEAAAAALAAAAAABAAEAAAICRAEAOw==")
 
 
 @dataclass
@@ -161,10 +159,6 @@ def _insist(failure: LoadFailure | None) -> None:
 
 
 async def blank_image(exchange: Exchange) -> None:
-    """Answers an image request with a clear pixel.
-
-    A failed image would be drawn as a broken one, and set off the page's error handlers.
-    """
+    """Answers an image request with an empty image."""
     if exchange.kind == "Image":
-        headers = CIMultiDict({"Content-Type": "image/gif", "Access-Control-Allow-Origin": "*"})
-        exchange.stand_in = Response(200, "OK", headers, body=_CLEAR_PIXEL)
+        exchange.stand_in = empty_image()

@@ -43,6 +43,7 @@ class RenderTab:
             self.session.send("Page.enable"),
             self.session.send("Log.enable"),
             self.session.send("Page.addScriptToEvaluateOnNewDocument", source=_NO_SHARED_WORKERS),
+            self.document.time_refreshes(),
             self.session.send("Emulation.setFocusEmulationEnabled", enabled=True),
             self.screen.resize(DEFAULT_VIEWPORT),
         )

@@ -89,6 +89,10 @@ class TabDocument:
         with suppress(ProtocolError):
             await self._ask(_SCRIPTS["stay"], True)
 
+    async def time_refreshes(self) -> None:
+        """Makes each later document wait for the whole delay of its meta refresh."""
+        await self.add_script(f"({_SCRIPTS['refresh']})()")
+
     async def stay_once_loaded(self, for_now: bool = False) -> str:
         """Stops each later document from navigating away once it has loaded, until `let_go` is called."""
         return await self.add_script(f"({_SCRIPTS['stay']})(false, {str(for_now).lower()})", worldName=_WORLD)

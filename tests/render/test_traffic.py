@@ -97,7 +97,9 @@ def test_a_proxy_given_as_a_url(server, site, kind):
     site["/"] = "through"
     with kind({"site.test": ("127.0.0.1", site.port)}, login=("me", "p@ss:w/rd")) as proxy:
         assert "through" in server.html("http://site.test/", proxy=proxy.url).text
-        assert server.html("http://site.test/", proxy=f"{proxy.scheme}://me:x@{proxy.address}").failure["code"] == 105
+        wrong = f"{proxy.scheme}://me:x@{proxy.address}"
+        assert server.html("https://site.test/", proxy=wrong).failure["code"] == 105
+        assert server.html("http://site.test/", proxy=wrong).status == (200 if kind is HttpProxy else 502)
     assert "w%2Frd" not in server.log
 
 

@@ -175,7 +175,7 @@ def _convert(value: Any, kind: Any) -> Any:
     if kind is Any:
         return value
     if kind is bool:
-        return bool(value)
+        return bool(value) and value != "0"  # A flag from a query string is text.
     if kind is bytes and isinstance(value, str | Binary):
         return bytes_of(value)
     if kind in (int, float, Number):

@@ -24,6 +24,9 @@ from browser_crawler.render.tab_document import JavaScriptError
 
 MAX_PRINTS, _PRINT_LENGTH = 100, 500
 _FAILURES = (Fault, BadOption, ProtocolError, JavaScriptError)
+_PLAIN = {"type": "LUA_ERROR"}
+# Splash reports a wrong call of these as an ordinary Lua error.
+_PLAIN_METHODS = ("on_response", "on_response_headers")
 _uids = itertools.count(1)
 
 
@@ -56,7 +59,7 @@ class Script:
         target = target or self._state.part(member.owner)
         try:
             if verb == "set" and not member.setter:
-                raise Fault(f"{name} can't be set: it is read-only")
+                raise Fault(f"{name} can't be set: it is read-only", **_PLAIN if target.kind == "response" else {})
             result = (member.setter if verb == "set" and member.setter else member).call(target, name, values)
             if inspect.iscoroutine(result):
                 return self._complete(result, verb, name, suspended)
@@ -92,4 +95,6 @@ def _fault(error: Exception, name: str) -> Fault:
         error = Fault(error.info["description"], argument=error.info["argument"])
     elif not isinstance(error, Fault):
         error = Fault(f"the page could not do it: {error}", type="UNKNOWN_ERROR")
-    return error if isinstance(error, Reraised) else Fault(error.message, **{"splash_method": name, **error.info})
+    if isinstance(error, Reraised):
+        return error
+    return Fault(error.message, **{"splash_method": name, **error.info, **(_PLAIN if name in _PLAIN_METHODS else {})})

@@ -43,7 +43,7 @@ class Fault(Exception):
 
 
 class Reraised(Fault):
-    """An error that has its position already."""
+    """An error of the script's own that is raised again. It keeps the details that it had."""
 
 
 def text_of(data: bytes) -> str:

@@ -156,7 +156,7 @@ def test_forms(lua, site):
         repeat splash:wait(0.02) until splash:url():find('sent')
         return before, first, lists, value""",
     )
-    assert before == {"user": "old", "submit": "s", "keep": False, "tag": ["a"], "size": "s", "many": ["1"]}
+    assert before == {"user": "old", "submit": "s", "tag": ["a"], "size": "s", "many": ["1"]}
     assert (first["tag"], first["keep"], lists["user"], value) == ("a", True, ["新"], ["2", "3"])
     assert site.hits_on("/sent")[0].body == b"user=%E6%96%B0&submit=s&keep=on&tag=a&tag=b&size=l&many=2&many=3"
 

@@ -88,7 +88,7 @@ def test_set_content(lua, site):
         assert(splash:set_content{'<p>\\214\\208<img src=i>', 'text/html; charset=gbk', baseurl=args.url .. 'a/'})
         return html, url, splash:select('p'):text()""") == [
         "<html><head></head><body><p>中文</p></body></html>",
-        "about:blank",
+        "",
         "中",
     ]
     assert lua.paths == ["/a/i"]

@@ -106,8 +106,8 @@ def test_timeouts_of_requests(lua, site):
         splash.resource_timeout = nil
         splash:on_request(function(request) request:set_timeout(0.1) end)
         return first, select(2, splash:go(args.url .. 'slow')), splash.resource_timeout""") == [
-        "network5",
-        "network5",
+        "render_error",
+        "render_error",
         0,
     ]
 

@@ -103,7 +103,7 @@ class LuaElement(LuaObject, kind="element"):
     @method(values=_SHAPES)
     @_ok_or_reason
     async def form_values(self, values: str = "auto") -> Any:
-        """A form's values by name. With `first` none is an array, with `list` all are"""
+        """A form's values by name. Unticked boxes are left out. With `first` none is an array, with `list` all are"""
         if values not in ("auto", "first", "list"):
             raise Fault(_SHAPES, argument="values")
         return await self.ask("formValues", values)
@@ -175,6 +175,8 @@ class LuaElement(LuaObject, kind="element"):
 
     @setter(other)
     async def set_handler(self, name: str, handler: Any) -> bool:
+        if name == "on":
+            raise Fault("'on' must be followed by the name of an event", argument="event_name")
         if name.startswith("on"):
             if not isinstance(handler, Callback | None):
                 raise Fault(f"{name} handler is not a function", argument="handler")

@@ -5,9 +5,11 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urlencode
 
-from browser_crawler.render.load_failures import ALLOW_HINT, LoadFailure
+from browser_crawler.browser.cdp import ProtocolError
+from browser_crawler.render.load_failures import ALLOW_HINT, CANCELLED, LoadFailure
 from browser_crawler.render.lua.api.network import NetworkMethods, headers_of
 from browser_crawler.render.lua.binding import LuaObject, at_least_zero, members_of, method
+from browser_crawler.render.lua.bridge import DocumentGone, PageException
 from browser_crawler.render.lua.threads import paused_request
 from browser_crawler.render.lua.values import Fault, bytes_of
 from browser_crawler.render.navigation import HTML
@@ -16,6 +18,7 @@ Outcome = bool | tuple[None, str]
 
 # Chromium needs longer than WebKit to change pages, and scripts' waits were tuned on WebKit.
 _GRACE_SECONDS = 0.5
+_LOOK_SECONDS = 0.05
 
 
 class LoadingMethods(LuaObject, kind="splash"):
@@ -82,6 +85,29 @@ class LoadingMethods(LuaObject, kind="splash"):
             self._departures = navigator.departures
             await navigator.within(_GRACE_SECONDS, lambda: navigator.settled)
         return (None, why) if (why := reason()) else True
+
+    @method(suspends=True)
+    async def wait_for(self, selector: str, timeout: float = 0) -> Outcome:
+        """Waits until a CSS selector matches, also on a later page; ok, reason. After `timeout` seconds, unless that
+        is 0, the reason is `timeout_over`. Splash does not have it"""
+        navigator = self.tab.navigator
+        earlier = navigator.failure
+        with suppress(TimeoutError):
+            async with asyncio.timeout(at_least_zero(timeout, "timeout") or None):
+                while not await self._matches(selector):
+                    if navigator.failure and navigator.failure is not earlier:
+                        return self._outcome(navigator.failure)
+                    await asyncio.sleep(_LOOK_SECONDS)
+                return True
+        return None, "timeout_over"
+
+    async def _matches(self, selector: str) -> bool:
+        try:
+            return await self.script.page.call("select", selector) is not None
+        except PageException:
+            raise Fault(f"{selector!r} is not a valid CSS selector", argument="selector") from None
+        except (DocumentGone, ProtocolError):
+            return False
 
     @method()
     async def stop(self) -> None:
@@ -164,6 +190,8 @@ class LoadingMethods(LuaObject, kind="splash"):
 
 
 def _reason(failure: LoadFailure) -> str:
+    if (failure.type, failure.code) == ("Network", CANCELLED):
+        return "render_error"
     if failure.type in ("Network", "WebKit"):
         return f"{failure.type.lower()}{failure.code}"
     return "render_error" if failure.type == "HTTP" else "error"

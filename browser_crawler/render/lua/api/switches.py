@@ -1,10 +1,14 @@
 """Implements the attributes of `splash` that switch features on and off."""
 
+import inspect
 import json
+from typing import Any
 
-from browser_crawler.render.lua.binding import LuaObject, ScriptState, at_least_zero, attribute, setter
+from browser_crawler.render.lua.binding import MEMBERS, LuaObject, ScriptState, at_least_zero, attribute, method, setter
 from browser_crawler.render.lua.bridge import SCRIPTS
 from browser_crawler.render.page_load import blank_image
+
+_SWITCHES = "js images private_mode webgl media_source indexeddb request_body response_body plugins html5_media http2"
 
 
 class SwitchAttributes(LuaObject, kind="splash"):
@@ -27,11 +31,13 @@ class SwitchAttributes(LuaObject, kind="splash"):
 
     @attribute()
     def images_enabled(self) -> bool:
-        """True. While false, each image is a clear pixel"""
+        """True. While false, each image is empty. Setting it to nil changes nothing"""
         return self._on["images_enabled"]
 
     @setter(images_enabled)
-    async def set_images_enabled(self, value: bool) -> None:
+    async def set_images_enabled(self, value: bool | None = None) -> None:
+        if value is None:
+            return
         self._on["images_enabled"] = value
         others = [hook for hook in self.tab.interceptor.request_hooks if hook is not blank_image]
         self.tab.interceptor.request_hooks[:] = others if value else [blank_image, *others]
@@ -74,10 +80,21 @@ class SwitchAttributes(LuaObject, kind="splash"):
         """0, for none. Seconds for each request"""
         return self.tab.interceptor.resource_timeout
 
+    @method()
     @setter(resource_timeout)
     async def set_resource_timeout(self, timeout: float = 0) -> None:
+        """The same as setting `resource_timeout`"""
         self.tab.interceptor.resource_timeout = at_least_zero(timeout, "resource_timeout")
         await self.tab.interceptor.refresh()
+
+    @method(names=" ".join(f"set_{switch}_enabled" for switch in _SWITCHES.split()))
+    async def set_switch(self, name: str, enabled: Any = None) -> None:
+        """The same as setting that property. For all of these, `0` and `"0"` mean false"""
+        switch = name.removeprefix("set_")
+        assign = MEMBERS["splash"][switch].setter
+        assert assign
+        if inspect.isawaitable(work := assign.call(self, switch, [enabled])):
+            await work
 
     async def apply(self) -> None:
         await self.script.page.reach()

@@ -69,7 +69,8 @@ globals.math = {}
 for name, member in pairs(math) do globals.math[name] = member end
 
 function globals.require(name)
-  if not allowed_modules[name] then threads.raise("module '" .. tostring(name) .. "' not found") end
+  local found = allowed_modules[name] and (package.loaded[name] or host.module(name))
+  if not found then threads.raise("module '" .. tostring(name) .. "' not found") end
   return (require(name))
 end
 

@@ -10,7 +10,7 @@ from lupa import lua52  # type: ignore[import-untyped]
 
 from browser_crawler.render.lua import wire
 from browser_crawler.render.lua.child.libraries import FUNCTIONS
-from browser_crawler.render.lua.child.outcome import Errors, body_of
+from browser_crawler.render.lua.child.outcome import OUT_OF_MEMORY, Errors, body_of
 from browser_crawler.render.lua.child.pipe import ServerPipe
 from browser_crawler.render.lua.child.tables import Tables, fields_of
 from browser_crawler.render.lua.values import Fault, Handle, Reraised, bytes_of, text_of
@@ -102,6 +102,8 @@ class Interpreter:
             except Fault as fault:
                 state, value = self._resume(thread, self._failure(fault))
         if thread != self._main:
+            if (state, value) == (b"failed", OUT_OF_MEMORY):
+                self._stop(value)
             return self._pipe.send("done", text_of(value[: wire.MAX_BYTES // 64]) if state == b"failed" else None)
         if state == b"failed":
             return self._end("failed", self._errors.info(value, self._phase))
@@ -146,7 +148,7 @@ class Interpreter:
     def _failure(self, fault: Fault) -> Any:
         if not isinstance(fault, Reraised):
             self._errors.remember(fault)
-        return self._lua.table_from({b"fault": bytes_of(fault.message), b"placed": isinstance(fault, Reraised)})
+        return self._lua.table_from({b"fault": bytes_of(fault.message)})
 
     @contextmanager
     def _limited(self, heap: int) -> Iterator[None]:

@@ -10,7 +10,8 @@ from browser_crawler.render.lua.values import Binary, Fault, as_json, bytes_of, 
 
 def _string(value: Any, function: str) -> bytes:
     if not isinstance(value, str | Binary):
-        raise Fault(f"{function} argument must be a string or a binary object")
+        kind = "SPLASH_LUA_ERROR" if function.startswith("json.") else "LUA_ERROR"
+        raise Fault(f"{function} argument must be a string or a binary object", type=kind)
     return bytes_of(value)
 
 
@@ -33,11 +34,12 @@ def _base64_decode(text: Any = None, *_: Any) -> list[Any]:
     try:
         return [base64.b64decode(_string(text, "base64.decode"))]
     except ValueError as error:
-        raise Fault(f"base64.decode argument is not valid base64: {error}") from None
+        raise Fault(f"base64.decode argument is not valid base64: {error}", type="LUA_ERROR") from None
 
 
 def _as_binary(data: Any = None, content_type: Any = None, *_: Any) -> list[Any]:
-    kind = "application/octet-stream" if content_type is None else text_of(_string(content_type, "treat.as_binary"))
+    usual = data.content_type if isinstance(data, Binary) else "application/octet-stream"
+    kind = usual if content_type is None else text_of(_string(content_type, "treat.as_binary"))
     return [Binary(_string(data, "treat.as_binary"), kind)]
 
 

@@ -81,19 +81,34 @@ local function method(kind, name, send)
   end
 end
 
+-- An element's method knows its element, so it can be called with a dot as well as with a colon.
+local TAKES_A_NODE = { compareDocumentPosition = true, contains = true, isEqualNode = true, isSameNode = true }
+
+local function bound(element, name, send)
+  return function(...)
+    local has_colon = rawequal((...), element) and not (TAKES_A_NODE[name] and select("#", ...) == 1)
+    local reply = checked(send(pack(proxies[element].number, "call", name, select(has_colon and 2 or 1, ...))))
+    return unpack(reply, 1, reply.n)
+  end
+end
+
 local function is_public(name)
   return type(name) == "string" and sub(name, 1, 1) ~= "_"
 end
 
 local function define(kind, members)
-  local class = {}
+  local class, senders = {}, {}
   for name, role in pairs(members) do
-    if role ~= "attribute" then class[name] = method(kind, name, role == "suspends" and threads.suspend or host.call) end
+    if role ~= "attribute" then
+      senders[name] = role == "suspends" and threads.suspend or host.call
+      class[name] = method(kind, name, senders[name])
+    end
   end
   objects.classes[kind] = class
   metatables[kind] = {
     __index = function(self, name)
       if not is_public(name) then return nil end
+      if kind == "element" and senders[name] then return bound(self, name, senders[name]) end
       if class[name] ~= nil or not (members[name] or members["*"]) then return class[name] end
       return checked(host.call(pack(proxies[self].number, "get", name)))[1]
     end,

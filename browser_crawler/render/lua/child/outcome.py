@@ -7,7 +7,10 @@ from typing import Any
 from browser_crawler.render.lua import wire
 from browser_crawler.render.lua.values import Binary, Fault, as_json, bytes_of
 
+OUT_OF_MEMORY = b"not enough memory"  # Lua's own words.
+
 _POSITION = re.compile(r'(\[string ".*?"\]|[\w./-]+):(\d+): (.*)', re.DOTALL)
+_EARLIER_POSITIONS = re.compile(r'(?:\[string ".*?"\]:\d+: )*')
 _LONGEST = 100_000
 _REMEMBERED = 100
 
@@ -34,10 +37,10 @@ class Errors:
             del self._raised[next(iter(self._raised))]
 
     def info(self, error: bytes, kind: str) -> dict[str, Any]:
-        message = bare = wire.TOO_MUCH_MEMORY if error == b"not enough memory" else _readable(error)
+        message = bare = wire.TOO_MUCH_MEMORY if error == OUT_OF_MEMORY else _readable(error)
         info: dict[str, Any] = {"type": kind}
         if found := _POSITION.match(message):
-            info |= {"source": found[1], "line_number": int(found[2]), "error": found[3]}
+            info |= {"source": found[1], "line_number": int(found[2]), "error": _EARLIER_POSITIONS.sub("", found[3], 1)}
             bare = found[3]
         while bare not in self._raised and (found := _POSITION.match(bare)):  # It was caught and raised again.
             bare = found[3]

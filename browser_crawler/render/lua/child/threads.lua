@@ -44,7 +44,6 @@ function threads.raise(message)
 end
 
 function threads.checked(reply)
-  if reply.placed then error(reply.fault, 0) end
   if reply.fault then threads.raise(reply.fault) end
   return reply
 end

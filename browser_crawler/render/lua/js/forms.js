@@ -43,17 +43,19 @@
         for (const option of field.options) option.selected = values.includes(option.value);
         announce(field);
       } else if (field.type === "hidden" && fields.some(isTicked)) continue;
-      else if (field.type !== "file" && next < values.length) assign(field, "value", values[next++]);
+      else if (field.type !== "file" && next < values.length) assign(field, "value", values[several ? next++ : 0]);
     }
   };
   return {
     fieldValue,
     formValues(form, shape) {
-      const shaped = (value) => {
-        const list = [value ?? []].flat();
-        return shape === "list" ? list : shape === "first" ? list[0] : value;
+      const shaped = (fields) => {
+        const value = groupValue(fields);
+        if (shape === "list") return fields.length === 1 && isTicked(fields[0]) ? [fields[0].value] : [value].flat();
+        return shape === "first" ? [value].flat()[0] : value;
       };
-      return Object.fromEntries([...groups(form)].map(([name, fields]) => [name, shaped(groupValue(fields))]));
+      const given = [...groups(form)].filter(([, fields]) => fields.some((field) => !isTicked(field) || field.checked));
+      return Object.fromEntries(given.map(([name, fields]) => [name, shaped(fields)]));
     },
     fill(form, values) {
       const named = groups(form);
