@@ -153,7 +153,7 @@ class ItemFile:
             self.notes.append(f"{where}: `published` {str(row.published)[:60]!r} {why}, so it is left empty.")
         item = item_of(row.source, row.record)
         if is_garbled(item):
-            self.notes.append(f"{where}: the text holds \ufffd, which stands for characters that were lost earlier.")
+            self.notes.append(f"{where}: the text holds \ufffd or other characters that were decoded wrongly earlier.")
         return replace(item, first_seen=datetime.fromisoformat(row.seen["published"]) if row.seen else None)
 
 

@@ -10,7 +10,7 @@ from browser_crawler.i18n import Phrase, joined
 from browser_crawler.records.compare import Change, Watch
 from browser_crawler.sources.records import Record
 from browser_crawler.sources.typed import Typing
-from browser_crawler.text import truncate
+from browser_crawler.text import looks_garbled, truncate
 
 LASTING = 3  # Reads in a row without a value, after which that counts as drift.
 _KEYS_NAMED, _LONGEST_EXAMPLE = 3, 40
@@ -50,7 +50,7 @@ class Tally:
         self.changes.update({change.change for change in changes})
         self.kept.update(name for name, reads in watch.missing.items() if reads < LASTING)
         self.lasting.update(name for name, reads in watch.missing.items() if reads >= LASTING)
-        self.garbled += any(isinstance(value, str) and "\ufffd" in value for value in record.values())
+        self.garbled += any(isinstance(value, str) and looks_garbled(value) for value in record.values())
 
     def add_repeat(self, key: str, *, differs: bool, is_counted: bool = False) -> None:
         (self.clashes if differs else self.twins)[key] += 1

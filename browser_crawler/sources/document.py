@@ -12,7 +12,7 @@ from w3lib.encoding import html_to_unicode
 from browser_crawler.model.replies import Reply
 from browser_crawler.pipeline.links import web_link
 from browser_crawler.sources.feed_xml import breaks_off
-from browser_crawler.sources.feeds import read_json_feed, read_xml_feed
+from browser_crawler.sources.feeds import decode_feed, read_json_feed, read_xml_feed
 from browser_crawler.sources.format import Source
 from browser_crawler.sources.html_text import parse_html as parse_html
 from browser_crawler.sources.html_text import text_of as text_of
@@ -71,8 +71,11 @@ class Document:
     @cached_property
     def entries(self) -> list[dict[str, Any]] | None:
         """The feed's entries, or None if the reply is not a feed."""
-        zone = self._source.timezone if self._source else None
-        return read_xml_feed(self.reply, zone) if self.is_markup else read_json_feed(self.json, self.reply)
+        if not self.is_markup:
+            return read_json_feed(self.json, self.reply)
+        source = self._source
+        text = self.reply.text if source and source.encoding else decode_feed(self.reply)
+        return read_xml_feed(text, self.reply, source.timezone if source else None)
 
     @property
     def is_cut_feed(self) -> bool:

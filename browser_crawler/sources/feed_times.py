@@ -1,6 +1,7 @@
 """The times in feeds, which are often written in the server's language and zone."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
@@ -27,12 +28,30 @@ _MONTHS = {
 _DAY_MONTH_YEAR = re.compile(r"(?<![\d:])(\d\d?)\.? (?:de )?(\d{0,2}[^\W\d]+)\.?,? (?:de )?(\d{4}|\d\d)(?![\d:])")
 _DAY_NAME = re.compile(r"^[^\W\d]+\.?, (?=\d{4}-)")
 _ZONE_NAME = re.compile(r"(?<=:\d\d) ([A-Z]{2,5}|[A-Z][a-z]+/[\w/]+)(?=$| \d{4}$)")
-CHINA, CHICAGO = timezone(timedelta(hours=8)), timezone(timedelta(hours=-6))
+CHINA = timezone(timedelta(hours=8))
 _AMERICAN = {"ET": "America/New_York", "CT": "America/Chicago", "MT": "America/Denver", "PT": "America/Los_Angeles"}
-_INDIA = timezone(timedelta(hours=5.5))
+# The names that several countries use: here as Chicago and India do.
+USUAL_ZONES: Mapping[str, tzinfo] = {"CST": timezone(timedelta(hours=-6)), "IST": timezone(timedelta(hours=5.5))}
 
 
-def feed_time(text: str, now: datetime, cst: tzinfo) -> str | None:
+def zones_meant(language: str, host: str, source_zone: str | None, now: datetime) -> dict[str, tzinfo]:
+    """Returns what a feed means by `CST` and `IST`, going by its language, its host and the source's `timezone`."""
+    zones = dict(USUAL_ZONES)
+    marks = {*re.split("[-_]", language), "." + host.rpartition(".")[2]}
+    if "zh" in marks:
+        zones["CST"] = CHINA
+    if marks & {"he", "iw", "il", ".il"}:
+        zones["IST"] = timezone(timedelta(hours=2))
+    elif marks & {"ga", "ie", ".ie"}:
+        zones["IST"] = timezone(timedelta(hours=1))
+    for month in (1, 7) if source_zone else ():
+        moment = now.replace(month=month, day=1).astimezone(ZoneInfo(source_zone or "UTC"))
+        if (name := moment.tzname()) in zones:
+            zones[name] = timezone(moment.utcoffset() or timedelta())
+    return zones
+
+
+def feed_time(text: str, now: datetime, zones: Mapping[str, tzinfo]) -> str | None:
     """Returns a feed's time as ISO 8601 if it names its zone, or else as text to be read in the source's zone.
 
     Returns None if it is no date.
@@ -45,7 +64,7 @@ def feed_time(text: str, now: datetime, cst: tzinfo) -> str | None:
             text = f"{found[1]} {month} {found[3]}{text[found.end() :]}"
     zone: tzinfo | None = None
     if (found := _ZONE_NAME.search(text)) and found[1].lower() not in (*ZONE_HOURS, "am", "pm"):
-        text, zone = text.replace(found[0], ""), {"CST": cst, "IST": _INDIA}.get(found[1])
+        text, zone = text.replace(found[0], ""), zones.get(found[1])
         with suppress(KeyError, ValueError, OSError):
             zone = zone or ZoneInfo(_AMERICAN.get(found[1], found[1]))
     moment = parse_date(text, now, zone or UTC)

@@ -11,14 +11,14 @@ from contextlib import suppress
 from datetime import UTC, tzinfo
 from html import escape
 from typing import Any
-from zoneinfo import ZoneInfo
+from urllib.parse import urlsplit
 
 from browser_crawler.model.items import clean_text
 from browser_crawler.model.replies import Reply, origin_of
 from browser_crawler.pipeline.dates import parse_date
 from browser_crawler.pipeline.links import web_link
 from browser_crawler.sources.feed_ids import fingerprint
-from browser_crawler.sources.feed_times import CHICAGO, CHINA, feed_time
+from browser_crawler.sources.feed_times import USUAL_ZONES, feed_time, zones_meant
 from browser_crawler.sources.feed_xml import is_whole, repaired
 from browser_crawler.sources.html_text import parse_html, text_of
 from browser_crawler.text import HAN
@@ -30,9 +30,9 @@ _TAG_OR_SIGN = re.compile(r"<(/?)([A-Za-z][\w:-]*+)([^<>]*+)>|<|&(?!#?\w+;)")
 _FORMATTING = re.compile("[abipsu]|big|cite|code|del|em|font|ins|mark|small|span|strong|sub|sup|tt")
 
 
-def read_xml_feed(reply: Reply, zone: str | None) -> list[Entry] | None:
+def read_xml_feed(written: str, reply: Reply, zone: str | None) -> list[Entry] | None:
     """Reads an RSS or Atom feed. Returns None if it is not one. `zone` is the one that the source's file names."""
-    text = repaired(written := _decode(reply))
+    text = repaired(written)
     feed = _parse(text.encode(errors="replace"), "application/xml; charset=utf-8") if text else None
     if not text or not feed or not (feed.entries or (feed.get("version") and is_whole(written))):
         return None
@@ -41,13 +41,11 @@ def read_xml_feed(reply: Reply, zone: str | None) -> list[Entry] | None:
     for entry in entries if is_atom else ():
         entry.setdefault("author", feed.feed.get("author"))
     _keep_stored_ids(entries, reply)
-    is_chinese = feed.feed.get("language", "").lower().startswith("zh") or (
-        2 * sum(bool(HAN.search(entry["title"] or entry["summary"] or "")) for entry in entries) >= len(entries)
-    )
-    cst: tzinfo = CHINA if is_chinese else CHICAGO
-    if zone and reply.fetched.replace(month=1, day=1).astimezone(ZoneInfo(zone)).tzname() == "CST":
-        cst = ZoneInfo(zone)
-    return [_completed(entry, feed.feed.get("link"), reply, cst) for entry in entries]
+    language = feed.feed.get("language", "").lower()
+    if 2 * sum(bool(HAN.search(entry["title"] or entry["summary"] or "")) for entry in entries) >= len(entries):
+        language = "zh"
+    zones = zones_meant(language, urlsplit(reply.url).hostname or "", zone, reply.fetched)
+    return [_completed(entry, feed.feed.get("link"), reply, zones) for entry in entries]
 
 
 def read_json_feed(feed: Any, reply: Reply) -> list[Entry] | None:
@@ -57,10 +55,10 @@ def read_json_feed(feed: Any, reply: Reply) -> list[Entry] | None:
     if not isinstance(items := feed.get("items") or [], list):
         return None
     entries = (_json_entry(item if isinstance(item, dict) else {}, feed, reply.url) for item in items)
-    return [_completed(entry, _text(feed, "home_page_url"), reply, CHICAGO) for entry in entries]
+    return [_completed(entry, _text(feed, "home_page_url"), reply, USUAL_ZONES) for entry in entries]
 
 
-def _decode(reply: Reply) -> str:
+def decode_feed(reply: Reply) -> str:
     """Returns the feed's text, in the encoding that feedparser chooses. It is empty if feedparser fails."""
     from feedparser.encodings import convert_to_utf8
 
@@ -187,11 +185,11 @@ def _first_link(links: Iterable[str | None], base: str) -> str | None:
     return next((link for link in links if link and web_link(link, base or "https://localhost/")), None)
 
 
-def _completed(entry: Entry, site: str | None, reply: Reply, cst: tzinfo) -> Entry:
+def _completed(entry: Entry, site: str | None, reply: Reply, zones: Mapping[str, tzinfo]) -> Entry:
     """Reads the entry's times, and makes up for a missing title or link."""
     for key in ("published", "updated", "created"):
         written, parsed = _text(entry, key), entry.pop(f"{key}_parsed", None)
-        entry[key] = feed_time(written, reply.fetched, cst)
+        entry[key] = feed_time(written, reply.fetched, zones)
         if entry[key] and not any(parse_date(entry[key], reply.fetched, UTC, order) for order in (False, True)):
             # Left as written only for the source's `date_format`, and only if no other time could stand in.
             if (

@@ -11,7 +11,7 @@ from browser_crawler.model.items import Item, clean_text
 from browser_crawler.pipeline.counts import parse_count
 from browser_crawler.pipeline.dates import is_far_ahead, parse_date
 from browser_crawler.pipeline.links import canonical, web_link
-from browser_crawler.text import truncate
+from browser_crawler.text import looks_garbled, truncate
 
 Record = dict[str, Any]
 
@@ -50,8 +50,7 @@ def tidy(values: Mapping[str, Any], base: str, now: datetime, zone: tzinfo) -> R
 
 
 def is_garbled(item: Item) -> bool:
-    """Tells whether its text holds the character that stands for bytes which could not be decoded."""
-    return "\ufffd" in f"{item.title}{item.summary}{item.author}{item.extra}"
+    return looks_garbled(f"{item.title} {item.summary} {item.author} {item.extra}")
 
 
 def identity(record: Record) -> str:

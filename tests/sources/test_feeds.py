@@ -8,6 +8,7 @@ import pytest
 
 from browser_crawler.model.replies import PageFailure
 from browser_crawler.sources.records import identity
+from browser_crawler.text import looks_garbled
 from tests.sources.test_extract import read
 
 LINK = "<link>https://example.com/1</link>"
@@ -266,3 +267,43 @@ def test_damage_gives_entries_or_a_failure_and_spares_the_entries_before_it():
         noise = "".join(chance.choices([*pieces, "</link>", "<link>", "</author>", "<![x", "<?", "é"], k=5))
         body = rss(f"<title>x{escape(noise)}</title>{LINK}", f"{TITLE}{noise}<link>/2</link>")
         assert feed(body)[0]["url"] == "https://example.com/1", noise
+
+
+@pytest.mark.parametrize("title", ["潮汐表更新了", "It’s here", "“Café” opens", "Прилив", "Tides 🌊", "Marée"])
+@pytest.mark.parametrize("header", ["text/xml", "application/rss+xml; charset=iso-8859-1"])
+@pytest.mark.parametrize("other", ["", "”"])
+def test_a_misread_feed_is_noticed_and_the_encoding_key_mends_it(title, header, other):
+    body = rss(f"<title>{title}</title>", f"<title>Cut BYTE{other}</title>").encode().replace(b"BYTE", b"\xe4 ")
+    first = feed(body, headers={"content-type": header})[0]["title"]
+    assert first == title or looks_garbled(first)
+    assert feed(body, 'encoding = "utf-8"', headers={"content-type": header})[0]["title"] == title
+
+
+def test_accents_and_quotation_marks_are_not_garbled():
+    sound = [
+        "„Spaß“",
+        "«café…»",
+        "„żółć”",
+        "küçüğü",
+        "«IRMÃ» em SÃO PAULO",
+        "ROMÂNĂ",
+        "他说……“好”——",
+        "päättää",
+        "¡¿Él?!",
+    ]
+    assert not any(map(looks_garbled, sound))
+    assert looks_garbled("潮汐表更新了".encode("gbk").decode("cp1252"))
+
+
+@pytest.mark.parametrize(
+    ("head", "top", "clock"),
+    [
+        ("<language>en-IE</language>", "", "09:30"),
+        ("<language>he</language>", "", "10:30"),
+        ("", 'timezone = "Europe/Dublin"', "09:30"),
+        ("<language>he</language>", 'timezone = "Asia/Kolkata"', "14:00"),
+    ],
+)
+def test_ist_is_the_time_of_the_feeds_country(head, top, clock):
+    body = rss(f"{TITLE}<pubDate>18 Jun 2025 {clock}:00 IST</pubDate>", head=head)
+    assert feed(body, top)[0]["published"] == "2025-06-18T08:30:00Z"
