@@ -12,7 +12,8 @@ from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import UsageError
 from browser_crawler.files import write_atomic
 from browser_crawler.redaction import Redactor, secrets_of, secrets_of_environment
-from browser_crawler.store.database import database_url, is_postgres, open_database, sqlite_path
+from browser_crawler.store.database import database_url, erase_deleted, is_postgres, open_database, sqlite_path
+from browser_crawler.store.outages import DatabaseAway
 from browser_crawler.store.throttle import cache, cached
 
 
@@ -61,6 +62,8 @@ def _scrub(workspace: Workspace) -> None:
             text = path.read_bytes().decode(errors="surrogateescape")
             if (clean := every(text)) != text:
                 write_atomic(path, clean.encode(errors="surrogateescape"), path.stat().st_mode & 0o777)
+        with suppress(DatabaseAway):  # It needs room for a second copy, and must not stop a command that has none.
+            erase_deleted()
     cache(done, b"", utc_now())
 
 

@@ -41,6 +41,7 @@ _ADDRESS = re.compile(r"[a-z][a-z\d+.-]*://", re.IGNORECASE)
 _HOST = re.compile(r"(?:[\w.+-]+@)?(?:(?:[a-z\d-]+\.)+(?:[a-z]{2,12}|\d{1,3})|localhost)(?::\d+)?")
 # What ordinary text could hold by chance.
 _WORD = re.compile(r"[A-Za-z][a-z]{0,11}|[^\x00-\x7f]+|(?:/[a-z._-]+)+|[^\W\d]+(?: [^\W\d]+)+")
+_WORDLIKE_KEY = re.compile(r"[A-Za-z]{8,}|(?=.*\d)(?=.*[A-Za-z])[A-Za-z\d]{6,7}")
 _UUID = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", re.IGNORECASE)
 # Only in a text that is one address may the login hold a space.
 _CREDENTIALS = re.compile(r"(^\s*[\w+.-]+://)[^/?#\\]*@|(://)[^/?#\\\s]*@")
@@ -105,6 +106,8 @@ def secrets_of_address(address: str, *, doubtful: bool = False) -> list[str]:
         name, value = pair.split("=", 1) if "=" in pair else ("", pair)
         if is_secret(name, unquote(value)) and not _ADDRESS.match(unquote(value)):
             found.append(value)
+        elif is_secret_name(name) and _WORDLIKE_KEY.fullmatch(value):
+            found.append(pair)  # It may also be a search term, so the word alone stays in titles and paths.
     if doubtful:
         parts = re.split(r"[/:@?&=#,]", address.partition("://")[2])
         long = (part for part in parts if len(part) >= 16 or (len(part) >= 6 and re.search(r"\d", part)))

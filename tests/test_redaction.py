@@ -93,3 +93,10 @@ def test_a_link_loses_its_secret_and_nothing_else(link, clean):
 
 def test_credentials():
     assert strip_credentials("see socks5://me:p@ss@host/a@b", "***@") == "see socks5://***@host/a@b"
+
+
+def test_a_word_that_is_sent_as_a_key_is_hidden_only_as_that_parameter():
+    redact = Redactor(secrets_of_address("https://a.test/rss?key=supersecret&tag=kubernetes"))
+    assert redact.link("https://a.test/rss?key=supersecret&tag=kubernetes#a") == "https://a.test/rss?tag=kubernetes#a"
+    assert redact("/login?next=%2Frss%3Fkey%3Dsupersecret") == "/login?next=%2Frss%3F***"
+    assert redact("A supersecret plan") == "A supersecret plan"

@@ -26,8 +26,8 @@ _LOGGED_HEADER = re.compile(r"^(\s*([\w-]+): )(.+)")
 _SHORTEST = 8
 
 
-def scrub_trace(parts: Sequence[Path], path: Path, secrets: Iterable[str], token_paths: Sequence[str]) -> None:
-    """Writes the parts as one trace. `token_paths` are JMESPaths at which a JSON reply may hold a token."""
+def scrub_trace(parts: Sequence[Path], path: Path, secrets: Iterable[str], token_paths: Sequence[str]) -> list[str]:
+    """Writes the parts as one trace, and returns the tokens found at `token_paths`, the JMESPaths into JSON replies."""
     scrubber = _Scrubber(secrets)
     events = {}
     for name, text in _files(parts):
@@ -42,6 +42,7 @@ def scrub_trace(parts: Sequence[Path], path: Path, secrets: Iterable[str], token
             else:
                 clean = scrubber.hide(text)
             trace.writestr(name, clean.encode(errors="surrogateescape"))
+    return scrubber.tokens
 
 
 def _files(parts: Sequence[Path]) -> Iterator[tuple[str, str]]:
@@ -62,6 +63,7 @@ def _files(parts: Sequence[Path]) -> Iterator[tuple[str, str]]:
 class _Scrubber:
     def __init__(self, secrets: Iterable[str]) -> None:
         self._redact = Redactor(secrets)
+        self.tokens: list[str] = []
 
     def blank(self, event: dict[str, Any]) -> dict[str, Any]:
         if event.get("type") == "log" and (logged := _LOGGED_HEADER.match(event["message"])):
@@ -73,7 +75,9 @@ class _Scrubber:
         return event
 
     def learn_from_body(self, data: Any, token_paths: Sequence[str]) -> None:
-        self._redact.add(*(token for path in token_paths if isinstance(token := search_json(path, data), str)))
+        tokens = [token for path in token_paths if isinstance(token := search_json(path, data), str)]
+        self.tokens += tokens
+        self._redact.add(*tokens)
         waiting = [data]
         while waiting:
             node = waiting.pop()

@@ -68,7 +68,8 @@ class Tracer(Observer):
                         secrets += secrets_of(login_values(dict(await context.storage_state())), doubtful=True)
                 path = self._free_name(source_name)
                 tokens = [route.token.select for route in source.routes if route.token]
-                await asyncio.to_thread(scrub_trace, raw, path, secrets, tokens)
+                # The source's next context goes on using them, without asking for them again.
+                secrets += await asyncio.to_thread(scrub_trace, raw, path, secrets, tokens)
         except (PlaywrightError, OSError) as error:
             self._say(f"{source_name}: no trace could be saved: {str(error).partition(chr(10))[0] or 'timed out'}")
         else:

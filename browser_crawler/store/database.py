@@ -115,6 +115,13 @@ def check_database(*, quick: bool = False) -> None:
         db.execute_sql("UPDATE schema_migration SET name = name")
 
 
+def erase_deleted() -> None:
+    """Rewrites SQLite's files, in which deleted and overwritten rows can otherwise still be read."""
+    if not on_postgres():
+        db.execute_sql("VACUUM")
+        db.execute_sql("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+
+
 def close_database() -> None:
     if db.obj is not None:
         if on_postgres():

@@ -86,6 +86,7 @@ async def test_items_stored_with_a_secret_or_with_stars_are_mended_and_not_new(c
 
     open_privately(Workspace(workspace.home))
     assert leaks(workspace.site) == [] and WRITTEN not in str(stored()) and KEY not in str(stored())
+    assert leaks(workspace.data) == []  # Nor in the database's free pages or its log.
     site["/"] = row(f"/a?s={TOKEN}") + row("#b") + row("/malice-in-npm")
     assert (await crawler(source)).new == 0
     assert [item.url for item in stored()] == [
