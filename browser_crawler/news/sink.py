@@ -21,7 +21,7 @@ from browser_crawler.sources.extract import fields_of
 from browser_crawler.sources.format import Detail, Route
 from browser_crawler.sources.records import Record, is_garbled, item_of
 from browser_crawler.store.database import run_in_db_thread
-from browser_crawler.store.items import items_like
+from browser_crawler.store.items import forget_dates, items_like
 
 # A list is crawled every few minutes, and its items' pages must not be fetched each time.
 DETAILS_KEPT_FOR = timedelta(days=1)
@@ -34,7 +34,8 @@ class NewsSink(Sink):
     def start_list(self, number: int, route: Route) -> PagePosition:
         self._route, self._identifier, self._details = route, Identifier(), DetailFetcher(self._context)
         self._dates = DateColumn()
-        self._undated: list[tuple[Record, Item]] = []  # Their day or their month may come first.
+        self._in_doubt: list[tuple[Record, Item]] = []  # Their day or their month may come first.
+        self._stored_dates: dict[str, datetime | None] = {}
         self._garbled = 0
         return PagePosition()
 
@@ -44,7 +45,9 @@ class NewsSink(Sink):
 
     async def identify(self, rows: Sequence[Row]) -> list[Row]:
         items = self._items(rows)
-        items = self._identifier.identify(items, await run_in_db_thread(items_like, items))
+        stored = await run_in_db_thread(items_like, items)
+        self._stored_dates = {each.id: each.published for each in stored}
+        items = self._identifier.identify(items, stored)
         for row, item in zip(rows, items, strict=True):
             row.record["id"] = item.id
             if name := self._context.list_name:
@@ -60,7 +63,9 @@ class NewsSink(Sink):
 
     async def store(self, page: Page, rows: Sequence[Row], result: Result) -> None:
         self._dates.extend(page.extracted.dates)
+        self._dates.recall((row.record, self._stored_dates.get(row.record["id"])) for row in rows)
         items = self._items(rows)
+        await self._forget_wrong_dates(row.record for row in rows if self._stored_dates.get(row.record["id"]))
         # A feed's order is not a ranking, even where its entries are the popular ones.
         places = (None if self._route.format == "feed" else row.position for row in rows)
         processed = await self._process(zip(items, places, strict=True))
@@ -70,13 +75,13 @@ class NewsSink(Sink):
         self._garbled += sum(map(is_garbled, items))
         await self._store_settled_dates()
         pairs = zip(rows, items, strict=True)
-        self._undated += [(row.record, item) for row, item in pairs if self._dates.lacks_date(row.record)]
+        self._in_doubt += [(row.record, item) for row, item in pairs if self._dates.in_doubt(row.record)]
 
     async def end_list(self, result: Result, *, is_complete: bool) -> list[str]:
         notes: list[str] = []
         details = self._details
         warnings = [garbled_warning(self._garbled)] if self._garbled else []
-        if count := len(self._undated):
+        if count := sum(self._dates.lacks_date(record) for record, _ in self._in_doubt):
             notes.append(Phrase("warning.ambiguous_dates", n=count))
         if details.forbidden:
             notes.append(Phrase("warning.details_forbidden", n=details.forbidden))
@@ -116,10 +121,15 @@ class NewsSink(Sink):
 
     async def _store_settled_dates(self) -> None:
         """Store the dates of earlier pages, once a later page has shown whether the day or the month comes first."""
-        if self._undated and self._dates.is_settled:
-            waiting, self._undated = self._undated, []
+        if self._in_doubt and self._dates.is_settled:
+            waiting, self._in_doubt = self._in_doubt, []
+            await self._forget_wrong_dates(record for record, _ in waiting)
             await self._process(
                 (replace(item, published=datetime.fromisoformat(record["published"])), None)
                 for record, item in waiting
                 if "published" in record
             )
+
+    async def _forget_wrong_dates(self, records: Iterable[Record]) -> None:
+        if guesses := {record["id"]: guess for record in records if (guess := self._dates.wrong_guess(record))}:
+            await run_in_db_thread(forget_dates, self._source.name, guesses, self._context.clock())

@@ -16,6 +16,7 @@ class DateColumn:
         self._day_first: set[bool] = set()  # What the rows show. If they show both, nothing is known.
         # The records in doubt, by `id`, each with its date as month first and as day first.
         self._open: dict[int, tuple[Record, datetime | None, datetime | None]] = {}
+        self._guessed: dict[int, tuple[Record, str]] = {}  # Their dates as they read alone, by `id`.
 
     @property
     def is_settled(self) -> bool:
@@ -28,10 +29,27 @@ class DateColumn:
         """Tells whether the record has no date because it could be read in two ways."""
         return self.in_doubt(record) and "published" not in record
 
+    def wrong_guess(self, record: Record) -> datetime | None:
+        """Returns the date that the record would have by itself, if the column or a format has given it another."""
+        _, guess = self._guessed.get(id(record), (None, None))
+        return datetime.fromisoformat(guess) if guess and record.get("published", guess) != guess else None
+
+    def recall(self, stored: Iterable[tuple[Record, datetime | None]]) -> None:
+        """Takes the order from the dates that earlier crawls stored for these records, if no row shows it now."""
+        if self._day_first:
+            return
+        for record, moment in stored:
+            _, as_month, as_day = self._open.get(id(record), (None, None, None))
+            if moment and (moment == as_day or (moment == as_month and self.lacks_date(record))):
+                self._day_first.add(moment == as_day)
+        self.settle()
+
     def add(self, record: Record, value: object, now: datetime, zone: tzinfo, formats: Sequence[str] = ()) -> None:
         """Takes a tidy record, and its `published` as the site gave it. Call `settle` after the last."""
         if not formats and not (isinstance(value, str) and _TWO_NUMBERS.search(value)):
             return
+        if "published" in record:
+            self._guessed[id(record)] = (record, record["published"])
         readings = [parse_date(value, now, zone, day_first, formats) for day_first in (False, True)]
         as_month, as_day = (None if moment and is_far_ahead(moment, now) else moment for moment in readings)
         if readings[0] == readings[1]:
@@ -49,6 +67,7 @@ class DateColumn:
         """Joins the next part of the list, and settles both."""
         self._day_first |= later._day_first
         self._open |= later._open
+        self._guessed |= later._guessed
         self.settle()
 
     def settle(self, others: Iterable["DateColumn"] = ()) -> None:

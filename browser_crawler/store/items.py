@@ -1,7 +1,7 @@
 """Storing, listing and searching items."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -66,6 +66,16 @@ def save_items(entries: Iterable[tuple[Item, int | None]], now: datetime, old: C
         with writing():
             new += _save_batch(batch, links, now, old)
     return new
+
+
+def forget_dates(source: str, wrong: Mapping[str, datetime], now: datetime) -> None:
+    """Takes these dates from the items with these ids, so that the next save dates them and judges their age anew."""
+    dated = "source = ? AND native_id = ? AND published = ?"
+    keys = [(source, key, _moment(moment)) for key, moment in wrong.items()]
+    story = f"INSERT INTO story (id, first_seen) SELECT story, ? FROM item WHERE {dated} ON CONFLICT (id) DO NOTHING"
+    with writing():
+        execute_many(story, [(_moment(now), *key) for key in keys])
+        execute_many(f'UPDATE item SET published = NULL, "old" = FALSE WHERE {dated}', keys)
 
 
 def _save_batch(
