@@ -11,7 +11,7 @@ from difflib import SequenceMatcher
 from hashlib import sha256
 
 from browser_crawler.model.items import Item, dates_differ
-from browser_crawler.model.link_tokens import LinkTokens
+from browser_crawler.model.link_tokens import LinkTokens, reissued_links
 from browser_crawler.pipeline.links import canonical, entry_link, story_id
 
 _SERIAL_NUMBER = re.compile(r"\d{6,}")  # Too large to be a row's number.
@@ -39,7 +39,8 @@ class Identifier:
         `stored` are the source's items that share an id, a link or a title with a row, newest first.
         """
         self._tokens.learn(rows, stored, self._listed)
-        ids = _Page(rows, stored, self._tokens.key, self._listed).ids()
+        earlier = reissued_links(rows, stored, self._listed)
+        ids = _Page(rows, stored, lambda url: self._tokens.key(earlier.get(url, url)), self._listed).ids()
         self._listed.update(ids)
         return [row if row.id == key else replace(row, id=key) for row, key in zip(rows, ids, strict=True)]
 

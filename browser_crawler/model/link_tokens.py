@@ -35,6 +35,7 @@ class LinkTokens:
         links = {entry_link(each.url) for each in stored}
         unchanged = [row for row in rows if entry_link(row.url) in links]
         changed: dict[frozenset[Token], list[Item]] = defaultdict(list)
+        redrawn = set()
         for row, earlier in _pairs([row for row in rows if entry_link(row.url) not in links], stored):
             # A plain value also differs between two sections or dates, so nothing else about the row may differ.
             is_same = earlier.id not in listed and _agree(row, earlier)
@@ -44,8 +45,11 @@ class LinkTokens:
                 for token in parts
             ):
                 changed[parts].append(row)
+                is_dated_alike = row.published is not None and row.published == earlier.published
+                if is_same and (is_dated_alike or all(_is_redrawn(row, earlier, token) for token in parts)):
+                    redrawn.add(parts)
         for parts, moved in changed.items():
-            if _is_convincing(parts, moved, unchanged, rows) and _tell_apart(rows, parts):
+            if _is_convincing(parts, moved, unchanged, rows, parts in redrawn) and _tell_apart(rows, parts):
                 self._found |= parts
         self._on_page = set()
         for token in sorted(self._found):
@@ -58,6 +62,26 @@ class LinkTokens:
     def key(self, url: str) -> str:
         """Returns what links to one entry share, whatever their tokens."""
         return _without(url, self._on_page) if self._on_page else entry_link(url)
+
+
+def reissued_links(rows: Sequence[Item], stored: Sequence[Item], listed: Collection[str]) -> dict[str, str]:
+    """Returns the stored link of each row, for a list whose links are nothing but a token, as in `/go?to=TOKEN`.
+
+    Only titles tell such rows apart. So no link may have stayed, and most titles must have come again.
+    """
+    links = {entry_link(each.url) for each in stored}
+    if any(entry_link(row.url) in links for row in rows):
+        return {}
+    titles = Counter(row.title for row in rows)
+    latest = {each.title: each for each in reversed(stored) if each.id not in listed}
+    found = {}
+    for row in rows:
+        if titles[row.title] == 1 and (earlier := latest.get(row.title)) and _agree(row, earlier):
+            parts = _difference(row.url, earlier.url)
+            is_drawn = any(_is_random(row, token) and _is_redrawn(row, earlier, token) for token in parts)
+            if is_drawn and all(name.startswith("?") for _, name in parts):
+                found[row.url] = earlier.url
+    return found if len(found) >= max(2, len(rows) / 2) else {}
 
 
 @lru_cache(maxsize=4096)
@@ -105,13 +129,22 @@ def _is_random(row: Item, token: Token) -> bool:
     return bool(_RANDOM.fullmatch(_parts(row.url).get(token, "")[:200]))
 
 
+def _is_redrawn(row: Item, earlier: Item, token: Token) -> bool:
+    """Tells whether a value of letters and digits has changed in its letters too, which a counter does not."""
+    values = [_parts(each.url).get(token, "") for each in (row, earlier)]
+    is_mixed = any(re.search(r"\d", value) for value in values) and all(len(value) >= 4 for value in values)
+    return is_mixed and len({re.sub(r"\d", "", value) for value in values}) == 2
+
+
 def _agree(row: Item, other: Item) -> bool:
     if dates_differ(row, other):
         return False
     return all(a == b for a, b in ((row.summary, other.summary), (row.author, other.author)) if a and b)
 
 
-def _is_convincing(parts: frozenset[Token], moved: list[Item], unchanged: list[Item], rows: Sequence[Item]) -> bool:
+def _is_convincing(
+    parts: frozenset[Token], moved: list[Item], unchanged: list[Item], rows: Sequence[Item], is_redrawn: bool
+) -> bool:
     """Tells whether the change is the list's habit, rather than one entry that recurs under a new id."""
     rests = {_without(row.url, parts) for row in moved}
     if len(rests) > max(1, len(_having(unchanged, parts))):
@@ -124,7 +157,8 @@ def _is_convincing(parts: frozenset[Token], moved: list[Item], unchanged: list[I
     # With so little to go by, the value must look like a token, and the rest of the link like a page's own name.
     is_named = all(re.search(r" \?|=\S*[\d-]", rest.partition(" ")[2]) for rest in rests)
     has_others = len(_having(rows, parts)) > 1 and not _having(unchanged, parts)
-    return (is_named or has_others) and any(_is_random(row, token) for row in moved for token in parts)
+    is_random = any(_is_random(row, token) for row in moved for token in parts)
+    return (is_named and (is_random or is_redrawn)) or (has_others and is_random)
 
 
 def _having(rows: Iterable[Item], parts: Collection[Token]) -> set[str]:

@@ -284,3 +284,16 @@ def test_the_next_of_a_series_is_new_among_other_entries_too(crawl):
         1,
     ]
     assert len(news()) == 4
+
+
+def test_a_short_token_is_recognised_in_a_list_of_one_row(crawl):
+    assert [crawl([row("Tides", f"/read?id=5&s={token}")]) for token in ("a1f9", "77cd", "e0b2")] == [1, 0, 0]
+    assert [crawl([row("Ferry", f"/read?id=6&v={n}", days=1)], source="dated") for n in (1, 2)] == [1, 0]
+    assert [crawl([row("Weekly", f"/read?forum=3&t={n}")], source="series") for n in (1001, 1002)] == [1, 1]
+
+
+def test_rows_whose_links_are_only_a_token_are_known_by_their_titles(crawl):
+    chance = random.Random(1)
+    pages = [[row(title, f"/go?to={chance.getrandbits(96):x}") for title in TITLES[:n]] for n in (4, 5, 5)]
+    assert [crawl(page) for page in pages] == [4, 1, 0]
+    assert news() == sorted(TITLES[:5])
