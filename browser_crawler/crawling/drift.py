@@ -62,6 +62,16 @@ class Part:
     def note_end(self) -> None:
         self.ran_out = True
 
+    def is_typical(self, first: Shape | None) -> bool:
+        """Tells whether its shape may count towards the usual one. A slow decline must not take that down with it."""
+        is_list = self.name != _DETAILS
+        if not self.shape or self.shape.rows < (1 if is_list else 3):
+            return False
+        if first is None:
+            return True
+        is_shorter = is_list and self.shape.is_shorter_than(first, ran_out=self.ran_out)
+        return not (is_shorter or self.shape.is_thinner_than(first))
+
     def finish(self) -> None:
         if self.shape and self._rows:
             self.shape = replace(self.shape, total=len(self._rows))
@@ -136,14 +146,9 @@ class DriftWatch:
                     baselines.note_drift, self._source.name, part.route, part.name, part.shape, part.reason, part.step
                 )
             elif part.shape and (part.is_whole or result.outcome is Outcome.OK):  # Else it may be half of a list.
-                is_big_enough = part.shape.rows >= (3 if part.name == _DETAILS else 1)
-                await run_in_db_thread(
-                    baselines.note_healthy,
-                    self._source.name,
-                    part.route,
-                    part.name,
-                    part.shape if is_big_enough else None,
-                )
+                first = await run_in_db_thread(baselines.first_shape, self._source.name, part.route, part.name)
+                learnt = part.shape if part.is_typical(first) else None
+                await run_in_db_thread(baselines.note_healthy, self._source.name, part.route, part.name, learnt)
         if (result.outcome is Outcome.OK or result.found) and (
             drifted := await run_in_db_thread(baselines.drifted, self._source.name)
         ):

@@ -8,6 +8,8 @@ from typing import Any
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase
 
+_STILL_USUAL = 0.75
+
 
 class Step(StrEnum):
     """What the user can do about a failure or a warning."""
@@ -30,6 +32,17 @@ class Shape:
     def falls_short_of(self, usual: "Shape", *, lasting: bool = False) -> str | None:
         """Why this page looks like a half-broken version of the usual one."""
         return collapse(self.rows, usual.rows) or self.lost_fields(usual, lasting=lasting)
+
+    def is_thinner_than(self, first: "Shape") -> bool:
+        """Tells whether a field that nearly every row had at first is now missing from a quarter of them."""
+        return any(
+            count >= first.rows * 0.9 and self.filled.get(name, self.rows) < self.rows * _STILL_USUAL
+            for name, count in first.filled.items()
+        )
+
+    def is_shorter_than(self, first: "Shape", *, ran_out: bool) -> bool:
+        """Tells whether the list has lost a quarter of its rows. Its total counts only if it was read to its end."""
+        return self.rows < first.rows * _STILL_USUAL or (ran_out and self.total < first.total * _STILL_USUAL)
 
     def lost_fields(self, usual: "Shape", *, lasting: bool = False, share: float = 0.5) -> str | None:
         """Names the fields that went empty, of those that at least `share` of the rows usually have.

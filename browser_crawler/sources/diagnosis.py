@@ -40,6 +40,10 @@ _INSTEAD_OF_A_JOB = Signs(
     login=(_sign(url=r"(?i)^[^?]*/(log-?in|sign[-_]?in|passport|sso)(\.\w+)?([/?#]|$)"),),
 )
 _BOXES_OF_A_FORM = _sign(css="input[type=password], input[type=email], form textarea:not([name*=captcha])")
+_TITLE_PARTS = re.compile(r"\s[-:]+\s|: |[|·•»_\u2013—\uff5c]|(?<=[^\x00-\x7f])-")
+_LOGIN_TITLE = re.compile(
+    r"(\w+ ){0,2}(sign|log)[ -]?(in|on)( (to|required|page|or)\b.*)?|\w{0,12}(登录|登入|登錄|身份认证)", re.IGNORECASE
+)
 _BARE_PAGE_LETTERS = 1000
 _LONGEST_WALL = 500_000  # Characters of markup.
 # Messages quote a sign only if the user can find it in the source's file.
@@ -225,7 +229,7 @@ def _diagnose(
         return None
     if isinstance(page_spec, Route) and page_spec.format == "feed" and document.entries == []:
         return None
-    is_bare = _is_bare(document, extracted) and not has_link_list(document.soup)
+    is_bare = _is_titled_login(document) or (_is_bare(document, extracted) and not has_link_list(document.soup))
     if wall := _wall(_COMMON + _weak_signs(document) if is_bare else _COMMON, document, False):
         return wall
     if isinstance(page_spec, Route) and page_spec.allow_empty and not (extracted.rows or extracted.wrong_format):
@@ -239,6 +243,13 @@ def _is_bare(document: Document, extracted: ExtractResult) -> bool:
 
 def _has_login_form(document: Document) -> bool:
     return any(shows(sign, document) for sign in _ON_A_BARE_PAGE.login)
+
+
+def _is_titled_login(document: Document) -> bool:
+    """Tells whether a page with a password box calls itself a login page. It may list notices beside its form."""
+    headings = (document.soup.find(name) for name in ("title", "h1")) if _has_login_form(document) else ()
+    parts = (part for each in headings if each for part in _TITLE_PARTS.split(each.get_text()[:300]))
+    return any(_LOGIN_TITLE.fullmatch(part.strip()) for part in parts)
 
 
 def _weak_signs(document: Document) -> Signs:

@@ -18,7 +18,7 @@ _SOUND = {"odd": None, "reason": None, "step": None, "phrases": None}
 
 
 def usual_shape(source: str, route: int, part: str = "") -> Shape | None:
-    """Returns the median shape of the latest healthy crawls."""
+    """Returns the median shape of the first and the latest healthy crawls."""
     row = Baseline.get_or_none(source=source, part=part, route=route)
     if row is None:
         return None
@@ -29,18 +29,25 @@ def usual_shape(source: str, route: int, part: str = "") -> Shape | None:
     return Shape(median_high(shape.rows for shape in shapes), filled, total)
 
 
+def first_shape(source: str, route: int, part: str) -> Shape | None:
+    """Returns the shape of the first healthy crawl, or the one that the user accepted since."""
+    row = Baseline.get_or_none(source=source, part=part, route=route)
+    return Shape(**row.shapes[0]) if row else None
+
+
 def drifted(source: str) -> list[Baseline]:
     """Returns the parts that looked wrong when they were last seen."""
     return list(Baseline.select().where(Baseline.source == source, Baseline.odd.is_null(False)).order_by(Baseline.part))
 
 
 def note_healthy(source: str, route: int, part: str, shape: Shape | None) -> None:
-    """Records a healthy part and ends its warning, on any route. `shape` is None if it is too small to learn from."""
+    """Records a healthy part and ends its warning, on any route. `shape` is None if it is not to be learnt from."""
     with writing():
         Baseline.update(**_SOUND).where(*_of(source, part), Baseline.odd.is_null(False)).execute()
         if shape:
             row = Baseline.get_or_none(source=source, part=part, route=route)
-            shapes = [*(row.shapes if row else ()), asdict(shape)][-_COMPARED_CRAWLS:]
+            shapes = [*(row.shapes if row else ()), asdict(shape)]
+            del shapes[1 : 1 - _COMPARED_CRAWLS]  # The first stays, since a slow decline is measured against it.
             Baseline.insert(source=source, part=part, route=route, shapes=shapes).on_conflict(
                 conflict_target=[Baseline.source, Baseline.part, Baseline.route], preserve=[Baseline.shapes]
             ).execute()

@@ -107,3 +107,12 @@ async def test_repair_is_not_offered_where_selectors_cannot_help(crawler, site, 
     result = await crawler(route(site.url(), via="request"))
     assert result.outcome == "broken" and "repair" not in result.message + str(health(workspace).commands)
     assert "news.toml" in result.message
+
+
+@pytest.mark.parametrize("what", ["count", "field"])
+async def test_a_slow_decline_does_not_become_the_usual(crawler, site, what):
+    for left in (20, *range(20, -1, -2)):
+        page = listing(range(max(left, 3))) if what == "count" else FULL.replace('"score"', '"votes"', 20 - left)
+        site["/"] = page
+        result = await crawler(route(site.url(), via="request"))
+    assert {"count": "usually 20", "field": "score"}[what] in result.warning

@@ -114,3 +114,9 @@ async def test_a_robots_txt_or_a_redirects_target_is_refused_too(crawler, site):
     result = await crawler(route(site.url(), 'next = "a.next@href"', "request"))
     assert (result.outcome, result.found, REFUSAL in result.message) == ("broken", 3, True)
     assert REFUSAL in (await crawler(api(site.url("/old")))).message
+
+
+async def test_a_page_that_is_recoded_is_refused_with_the_limit_too(crawler, site):
+    for site["/"] in (packed("gzip"), "<p>" * 12_000_000):
+        result = await crawler('encoding = "gbk"\n' + route(site.url()))
+        assert (result.outcome, REFUSAL in result.message) == ("broken", True), result

@@ -23,7 +23,12 @@ REDESIGNED = {
     "chinese": links((f"/{x}", f"如何评价新发布的{x}语言") for x in "abc"),
     "short": links(((f"/posts/{x}", x) for x in "abcde"), "<article><header><a href='{}'>{}</a></header></article>"),
 }
+NOTICES = links((f"/notice/{n}", f"Planned maintenance on the {n}th of May") for n in range(4, 9))
+REDESIGNED["about logins"] = f"<title>Why passkeys make it easy to log in</title><h2>Sign in</h2>{NOTICES}"
 WALLS = {
+    "notices": f"<title>Sign in | Harbour</title>{NOTICES * 9}",
+    "heading": f"<title>Harbour</title><h1>Log in to Harbour</h1>{NOTICES}",
+    "chinese notices": f"<title>用户登录-港务局</title>{NOTICES}",
     "alone": "",
     "providers": links((f"/go/{x}", f"Continue with {x}") for x in ("Google", "Facebook", "GitHub")),
     "oauth": links((f"/oauth2/{x}", f"Use your {x} identity") for x in ("Google", "Facebook", "GitHub")),
