@@ -20,7 +20,9 @@ def check_access(request: web.BaseRequest, auth: str | None) -> None:
     caller = headers.get("Origin") or (headers.get("Referer") if auth else None)
     foreign = caller is not None and caller.lower().split("/")[2:3] != [host.lower()]
     site = headers.get("Sec-Fetch-Site", "none")
-    if site != "same-origin" and (site != "none" or foreign):
+    # A link may lead to the page at `/`, which renders nothing until its button is pressed.
+    is_home = request.path == "/" and request.method in ("GET", "HEAD")
+    if not is_home and site != "same-origin" and (site != "none" or foreign):
         raise Forbidden({"description": "A page of another site may not call this server."})
     if auth is None:
         # A name that an attacker has pointed at 127.0.0.1 makes their page same-origin.

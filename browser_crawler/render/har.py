@@ -106,7 +106,7 @@ class Har:
                 "receive": receive,
             },
             "_splash_processing_state": state,
-        }
+        } | ({"comment": exchange.failure.text} if exchange.failure else {})
 
     def _on_departure(self, event: Event) -> None:
         if event["frameId"] == self._session.frame:

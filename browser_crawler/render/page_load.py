@@ -67,8 +67,9 @@ class PageLoad:
         await self._set_up(tab)
         body = self._body if self._method == "POST" else None
         _insist(await tab.navigator.go(self._url, self._baseurl, self._method, self._headers, body))
-        while self._wait_for and not await tab.document.appears(self._wait_for):
-            _insist(await tab.navigator.settle())
+        with tab.awaiting(self._wait_for):
+            while self._wait_for and not await tab.document.appears(self._wait_for):
+                _insist(await tab.navigator.settle())
         await self._wait_after_load(tab)
         if self._wait or self._wait_for:
             await tab.document.stay()

@@ -1,8 +1,9 @@
 """Holds one page in a browser context of its own, which is used for one render and then closed."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from urllib.parse import quote
 
 from browser_crawler.browser.cdp import Event, TargetSession
 from browser_crawler.render.egress import Egress
@@ -33,9 +34,28 @@ class RenderTab:
         self.browser_version: str = version["product"].partition("/")[2]
         self.har = Har(session, self.interceptor.recorder, self.document, self.browser_version)
         self.crashed = False
+        self._selector: str | None = None
         self._alarm: asyncio.Timeout | None = None
         session.on("Page.javascriptDialogOpening", self._on_dialog)
         session.on("Inspector.targetCrashed", self._on_crash)
+
+    @property
+    def awaited(self) -> str:
+        """Returns what the render is waiting for, as the value of a header."""
+        if self.navigator.departures and not self.navigator.settled:
+            return "site"
+        return f"selector {quote(self._selector[:500], errors='replace')}" if self._selector else "other"
+
+    @contextmanager
+    def awaiting(self, selector: str | None) -> Iterator[None]:
+        """Notes that a selector is awaited. The note stays if the render's time-out cancels the wait."""
+        self._selector = selector
+        try:
+            yield
+        except Exception:
+            self._selector = None
+            raise
+        self._selector = None
 
     async def prepare(self) -> None:
         """Does all the set-up that does not depend on the request."""

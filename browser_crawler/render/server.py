@@ -78,7 +78,7 @@ class RenderServer:
             "_gc": ("POST", self._collect),
         }
         if self._options.ui:
-            home = "GET", lambda: html_pages.home_page("execute" in self._endpoints, self._options.max_timeout)
+            home = "GET", lambda: html_pages.home_page(self._options)
             plain |= {"": home, "info": home, "_ui": ("GET", lambda: html_pages.asset(rest))}
         if name not in plain:
             return html_pages.status_page(404)
@@ -116,6 +116,7 @@ class RenderServer:
         limits = RequestLimits.read(arguments, self._options, self._filters)
         proxy = read_proxy(arguments.text("proxy"), self._options.proxy_profiles, self._env)
         url = str(arguments.get("url") or "")
+        awaited = "browser"
         try:
             if not seconds:
                 raise TimeoutError
@@ -123,10 +124,14 @@ class RenderServer:
                 profile = await as_profile(proxy, self.tabs.rule, url)
                 async with self._slots.take(shown_address(url)), self.tabs.tab(profile) as tab:
                     limits.apply(tab)
-                    return await render(tab)
+                    try:
+                        return await render(tab)
+                    finally:
+                        awaited = tab.awaited
         except TimeoutError:
             remaining = deadline - asyncio.get_running_loop().time()
-            raise GlobalTimeoutError({"timeout": seconds, "remaining": round(remaining, 6)}) from None
+            late = GlobalTimeoutError({"timeout": seconds, "remaining": round(remaining, 6)})
+            return replace(_error_reply(late), headers={"X-Waiting-For": awaited})
         except BrowserLost:
             text = "The browser crashed or stopped answering. Send the request again."
             raise LoadFailure("Unknown", 0, text, url).error() from None

@@ -74,6 +74,7 @@ def test_har_fields(server, site):
         both = {"url", "httpVersion", "cookies", "headers", "headersSize", "bodySize"}
         assert set(entry["request"]) == both | {"method", "queryString"}
         assert set(entry["response"]) == both | {"status", "statusText", "ok", "redirectURL", "content"}
+    assert ["refused" in entry.get("comment", "") for entry in log["entries"]] == [False, False, False, True]
     hop, main, missing, refused = (entry["response"] for entry in log["entries"])
     assert [(r["status"], r["statusText"], r["ok"]) for r in (hop, main, missing, refused)] == [
         (302, "Found", True),

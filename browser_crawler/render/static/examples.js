@@ -1,8 +1,10 @@
-"use strict";
+// A page that a script draws is empty when it has loaded, so each example waits for the "Wait for" field, or for content.
+const content = '"h1, h2, p, a, li, td, img, pre, canvas"';
 
-const examples = {
+export const examples = {
   "Whole page": `function main(splash, args)
   assert(splash:go(args.url))
+  assert(splash:wait_for(args.wait_for or ${content}))
   assert(splash:wait(args.wait or 0))
   return {png = splash:png{render_all = true}, har = splash:har(), html = splash:html()}
 end`,
@@ -11,6 +13,7 @@ end`,
 
 function main(splash, args)
   assert(splash:go(args.url))
+  assert(splash:wait_for(args.wait_for or "a[href]"))
   assert(splash:wait(args.wait or 0))
   local links = treat.as_array{}
   for _, link in ipairs(splash:select_all("a[href]")) do
@@ -21,6 +24,7 @@ end`,
 
   "Scroll to the end": `function main(splash, args)
   assert(splash:go(args.url))
+  assert(splash:wait_for(args.wait_for or ${content}))
   local height
   for _ = 1, 10 do
     local now = splash:evaljs("document.documentElement.scrollHeight")
@@ -33,10 +37,15 @@ end`,
 end`,
 
   "Search a site": `function main(splash, args)
+  local field = "input[type=search], input[type=text], input:not([type])"
+  local function text() return splash:evaljs("document.body?.innerText.trim() ?? ''") end
   assert(splash:go(args.url))
-  local box = assert(splash:select("input[type=search], input[type=text], input:not([type])"), "no search box")
+  assert(splash:wait_for(field))
+  local box, before = splash:select(field), text()
   assert(box:send_text("lua"))
   assert(box:send_keys("<Return>"))
+  repeat assert(splash:wait(0.1)) until text() ~= before and text() ~= ""
+  assert(splash:wait_for(args.wait_for or "body"))
   assert(splash:wait(args.wait or 0))
   return {png = splash:png(), url = splash:url()}
 end`,
@@ -46,6 +55,8 @@ end`,
     if request.url:find(".css", 1, true) then request:abort() end
   end)
   assert(splash:go(args.url))
+  assert(splash:wait_for(args.wait_for or ${content}))
+  assert(splash:wait(args.wait or 0))
   return {png = splash:png(), har = splash:har()}
 end`,
 };

@@ -1,10 +1,18 @@
-"use strict";
+// Sends the form to the server, and keeps what is typed in it.
+
+import { keep, kept } from "./drafts.js";
+import { errorText, warningText } from "./errors.js";
+import { examples } from "./examples.js";
+import { partsOf, save, showParts } from "./results.js";
 
 const $ = (selector) => document.querySelector(selector);
 const settings = JSON.parse($("#settings").textContent);
 const form = $("#form");
 const script = $("#script");
-const tabs = document.querySelectorAll("[role=tab]");
+const fields = [...form.querySelectorAll("input")];
+const [OWN, LINKED, NONE] = ["My script", "From the link", "None"];
+let running; // The AbortController of the request that is awaited.
+let chosen; // The name of the script in the editor.
 
 function say(text, failed = false) {
   $("#status").textContent = text;
@@ -12,142 +20,139 @@ function say(text, failed = false) {
 }
 
 function formArguments() {
-  const values = Object.fromEntries([...new FormData(form)].filter(([, value]) => value.trim()));
-  if (!/^(\w+:\/\/|data:|about:)/.test(values.url.trim())) values.url = `https://${values.url.trim()}`;
+  const given = [...new FormData(form)].filter(([, value]) => value.trim());
+  const values = Object.fromEntries(given.map(([name, value]) => [name, name === "lua_source" ? value : value.trim()]));
+  if (values.url && !/^(\w+:\/\/|data:|about:)/.test(values.url)) values.url = `https://${values.url}`;
   return values;
 }
 
-function size(bytes) {
-  if (bytes < 1024) return `${bytes} B`;
-  return bytes < 1024 ** 2 ? `${(bytes / 1024).toFixed(1)} KB` : `${(bytes / 1024 ** 2).toFixed(1)} MB`;
+// The address is built anew because fetch refuses one with the user name and password of --auth in it.
+const addressOf = (endpoint) => new URL(endpoint, location.origin + location.pathname);
+
+function command(endpoint, values, output) {
+  const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
+  const user = settings.user === null ? "" : ` -u ${quoted(settings.user)}`; // curl asks for the password.
+  const data = Object.entries(values).map(([name, value]) => ` \\\n  --data-urlencode ${quoted(`${name}=${value}`)}`);
+  return `curl -G ${quoted(addressOf(endpoint).href)}${user}${output ? ` -o ${output}` : ""}${data.join("")}`;
 }
 
-function showRequests(entries) {
-  const start = (entry) => Date.parse(entry.startedDateTime);
-  const first = Math.min(...entries.map(start));
-  const span = Math.max(1, ...entries.map((entry) => start(entry) + entry.time - first));
-  const share = (milliseconds) => `${(98 * milliseconds) / span}%`;
-  const rows = $("#requests tbody");
-  rows.replaceChildren();
-  for (const entry of entries) {
-    const { request, response, timings } = entry;
-    const row = rows.insertRow();
-    row.classList.toggle("failed", !response.ok);
-    const status = `${response.status || ""} ${response.statusText}`;
-    for (const text of [status, request.url, size(response.content.size), `${entry.time} ms`]) {
-      Object.assign(row.insertCell(), { textContent: text, title: text });
-    }
-    const [waiting, receiving] = [timings.wait, timings.receive].map((milliseconds) => {
-      const bar = document.createElement("span");
-      bar.style.width = share(milliseconds);
-      return bar;
+function setRunning(controller) {
+  running?.abort();
+  running = controller;
+  $("#cancel").hidden = !running;
+  form.ariaBusy = String(Boolean(running));
+}
+
+// Returns the reply and its parts, or nothing if the request failed, was cancelled or gave way to a newer one.
+async function ask(endpoint, values) {
+  const controller = new AbortController();
+  setRunning(controller);
+  try {
+    const reply = await fetch(addressOf(endpoint), {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify(values),
+      signal: controller.signal,
     });
-    waiting.style.marginLeft = share(start(entry) - first);
-    row.insertCell().append(waiting, receiving);
+    const parts = await partsOf(reply, endpoint === "execute");
+    if (running === controller) return { reply, parts };
+  } catch (error) {
+    if (running === controller) say(`The server did not answer: ${error.message}`, true);
+  } finally {
+    if (running === controller) setRunning(undefined);
   }
-}
-
-function choose(chosen) {
-  for (const tab of tabs) {
-    tab.setAttribute("aria-selected", tab === chosen);
-    $(`#${tab.getAttribute("aria-controls")}`).hidden = tab !== chosen;
-  }
-}
-
-function command(values) {
-  if (!values.lua_source) return `curl '${new URL("render.html", location)}?${new URLSearchParams(values)}'`;
-  const quoted = ([name, value]) => ` \\\n  --data-urlencode '${name}=${value.trim().replaceAll("'", "'\\''")}'`;
-  return `curl -G '${new URL("execute", location)}'${Object.entries(values).map(quoted).join("")}`;
-}
-
-// A script's result can be anything. Its parts named png, jpeg, har and html get the tabs that a render's have.
-async function partsOf(reply, scripted) {
-  const type = reply.headers.get("Content-Type");
-  if (/^image\/(png|jpeg)/.test(type)) {
-    const bytes = new Uint8Array(await reply.arrayBuffer());
-    return { picture: btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join("")) };
-  }
-  if (type !== "application/json") return { value: await reply.text() };
-  const result = await reply.json();
-  if (!reply.ok && result.description && result.info) return { error: result };
-  if (Array.isArray(result)) return { value: JSON.stringify(result, null, 2) };
-  const { png, jpeg, har, html, ...rest } = result;
-  const value = scripted && (Object.keys(rest).length || !Object.keys(result).length) ? JSON.stringify(rest, null, 2) : undefined;
-  return { value, picture: png ?? jpeg, entries: har?.log?.entries, html, about: scripted ? [] : [rest.title, rest.url] };
-}
-
-function show({ value, picture, entries, html, about = [] }, values, seconds) {
-  const parts = { value, screenshot: picture, requests: entries, html, command: command(values) };
-  for (const name of ["value", "html", "command"]) $(`#${name}`).textContent = parts[name];
-  if (picture) $("#screenshot img").src = `data:image/png;base64,${picture}`;
-  showRequests(entries ?? []);
-  for (const tab of tabs) tab.hidden = parts[tab.getAttribute("aria-controls")] === undefined;
-  const shown = [...tabs].filter((tab) => !tab.hidden);
-  choose(shown.slice(0, -1).find((tab) => tab.getAttribute("aria-selected") === "true") ?? shown[0]);
-  const requests = entries && `${entries.length} request${entries.length === 1 ? "" : "s"}`;
-  say([...about, requests, `${seconds.toFixed(1)} s`].filter(Boolean).join(" · "));
-  $("#result").hidden = false;
-}
-
-function showError({ description, info }) {
-  if (!info.line_number) return say(`${description}: ${info.text ?? info.description ?? info.message ?? JSON.stringify(info)}`, true);
-  say([`Line ${info.line_number}: ${info.error}`, info.hint].filter(Boolean).join(" · "), true);
-  const lines = script.value.split("\n").slice(0, info.line_number);
-  const end = lines.join("\n").length;
-  script.focus();
-  script.setSelectionRange(end - lines.at(-1).length, end);
 }
 
 async function render(event) {
   event.preventDefault();
-  const values = formArguments();
-  const scripted = Boolean(values.lua_source);
+  setRunning(undefined);
+  $("#result").hidden = true;
+  const given = formArguments();
+  if (!given.url) return say("Enter an address.", true);
+  const wrong = fields.find((field) => !field.validity.valid);
+  if (wrong) return say(`${wrong.labels[0].textContent.trim()}: ${wrong.validationMessage}`, true);
+  const scripted = Boolean(given.lua_source);
+  const [endpoint, values] = scripted ? ["execute", given] : ["render.json", { ...given, html: 1, png: 1, har: 1, history: 1 }];
   const started = performance.now();
-  $("#go").disabled = $("#result").hidden = true;
   say(scripted ? "Running…" : "Rendering…");
-  try {
-    // The address is built anew because fetch refuses one with the user name and password of --auth in it.
-    const reply = await fetch(new URL(scripted ? "execute" : "render.json", location.origin + location.pathname), {
-      method: "POST",
-      headers: { "Content-Type": "application/json" },
-      body: JSON.stringify(scripted ? values : { ...values, html: 1, png: 1, har: 1 }),
-    });
-    const parts = await partsOf(reply, scripted);
-    if (parts.error) showError(parts.error);
-    else show(parts, values, (performance.now() - started) / 1000);
-  } catch (error) {
-    say(`The server did not answer: ${error.message}`, true);
-  }
-  $("#go").disabled = false;
+  const { reply, parts } = (await ask(endpoint, values)) ?? {};
+  if (!reply) return;
+  Object.assign($("#pdf"), { hidden: scripted || !reply.ok, onclick: () => downloadPdf(given) });
+  showParts(parts, command(endpoint, values, parts.output));
+  if (parts.error) return say(errorText(parts.error, reply.headers, values), true);
+  const warning = reply.ok ? warningText(parts) : `The reply has the status ${reply.status}`;
+  const count = parts.har?.log.entries.length;
+  const seconds = `${((performance.now() - started) / 1000).toFixed(1)} s`;
+  const facts = [warning, ...(parts.about ?? []), count && `${count} request${count === 1 ? "" : "s"}`, seconds];
+  say(facts.filter(Boolean).join(" · "), Boolean(warning));
 }
 
-// These are for a plain render. A script does its own waiting and sizing.
+async function downloadPdf(values) {
+  say("Rendering the page again, as a PDF…");
+  const { reply, parts } = (await ask("render.pdf", values)) ?? {};
+  if (!reply) return;
+  if (parts.error) return say(errorText(parts.error, reply.headers, values), true);
+  save(parts.output, parts.blob);
+  const warning = reply.headers.get("X-Picture-Warning");
+  say([parts.value, warning].filter(Boolean).join(" "), Boolean(warning));
+}
+
+// A script does its own sizing.
 function followScript() {
-  const scripted = Boolean(script.value.trim());
-  for (const name of ["wait_for", "viewport", "render_all"]) form.elements[name].disabled = scripted;
+  const scripted = !script.disabled && Boolean(script.value.trim());
+  for (const name of ["viewport", "render_all"]) form.elements[name].disabled = scripted;
   $("#go").textContent = scripted ? "Run" : "Render";
 }
 
-for (const tab of tabs) tab.addEventListener("click", () => choose(tab));
-for (const [textContent, source] of Object.entries({ ...examples, None: "" })) {
-  const button = Object.assign(document.createElement("button"), { type: "button", textContent });
-  button.addEventListener("click", () => {
-    script.value = source;
-    followScript();
-  });
-  $(".examples").append(button);
+// Each script keeps its own edits, so choosing another loses nothing. An example that was emptied comes back.
+function chooseScript(name) {
+  chosen = name;
+  keep("chosen", name);
+  script.value = kept(`script:${name}`) || examples[name] || "";
+  script.hidden = script.disabled = name === NONE || !settings.lua_enabled;
+  for (const button of document.querySelectorAll(".examples button")) button.ariaPressed = String(button.textContent === name);
+  followScript();
 }
-script.addEventListener("input", followScript);
+
+function fillForm() {
+  const linked = new URLSearchParams(location.search);
+  const values = linked.size ? linked : new URLSearchParams(kept("fields") ?? "");
+  for (const field of fields.filter(({ name }) => values.has(name))) {
+    if (field.type === "checkbox") field.checked = values.get(field.name) === "1";
+    else field.value = values.get(field.name);
+  }
+  if (linked.has("lua_source")) keep(`script:${LINKED}`, linked.get("lua_source"));
+  for (const textContent of [OWN, ...(kept(`script:${LINKED}`) === null ? [] : [LINKED]), ...Object.keys(examples), NONE]) {
+    const onclick = () => chooseScript(textContent);
+    $(".examples").append(Object.assign(document.createElement("button"), { type: "button", textContent, onclick }));
+  }
+  if (linked.has("lua_source")) chooseScript(LINKED);
+  else chooseScript(linked.size && kept(`script:${OWN}`) ? NONE : (kept("chosen") ?? OWN));
+  keepFields();
+  // Otherwise a reload would put the link's values over the user's edits.
+  history.replaceState(null, "", location.href.split("?")[0]);
+  // Other sites may link to `/`, so only /info, which they cannot open, renders without a click.
+  if (linked.has("url") && /\/info\/?$/.test(location.pathname)) form.requestSubmit();
+}
+
+function keepFields() {
+  const pairs = fields.map((field) => [field.name, field.type === "checkbox" ? Number(field.checked) : field.value]);
+  keep("fields", String(new URLSearchParams(pairs)));
+}
+
+script.addEventListener("input", () => {
+  keep(`script:${chosen}`, script.value, { lasting: chosen !== LINKED });
+  followScript();
+});
 script.addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && form.requestSubmit());
-$("#scripting").hidden = script.disabled = !settings.lua_enabled;
-$("#version").textContent = settings.version;
-form.elements.wait.max = settings.max_timeout;
+for (const field of fields) field.addEventListener("input", keepFields);
 form.addEventListener("submit", render);
-// /info?url=... fills the form and renders at once.
-for (const [name, value] of new URLSearchParams(location.search)) {
-  const field = form.elements.namedItem(name);
-  if (field?.type === "checkbox") field.checked = value === "1";
-  else if (field) field.value = value;
-}
-followScript();
-if (form.elements.url.value) form.requestSubmit();
+$("#cancel").addEventListener("click", () => {
+  setRunning(undefined);
+  say("Cancelled.");
+});
+$("#scripting").hidden = !settings.lua_enabled;
+$("#version").textContent = settings.version;
+form.elements.wait.max = form.elements.timeout.max = settings.max_timeout;
+form.elements.timeout.placeholder = Math.min(30, settings.max_timeout);
+fillForm();

@@ -1,4 +1,4 @@
-"""The real clients: a Scrapy spider, and a person at the page."""
+"""A real client: a Scrapy spider that sends Lua."""
 
 import json
 import subprocess
@@ -44,33 +44,3 @@ def test_a_scrapy_spider(workspace, site):
         "missing": {"status": 404},
         "logo": {"colours": [[50, [255, 0, 0, 255]]]},
     }
-
-
-def test_the_page_runs_its_examples_and_shows_errors(lua, server, site):
-    site["/"], site["/found"] = _SEARCH, "found"
-    *shown, error = lua(
-        """
-        assert(splash:go(args.home))
-        assert(splash:select('form'):fill{url=args.url, wait=0})
-        local seen, go = require('treat').as_array{}, splash:select('#go')
-        local function run()
-          assert(go:mouse_click())
-          repeat splash:wait(0.02) until not go:hasAttribute('disabled')
-        end
-        for _, example in ipairs(splash:select_all('.examples button')) do
-          example:click()
-          run()
-          seen[#seen + 1] = splash:evaljs([[
-            [...document.querySelectorAll('#result:not([hidden]) nav :not([hidden])')].map(tab =>
-              tab.textContent).join()]])
-        end
-        assert(splash:select('textarea'):send_text('\\nerror("<b>")'))
-        run()
-        seen[#seen + 1] = splash:select('#status'):text()
-        return seen""",
-        home=server.origin,
-        timeout=90,
-    )
-    everything = "Screenshot,Requests,HTML,curl"
-    others = ["Result,curl", "Result,Screenshot,HTML,curl", "Result,Screenshot,curl", "Screenshot,Requests,curl"]
-    assert (shown, error) == ([everything, *others, everything], "Line 2: <b>")

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from browser_crawler.browser.cdp import ProtocolError
-from browser_crawler.render.load_failures import ALLOW_HINT, CANCELLED, LoadFailure
+from browser_crawler.render.load_failures import CANCELLED, LoadFailure
 from browser_crawler.render.lua.api.network import NetworkMethods, headers_of
 from browser_crawler.render.lua.binding import LuaObject, at_least_zero, members_of, method
 from browser_crawler.render.lua.bridge import DocumentGone, PageException
@@ -25,7 +25,7 @@ class LoadingMethods(LuaObject, kind="splash"):
     _holding = False
     _letting_go: asyncio.Task[Any] | None = None
     _departures = 0  # Those that `go` or `wait` has given time to.
-    _refusal: LoadFailure | None = None
+    _failure: LoadFailure | None = None
 
     @method(
         suspends=True,
@@ -92,7 +92,7 @@ class LoadingMethods(LuaObject, kind="splash"):
         is 0, the reason is `timeout_over`. Splash does not have it"""
         navigator = self.tab.navigator
         earlier = navigator.failure
-        with suppress(TimeoutError):
+        with suppress(TimeoutError), self.tab.awaiting(selector):
             async with asyncio.timeout(at_least_zero(timeout, "timeout") or None):
                 while not await self._matches(selector):
                     if navigator.failure and navigator.failure is not earlier:
@@ -161,8 +161,8 @@ class LoadingMethods(LuaObject, kind="splash"):
         self._holding = False
 
     def hint_for(self, message: str) -> dict[str, str]:
-        """Returns a hint if the server refused the address, which the bare reason from `go` does not say."""
-        return {"hint": self._refusal.text} if self._refusal and _reason(self._refusal) in message else {}
+        """Returns why the last load failed in words, if the error has its bare reason from `go`."""
+        return {"hint": self._failure.text} if self._failure and _reason(self._failure) in message else {}
 
     async def _load(self, load: Any, *arguments: Any) -> LoadFailure | None:
         if self.tab.navigator.pending:
@@ -179,7 +179,7 @@ class LoadingMethods(LuaObject, kind="splash"):
         return failure
 
     def _outcome(self, failure: LoadFailure | None) -> Outcome:
-        self._refusal = failure if failure and ALLOW_HINT in failure.text else None
+        self._failure = failure
         return (None, _reason(failure)) if failure else True
 
     def _status(self, since: int) -> int | None:
