@@ -40,7 +40,8 @@ def is_network_error(error: BaseException) -> bool:
 
 def is_page_replaced(error: BaseException) -> bool:
     """Tell whether a script failed because the tab went on to another page."""
-    return bool(re.search("navigated|context", str(error)))
+    # "Internal error" is the answer of a document that is being torn down as the script arrives.
+    return bool(re.search("navigated|context|Internal error", str(error)))
 
 
 def is_bad_selector(error: BaseException) -> bool:
