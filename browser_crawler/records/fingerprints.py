@@ -43,6 +43,8 @@ class Fingerprints:
         names = self._source.key_fields(route)
         is_address = self._source.is_keyed_by_address(route)
         keys = _hash(names, [] if is_address else [self.field(name) for name in names or sorted(route.fields)])
+        if route.is_site:  # One crawl starts from all the values of a list.
+            variables = {**variables, **{name: " ".join(sorted(each)) for name, each in self._source.var_lists.items()}}
         rows = route.model_dump(exclude=_OF_FETCHING, exclude_defaults=True)
         return f"{keys}:{_hash(rows, self._source.limit, variables, self._script)}"
 

@@ -303,3 +303,14 @@ async def test_steps_run_on_the_first_page_only(site, crawler):
     site["/found"], site["/a"] = page("Found", "a"), page("A")
     result = await crawler(docs(site.url("/"), 'follow = "a"\nsteps = [{ click = "button" }]', via="page"))
     assert (result.outcome, titles()) == ("ok", ["A", "Found"]), result.message
+    result = await crawler(source.replace(', "two"', ""))
+    assert (result.outcome, titles(), changes()) == ("ok", ["One"], [])
+
+
+async def test_a_site_that_refuses_most_pages_is_blocked(site, crawler):
+    site["/"], site["/a"] = page("Start", "a", "b"), Answer("No", 403)
+    site["/b"] = site.pages["/a"]
+    result = await crawler(docs(site.url("/")))
+    assert (result.outcome, titles(), "2 pages were refused" in result.warning) == ("blocked", ["Start"], True)
+    site["/b"] = page("B")
+    assert ((await crawler(docs(site.url("/")))).outcome, changes()) == ("ok", [])

@@ -81,6 +81,7 @@ class _Crawl:
         self._started: Counter[bool] = Counter()  # Against the limits: sitemaps under True, and pages under False.
         self._failure: Visit | None = None  # The one to report.
         self._empty: PageFailure | None = None
+        self._refused: Visit | None = None  # The first page that the site refused.
         self._is_halted = self._has_read = self._is_in_doubt = False
         self._in_a_row = self._resumed_after = 0
         self._reported, self._logged = 0.0, time.monotonic()
@@ -98,6 +99,8 @@ class _Crawl:
         result = self._result
         notes += [*summary.notes(), *self._reading.report(result)]
         summary.warn(result)
+        if summary.is_mostly_refused:
+            self._failure = self._failure or self._refused
         if self._failure and (failure := self._failure.failure):
             self._context.evidence.save(failure)
             if self._is_halted and failure.outcome is Outcome.BLOCKED:
@@ -182,6 +185,8 @@ class _Crawl:
             self._started[page.is_sitemap] -= 1
         if state is State.EMPTY:
             self._empty = self._empty or failure
+        if state is State.REFUSED:
+            self._refused = self._refused or visit
         self._has_read = self._has_read or state in (State.READ, State.UNCHANGED, State.EMPTY)
         if state in (State.READ, State.EMPTY):  # A notice of maintenance may have the status 200.
             lost_links = not visit.links and len(page.known_links()) >= _SEVERAL

@@ -33,6 +33,11 @@ class Summary:
         """Whether every page within the scope is accounted for."""
         return not (self._left or self._too_deep or self._all[State.FAILED] or self.record_limit)
 
+    @property
+    def is_mostly_refused(self) -> bool:
+        """Whether more pages were refused than read, which is no longer a site with a few closed pages."""
+        return self._pages[State.REFUSED] > self.read
+
     def notes(self) -> list[str]:
         notes: list[str] = []
         if self._resumed_after:
