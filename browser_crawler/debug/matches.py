@@ -53,7 +53,7 @@ def find_matches(
     for row in [row for root in roots for row in rows_in(root, page_spec, is_list and not is_data)][:MOST_ROWS]:
         values = read_row(row, fields, source.vars, document)
         if is_data:
-            [record], _ = type_rows([values], dict(fields), source, base, document.reply.fetched, zone)
+            [record], _ = type_rows([values], dict(fields), source, base, document, zone)
         else:
             record = tidy(values, base, document.reply.fetched, zone)
         empty = [name for name in values if (values if name.startswith("_") else record).get(name) is None]

@@ -8,6 +8,7 @@ from typing import Any
 
 from browser_crawler.sources.format import Route, Source
 from browser_crawler.sources.placeholders import names_in
+from browser_crawler.sources.typed import is_main_text
 
 # These decide how a page is fetched or judged, and not which records it gives.
 _OF_FETCHING = {"fields", "detail", "via", "headers", "basic_auth", "token", "signs", "wait_for", "allow_empty"}
@@ -27,6 +28,7 @@ class Fingerprints:
             ways = []
             for spec in specs:
                 used = {name, *names_in([rule.template for rule in spec.fields.get(name, ())])}
+                used |= {"title"} if is_main_text(spec.fields.get(name, ())) else set()  # It may lose that heading.
                 rules = {
                     each: [rule.model_dump(exclude_defaults=True) for rule in spec.fields[each]]
                     for each in used & spec.fields.keys()

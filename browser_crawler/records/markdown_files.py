@@ -14,6 +14,7 @@ from browser_crawler.clock import iso
 from browser_crawler.errors import UsageError
 from browser_crawler.files import write_atomic
 from browser_crawler.sources.data_format import free_name
+from browser_crawler.sources.markdown import escaped
 from browser_crawler.store.records import StoredRecord, all_records, columns_of
 
 _LONGEST_NAME = 120  # Bytes.
@@ -46,10 +47,13 @@ def write_markdown_files(
 def _rest(record: StoredRecord, texts: Collection[str]) -> str:
     bodies = {n: v for n, v in record.fields.items() if isinstance(v, str) and (n in texts or "\n" in v)}
     facts = {name: value for name, value in record.fields.items() if name not in bodies}
+    title, parts = facts.get("title"), list(bodies.values())
+    if parts and isinstance(title, str) and not parts[0].startswith("# "):  # A viewer may not show the front matter.
+        parts.insert(0, f"# {escaped(title)}")
     for name in ("first_seen", "last_seen", "removed"):
         if moment := getattr(record, name):
             facts[free_name(name, record.fields)] = iso(moment)
-    return "\n".join([*(_line(*fact) for fact in facts.items()), "---", *(f"\n{body}" for body in bodies.values()), ""])
+    return "\n".join([*(_line(*fact) for fact in facts.items()), "---", *(f"\n{body}" for body in parts), ""])
 
 
 def _line(name: str, value: Any) -> str:

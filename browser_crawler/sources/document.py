@@ -50,6 +50,12 @@ class Document:
         return (None if base is None else web_link(base.get("href"), self.reply.url)) or self.reply.url
 
     @cached_property
+    def language(self) -> str:
+        """The language that a page says it is in, such as `de-ch`. It may be empty."""
+        stated = re.search(r"""<html\b[^<>]*\slang=["']?([\w-]+)""", self.reply.text[:4096], re.IGNORECASE)
+        return stated[1].lower().replace("_", "-") if stated and self.is_markup else ""
+
+    @cached_property
     def words(self) -> str:
         """What a reader sees of a page, or all of any other reply, in lower case."""
         return " ".join((text_of(self.soup) if self.is_markup else self.reply.text).split()).lower()

@@ -193,7 +193,7 @@ def _add_data_records(
 ) -> None:
     """Adds the rows of a data source. A list's row needs its key, and a page needs a value besides its address."""
     fields, route = fields_of(page_spec), page_spec if isinstance(page_spec, Route) else None
-    records, extracted.typing = type_rows(found, fields, source, base, document.reply.fetched, zone)
+    records, extracted.typing = type_rows(found, fields, source, base, document, zone)
     key = source.key_fields(route) if route else ()
     may_be_dated = {id(record) for record, name, *_ in extracted.typing.two_way if name in key or not key}
     for record in records:

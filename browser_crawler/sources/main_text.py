@@ -27,6 +27,7 @@ _FURNITURE = re.compile(
 _FURNITURE_ROLES = ("navigation", "banner", "contentinfo", "search", "dialog", "alertdialog")
 _WRAPPERS = ("div", "section", "article", "main", "body", "html", "td")
 _SHORT_TEXT = 200  # Letters.
+_FEWEST_CHAPTERS = 4  # Fewer links are a way to the pages before and after.
 _MOST_CHILDREN = 2000  # Of one element. trafilatura's time grows with their square.
 _MAINS = "//main | //*[@role='main']"
 _BOXES = BLOCKS - {"p", "pre", "table", "tbody", "td", "th", "thead", "tr", *HEADINGS}
@@ -36,6 +37,7 @@ _MARK = re.compile(r"⟦(\d+)⟧")
 def main_text(page: Element, base: str) -> str:
     """Return the main text of a parsed page, which is left as it is. The text is empty if the page has none."""
     page = deepcopy(page)
+    _keep_contents(page)
     _drop_furniture(page)
     if (main := _plain_main(page)) is not None:
         return to_markdown(main, base)
@@ -43,6 +45,22 @@ def main_text(page: Element, base: str) -> str:
     holder = _widened(_common_ancestor(kept) if kept else page, page)
     _drop_rejected(holder, kept)
     return to_markdown(holder, base)
+
+
+def _keep_contents(page: Element) -> None:
+    """Take the marks of a menu off the list that a page of contents consists of."""
+    title = page.find(".//h1")
+    holder = None if title is None else title.getparent()
+    if holder is None or holder.tag in ("body", "html"):
+        return
+    for element in title.itersiblings("nav", "div", "ul", "ol"):
+        if element.tag == "nav" or re.search(r"\btoc\b", f"{element.get('id')} {element.get('class')}"):
+            chapters = element.xpath(".//li//a[@href][not(starts-with(@href, '#'))]")
+            if len(chapters) >= _FEWEST_CHAPTERS and not is_unseen(element):
+                if _letters(holder) - _letters(element) < _SHORT_TEXT:
+                    element.attrib.clear()
+                    element.tag = "div" if element.tag == "nav" else element.tag
+                return
 
 
 def _drop_furniture(page: Element) -> None:
@@ -177,6 +195,8 @@ def _drop_rejected(holder: Element, kept: list[Element]) -> None:
             element = element.getparent()
     # A table of contents is all links too, but has little text beside it.
     has_menus = holder.tag in ("html", "body") and sum(map(_letters, kept[:50])) > _SHORT_TEXT
+    title = holder.find(".//h1")
+    under_title = set(() if title is None else title.itersiblings())
     waiting = list(holder)
     while waiting:
         element = waiting.pop()
@@ -184,6 +204,8 @@ def _drop_rejected(holder: Element, kept: list[Element]) -> None:
             continue
         if element.tag in BLOCKS and element not in holds_text and element.find(".//h1") is None:
             is_menu = has_menus and element.tag == "div" and _is_mostly_links(element)
+            if is_menu and element in under_title:
+                is_menu = len(element.findall(".//li")) < _FEWEST_CHAPTERS
             if is_menu or _looks_like_furniture(element):
                 _remove(element)
                 continue

@@ -78,8 +78,8 @@ class _Writer:
     def blocks(self, parent: Element, depth: int) -> list[str]:
         """Return the paragraphs, lists and other blocks within an element."""
         if depth > _DEEPEST:
-            return list(filter(None, [_paragraph(_escaped(" ".join(parent.itertext())))]))
-        blocks, line = [], [_escaped(parent.text)]
+            return list(filter(None, [_paragraph(escaped(" ".join(parent.itertext())))]))
+        blocks, line = [], [escaped(parent.text)]
         for child in parent:
             if is_unseen(child):
                 pass
@@ -88,7 +88,7 @@ class _Writer:
                 line = []
             else:
                 line.append(self.inline(child, depth + 1))
-            line.append(_escaped(child.tail))
+            line.append(escaped(child.tail))
         return list(filter(None, [*blocks, _paragraph("".join(line))]))
 
     def block(self, element: Element, depth: int) -> list[str]:
@@ -118,7 +118,7 @@ class _Writer:
             return "\n".join(_around(_SPACES.sub(" ", line), *_ticks(line)) for line in lines)
         if tag == "img":
             address = self._address(element.get("data-src") or element.get("src"))
-            return f"![{_label(_escaped(element.get('alt')).strip())}]({address})" if address else ""
+            return f"![{_label(escaped(element.get('alt')).strip())}]({address})" if address else ""
         if (mark := _EMPHASIS.get(tag)) and mark not in self._open_marks:
             self._open_marks.add(mark)
             text = self._within(element, depth)
@@ -133,10 +133,10 @@ class _Writer:
 
     def _within(self, parent: Element, depth: int) -> str:
         if depth > _DEEPEST:
-            return _escaped(" ".join(parent.itertext()))
-        parts = [_escaped(parent.text)]
+            return escaped(" ".join(parent.itertext()))
+        parts = [escaped(parent.text)]
         for child in parent:
-            parts += ["" if is_unseen(child) else self.inline(child, depth + 1), _escaped(child.tail)]
+            parts += ["" if is_unseen(child) else self.inline(child, depth + 1), escaped(child.tail)]
         return "".join(parts)
 
     def _link(self, element: Element, text: str) -> str:
@@ -283,7 +283,7 @@ def _around(text: str, before: str, after: str) -> str:
     return f"{' ' * text[0].isspace()}{before}{core}{after}{' ' * text[-1].isspace()}" if core else text
 
 
-def _escaped(text: str | None) -> str:
+def escaped(text: str | None) -> str:
     if not text:
         return ""
     if "\n" in text and not text.isascii():

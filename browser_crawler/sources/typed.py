@@ -15,12 +15,18 @@ from browser_crawler.pipeline.dates import parse_date
 from browser_crawler.pipeline.links import web_link
 from browser_crawler.pipeline.numbers import decimal_mark, parse_number, to_json_number
 from browser_crawler.sources.data_format import free_name
+from browser_crawler.sources.document import Document
 from browser_crawler.sources.format import Rule, Source
 from browser_crawler.sources.placeholders import names_in
 from browser_crawler.sources.records import Record, plain
 
 Fields = Mapping[str, tuple[Rule, ...]]
 _LONGEST_KEY = 400  # A database can index only so much.
+# Languages that write a decimal comma, without their regions that do not.
+_DECIMAL_COMMA = re.compile(
+    r"(?!de-(?:ch|li)|it-ch|es-(?:mx|us|419|do|gt|hn|ni|pa|pe|pr|sv))"
+    r"(?:bg|ca|cs|da|de|el|es|et|fi|fr|hr|hu|id|it|lt|lv|nb|nl|nn|no|pl|pt|ro|ru|sk|sl|sr|sv|tr|uk|vi)\b"
+)
 _HAS_TIME = re.compile(r"\d[:点时]\d|\d{9}")
 
 
@@ -64,19 +70,38 @@ class Typing:
 
 
 def type_rows(
-    rows: Sequence[Mapping[str, Any]], fields: Fields, source: Source, base: str, now: datetime, zone: tzinfo
+    rows: Sequence[Mapping[str, Any]], fields: Fields, source: Source, base: str, page: Document, zone: tzinfo
 ) -> tuple[list[Record], Typing]:
     """Return a record for each row. It lacks the fields that are empty or can't be read."""
     typing, records = Typing(), [dict[str, Any]() for _ in rows]
     hidden = helper_fields(fields)
     for name in dict.fromkeys(name for row in rows for name in row if name not in hidden):
         rule = fields[name][0] if fields.get(name) else Rule()
-        column = _Column(clean_text(name), rule, source, base, now, zone, typing)
+        column = _Column(clean_text(name), rule, source, base, page.reply.fetched, zone, typing, page.language)
         column.learn_marks([row.get(name) for row in rows])
         for record, row in zip(records, rows, strict=True):
             column.fill(record, row.get(name))
     typing.settle_dates(typing.orders_shown())
+    for name in filter(lambda name: is_main_text(fields[name]), fields):
+        for record in records:
+            _drop_title(record, name)
     return records, typing
+
+
+def is_main_text(rules: Sequence[Rule]) -> bool:
+    return any(rule.type == "markdown" and not rule.select for rule in rules)
+
+
+def _drop_title(record: Record, name: str) -> None:
+    """Take a first heading off a text if the record's `title` says the same, and there is more to the text."""
+    heading, _, rest = str(record.get(name, "")).partition("\n\n")
+    title = record.get("title")
+    if rest and heading.startswith("# ") and isinstance(title, str) and _letters(heading) == _letters(title):
+        record[name] = rest
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", text)
 
 
 def helper_fields(fields: Fields) -> set[str]:
@@ -120,6 +145,7 @@ class _Column:
     now: datetime
     zone: tzinfo
     typing: Typing
+    language: str  # As the page states it.
     marks: dict[str, set[str]] = field(default_factory=dict)  # The decimal marks seen, for each currency or unit.
 
     def learn_marks(self, values: Sequence[Any]) -> None:
@@ -166,7 +192,13 @@ class _Column:
         if stated := self.rule.decimal or self.source.decimal:
             return stated
         seen = self.marks.get(_unit(raw), ()) if isinstance(raw, str) else ()
-        return next(iter(seen)) if len(seen) == 1 else None
+        if len(seen) == 1:
+            return next(iter(seen))
+        # Only shown text follows the page's language, and a price in dollars, pounds or yuan keeps its own way.
+        is_shown = isinstance(raw, str) and not self.rule.schema_ and "@" not in (self.rule.select or "")
+        if is_shown and _DECIMAL_COMMA.match(self.language) and re.search(r"\d[.,]\d{3}(?!\d)", raw):
+            return None if decimal_mark(raw) or re.search(r"(?<!R)\$|[£¥]", raw) else ","
+        return None
 
     def _dates(self, raw: Any) -> tuple[str | None, str | None]:
         """Read a date with the month first, and with the day first."""

@@ -296,6 +296,8 @@ async def test_each_value_of_a_variable_is_a_start_and_a_second_route_is_a_fallb
     site["/one/"], site["/two/"], site["/two/a"] = page("One", "/three/"), page("Two", "a"), page("A")
     result = await crawler(source)
     assert (result.outcome, result.route, titles()) == ("ok", 2, ["A", "One", "Two"])
+    result = await crawler(source.replace(', "two"', ""))
+    assert (result.outcome, titles(), changes()) == ("ok", ["One"], [])
 
 
 async def test_steps_run_on_the_first_page_only(site, crawler):
@@ -303,8 +305,6 @@ async def test_steps_run_on_the_first_page_only(site, crawler):
     site["/found"], site["/a"] = page("Found", "a"), page("A")
     result = await crawler(docs(site.url("/"), 'follow = "a"\nsteps = [{ click = "button" }]', via="page"))
     assert (result.outcome, titles()) == ("ok", ["A", "Found"]), result.message
-    result = await crawler(source.replace(', "two"', ""))
-    assert (result.outcome, titles(), changes()) == ("ok", ["One"], [])
 
 
 async def test_a_site_that_refuses_most_pages_is_blocked(site, crawler):

@@ -49,9 +49,10 @@ def test_any_formatted_amount_is_read_back_and_printed_exactly():
         parse_number("".join(rng.choices("0123456789.,' -$€万eEk(", k=12)))
 
 
-def column(cells, rule, top=""):
+def column(cells, rule, top="", language=""):
     source = one_route(f'items = "li"\nfields = {{ n = "@id", v = {{ select = "b", {rule} }} }}', top)
-    page = extracted(source, "".join(f'<li id="{n}"><b>{cell}</b></li>' for n, cell in enumerate(cells)))
+    rows = "".join(f'<li id="{n}"><b>{cell}</b></li>' for n, cell in enumerate(cells))
+    page = extracted(source, f'<html lang="{language}">{rows}')
     return [record.get("v") for record in page.records]
 
 
@@ -64,6 +65,23 @@ def test_other_rows_or_the_file_give_the_decimal_mark():
     assert column(["3.350", "12,50"], 'type = "number"') == [3350, 12.5]
     assert column(["$1,299", "12,50 €"], 'type = "number"') == [1299, 12.5]
     assert column(["3.350"], 'type = "number", decimal = ","') == column(["3.350"], 'type = "Number"', 'decimal = ","')
+
+
+def test_the_pages_language_gives_the_mark_where_nothing_else_does():
+    cells = ["3.350", "1,250 kg", "$1,299", "R$ 2.500", "4.5 stars"]
+    assert column(cells, 'type = "number"', language="de-DE") == [3350, 1.25, 1299, 2500, 4.5]
+    assert [column(["3.350"], 'type = "number"', language=each) for each in ("en", "de-CH")] == [[3.35]] * 2
+
+
+def test_a_main_text_loses_only_the_heading_that_its_title_repeats():
+    def text(fields, body):
+        source = one_route(f'fields = {{ {fields} text = {{ type = "markdown" }} }}')
+        return extracted(source, f"<main>{body}</main>").records[0]["text"]
+
+    body = "<h1>Use <code>x</code></h1><p>One.</p><h1>Again</h1>"
+    assert text('title = "h1",', body) == "One.\n\n# Again"
+    assert text("", body) == "# Use `x`\n\nOne.\n\n# Again"
+    assert text('title = "h1",', "<h1>Alone</h1>") == "# Alone"
 
 
 def test_a_date_field_has_one_order():

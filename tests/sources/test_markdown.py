@@ -94,6 +94,21 @@ def test_short_and_nested_pages_give_the_same_text_each_time(body, expected):
     assert [main(body) for _ in range(4)] == [expected] * 4
 
 
+@pytest.mark.parametrize(
+    ("body", "kept"),
+    [
+        (f"<h1>Contents</h1><p>{PROSE * 3}</p><div>LIST</div>", 5),
+        ("<main><h1>Contents</h1><nav>LIST</nav></main>", 5),
+        ('<main><h1>Contents</h1><p>Welcome.</p><div class="toc">LIST</div></main>', 5),
+        (f"<main><h1>Install</h1><p>{PROSE * 3}</p><nav>LIST</nav></main>", 0),
+        ("<main><nav>LIST</nav><h1>Install</h1><p>Short.</p></main>", 0),
+    ],
+)
+def test_a_page_of_contents_keeps_its_links(body, kept):
+    chapters = "".join(f'<li><a href="{n}">Chapter {n}</a></li>' for n in range(5))
+    assert main(body.replace("LIST", f"<ul>{chapters}</ul>")).count("Chapter") == kept
+
+
 def test_a_page_needs_no_body_tag():
     page = parse_tree(f"<title>Docs</title><nav>{MENU}</nav><article><h1>Hi</h1>Short.</article>")
     assert main_text(page, BASE) == "# Hi\n\nShort."

@@ -189,7 +189,7 @@ class _Repairer:
     def _score(self, name: str, rule: Rule, sample: Sequence[tuple[Any, Record]]) -> float:
         fields, source = {name: (rule,)}, self._source
         raw = [read_row(row, list(fields.items()), source.vars, self._document) for row, _ in sample]
-        records, _ = type_rows(raw, fields, source, self._base, self._document.reply.fetched, self._zone)
+        records, _ = type_rows(raw, fields, source, self._base, self._document, self._zone)
         score = 0.0
         for found, record, (_, stored) in zip(raw, records, sample, strict=True):
             value = record.get(name)
