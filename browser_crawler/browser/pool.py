@@ -60,6 +60,7 @@ class Pool:
                 stack.push_async_callback(gateways[-1].close)
             source_session = SourceSession(self, name, profile, gateways, login)
             stack.push_async_callback(source_session.close)
+            stack.push_async_callback(source_session.close_guest)
             yield source_session
 
 
@@ -68,7 +69,8 @@ class SourceSession:
 
     def __init__(self, pool: Pool, name: str, profile: Profile, gateways: list[Gateway], login: State | None) -> None:
         self._chromium, self._settings, self._profile, self._gateways = pool.chromium, pool.settings, profile, gateways
-        self._name = name
+        self._pool, self._name = pool, name
+        self._guest: SourceSession | None = None
         self._watcher: ContextWatcher | None = pool.watcher
         self.logged_in = login is not None
         self.accepts_downloads = False  # In the contexts that are opened from now on.
@@ -85,6 +87,19 @@ class SourceSession:
     def reached(self) -> bool:
         """Whether any connection has been made."""
         return any(gateway.reached for gateway in self._gateways)
+
+    def guest(self) -> "SourceSession":
+        """Returns a session that has the same proxy, and no login."""
+        if not self.logged_in:
+            return self
+        if self._guest is None:
+            self._guest = SourceSession(self._pool, self._name, self._profile, self._gateways, None)
+            self._guest.width = self.width
+        return self._guest
+
+    async def close_guest(self) -> None:
+        if self._guest:
+            await self._guest.close()
 
     def dial_failure(self, url: str, since: float) -> DialFailure | None:
         with suppress(ValueError):

@@ -1,10 +1,12 @@
 """Chooses the next step that fits a route's failure."""
 
+from browser_crawler.crawling.attempt import NoReply
 from browser_crawler.crawling.login_gate import LoginFailure
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase, joined
 from browser_crawler.model.replies import PageFailure
 from browser_crawler.model.results import Step
+from browser_crawler.network.faults import DialFault
 from browser_crawler.sources.diagnosis import Unreadable
 from browser_crawler.sources.format import Route, Source
 from browser_crawler.sources.placeholders import secrets_in
@@ -18,6 +20,11 @@ def has_selectors(route: Route) -> bool:
 def is_unknown_company(failure: PageFailure) -> bool:
     """Tell whether a company's list does not exist. Workday says so with 422."""
     return isinstance(failure, Unreadable) and failure.reply.status in (404, 410, 422)
+
+
+def may_be_firewalled(failure: PageFailure) -> bool:
+    """Tell whether the network may be keeping us from a site. A firewall drops, resets or misdirects connections."""
+    return isinstance(failure, NoReply) and failure.is_unanswered and failure.fault is not DialFault.FORBIDDEN
 
 
 def step_for(failure: PageFailure, route: Route) -> Step | None:

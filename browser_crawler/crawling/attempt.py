@@ -28,6 +28,7 @@ from browser_crawler.sources.diagnosis import is_login_form, same_page
 
 _MAX_REDIRECTS = 10
 _SNAPSHOT_SECONDS = 5
+_LONG_WAIT_SECONDS = 4
 _TOO_LARGE = Phrase("cause.too_large", n=MAX_BODY // MEGABYTE)
 
 
@@ -37,6 +38,8 @@ class NoReply(PageFailure):
     def __init__(self, outcome: Outcome, message: str, fault: DialFault | None = None, *, final: bool = False) -> None:
         super().__init__(outcome, message, final=final)
         self.fault = fault
+        self.waited = 0.0  # The seconds after which it timed out, if it did.
+        self.is_unanswered = False  # The host has answered nothing in this crawl.
 
 
 @dataclass(kw_only=True)
@@ -52,6 +55,7 @@ class Attempt:
     steps: TabSteps | None = None
     login_url: str | None = None  # A redirect to the form there ends the try at once.
     replies: list[Reply] = field(default_factory=list, init=False)
+    has_answer: bool = field(default=False, init=False)  # Even if only the start of one, or a redirect.
     _address: str = field(default="", init=False)
 
     @property
@@ -74,7 +78,9 @@ class Attempt:
         try:
             async with asyncio.timeout(seconds) as deadline:
                 if self.tab and wait:
-                    has_document = await self.tab.navigate(sent)
+                    async with asyncio.timeout(timeout):  # The extra seconds are for scrolls and clicks.
+                        has_document = await self.tab.navigate(sent)
+                    self.has_answer = True
                     if has_document and await self._is_at_login(self.tab, request):
                         return  # No rows will come, and a route's steps must not type into that form.
                     if has_document and self.steps:
@@ -91,9 +97,15 @@ class Attempt:
             self.pooled.instance.check_alive()
             if self.pooled.instance.lost:
                 raise
+            waited = time.monotonic() - started
             if self.tab and isinstance(error, TimeoutError) and not await self.tab.answers():
                 self.pooled.frozen = True
-            raise self._explain(error, started, seconds) from None
+            failure = self._explain(error, started, seconds if self.has_answer else timeout)
+            # A name server or a proxy that gives up after a long wait has timed out too, whatever it says.
+            is_late = failure.fault in (DialFault.DNS, DialFault.SITE_VIA_PROXY) and waited >= _LONG_WAIT_SECONDS
+            if is_late or failure.fault is DialFault.TIMEOUT or (isinstance(error, TimeoutError) and not failure.fault):
+                failure.waited = waited
+            raise failure from None
         if any(len(reply.body) > MAX_BODY for reply in replies):
             raise NoReply(Outcome.BROKEN, _TOO_LARGE)
         self._keep(replies, request)
@@ -140,6 +152,7 @@ class Attempt:
         refreshed, may_lead_to = False, request.may_lead_to
         for _ in range(_MAX_REDIRECTS + 1):
             reply = await self.pooled.fetch(request, seconds)
+            self.has_answer = True
             if reply.status in (301, 302, 303, 307, 308) and "location" in reply.headers:
                 target = web_link(reply.headers["location"], request.url)
                 if target is None:

@@ -93,6 +93,7 @@ class CrawlContext:
         """Name the route that the following pages belong to, for progress, baselines and evidence."""
         self._route_number = number
         self.evidence.start_route(number)
+        self.robots.as_guest = any(not route.login for route in self.source.routes[number - 1 : number])
 
     def report_progress(self, text: str) -> None:
         self._observer.progress(self.source.name, self.redact(text))
@@ -112,13 +113,13 @@ class CrawlContext:
             raise PageFailure(Outcome.BROKEN, Phrase("cause.not_http", url=request.url))
         if spec.basic_auth:
             self._secrets.add(request.headers["authorization"].split()[1])
-        return replace(request, values=known)
+        return replace(request, values=known, as_guest=isinstance(spec, PageSpec) and not spec.login)
 
-    async def token(self, token: Token) -> str:
+    async def token(self, token: Token, *, as_guest: bool) -> str:
         """Fetch the token that a route's requests need. Raises PageFailure."""
         spec = Detail(via="request", format="json", fields={"token": (Rule(select=token.select),)})
         parser = RecordParser(spec, self.source.model_copy(update={"script": None}), self.zone, logged_in=False)
-        page = await self.fetcher.fetch(FetchSpec(self.request(token, {}), parser))
+        page = await self.fetcher.fetch(FetchSpec(replace(self.request(token, {}), as_guest=as_guest), parser))
         value = str(page.extracted.records[0]["token"])
         self._secrets.add(value)
         return value
@@ -156,9 +157,8 @@ class CrawlContext:
             self._secrets.add_login(login)
         await self._secrets.scrub(page.extracted.records)
         # A new session is tested by reading the page again, unless the login's check has already shown it to be good.
-        if page.extracted.records and (
-            not page.attempt.submitted or (self.source.login.check and spec.format == "html")
-        ):
+        is_own = page.extracted.records and not page.request.as_guest
+        if is_own and (not page.attempt.submitted or (self.source.login.check and spec.format == "html")):
             self.login.note_good_page(spec, page.request)
         if self.drift and not isinstance(spec, Route):
             self.drift.detail_page(spec, page.extracted)

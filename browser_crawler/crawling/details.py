@@ -124,7 +124,7 @@ class DetailFetcher:
                 return None
             if origin_of(request.url) != origin_of(first_address(context.source, route, row)):
                 # The page chose this site, so it gets none of our headers.
-                request = Request(request.url, values=request.values)
+                request = Request(request.url, values=request.values, as_guest=request.as_guest)
         return request
 
 

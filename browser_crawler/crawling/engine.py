@@ -33,6 +33,7 @@ from browser_crawler.crawling.observer import Observer
 from browser_crawler.crawling.pictures import PictureKeeper
 from browser_crawler.crawling.robots import Robots
 from browser_crawler.crawling.secrets import CrawlSecrets
+from browser_crawler.crawling.silence import Silence
 from browser_crawler.crawling.throttle import Throttle
 from browser_crawler.errors import CrawlerError, Outcome
 from browser_crawler.i18n import Phrase
@@ -170,6 +171,7 @@ class Engine:
                 throttle=throttle,
                 mirrors=mirrors,
                 network=self.network,
+                silence=Silence(source.name),
                 secrets=secrets,
                 evidence=evidence,
                 observer=observer,

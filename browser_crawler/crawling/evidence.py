@@ -69,7 +69,8 @@ class EvidenceRecorder:
             "requested": request.url,
             "status": reply.status if reply else (tab and tab.status) or None,
             "proxy": self.proxy_label,
-            "logged_in": self.logged_in,
+            "logged_in": self.logged_in and not request.as_guest,
+            "browser": attempt.pooled.identity.version if attempt else None,
             "console": list(tab.console) if tab else [],
             "selectors": {},
         }

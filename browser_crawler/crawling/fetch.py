@@ -23,6 +23,7 @@ from browser_crawler.crawling.mirrors import Mirrors
 from browser_crawler.crawling.observer import Observer, PageEvent
 from browser_crawler.crawling.parsers import Parser, RecordParser
 from browser_crawler.crawling.secrets import CrawlSecrets
+from browser_crawler.crawling.silence import Silence
 from browser_crawler.crawling.steps.in_tab import TabSteps, has_steps
 from browser_crawler.crawling.steps.runner import StepFailure
 from browser_crawler.crawling.throttle import Conditional, Throttle, local_time
@@ -60,6 +61,10 @@ class FetchSpec:
     steps_of: PageSpec | None = None  # Whose steps to do, if not those of the page that the parser reads.
     may_log_in: bool = True  # If it asks for a login, and the source has steps for one.
 
+    @property
+    def renews_login(self) -> bool:
+        return self.may_log_in and not self.request.as_guest
+
 
 @dataclass(frozen=True)
 class FetchedPage:
@@ -93,6 +98,7 @@ class Fetcher:
     throttle: Throttle
     mirrors: Mirrors
     network: Connectivity
+    silence: Silence
     secrets: CrawlSecrets
     evidence: EvidenceRecorder
     observer: Observer
@@ -113,7 +119,7 @@ class Fetcher:
         A browser that fails during the block ends the block, and no more: the page has been read by then.
         """
         held = AsyncExitStack()
-        page = await (self._with_login if self.gate.renewer and spec.may_log_in else self._retry)(spec, held)
+        page = await (self._with_login if self.gate.renewer and spec.renews_login else self._retry)(spec, held)
         with suppress(*_BROWSER_FAULTS):
             async with held:
                 yield page
@@ -184,12 +190,13 @@ class Fetcher:
                 lease = None
                 if not (self.keep_proxy or spec.keep_proxy):
                     lease = await stack.enter_async_context(self.lease_proxy(keep=self.session.logged_in))
-                pooled = await stack.enter_async_context(self.session.lend_context(alone=this.alone))
+                session = self.session.guest() if spec.request.as_guest else self.session
+                pooled = await stack.enter_async_context(session.lend_context(alone=this.alone))
                 tab = await stack.enter_async_context(pooled.tab()) if spec.wait else None
                 # Last, or pages that waited for the browser to start would all go at once.
                 await self.throttle.await_turn(address)
                 attempt = this.attempt = Attempt(
-                    session=self.session,
+                    session=session,
                     pooled=pooled,
                     tab=tab,
                     throttle=self.throttle,
@@ -202,6 +209,8 @@ class Fetcher:
                     page = await self._load(spec, attempt)
                 except PageFailure as failure:
                     await self._react(failure, address, attempt, lease)
+                    if isinstance(failure, NoReply) and failure.outcome is Outcome.UNREACHABLE:
+                        await self._note_silence(spec.request.url, failure)
                     await self._retry_or_give_up(spec, failure, this, attempt)
                     raise
                 held.push_async_exit(stack.pop_all())
@@ -216,7 +225,7 @@ class Fetcher:
     def _login_url(self, spec: FetchSpec) -> str | None:
         """Return the address of the form that the source fills in, unless that is the page which is asked for."""
         login = self.source.login
-        if not (login.steps and login.url and spec.page_spec):
+        if not (login.steps and login.url and spec.page_spec) or spec.request.as_guest:
             return None
         url = first_address(self.source, RequestSpec.model_construct(url=login.url), {})
         return None if same_page(url, spec.request.url) else url
@@ -243,13 +252,15 @@ class Fetcher:
         except StepFailure as failure:
             return FetchedPage(spec.request, attempt, _blame_page(failure, spec, attempt))
         finally:
+            if attempt.has_answer:
+                self.silence.note_answer(spec.request.url)
             if self.session.reached:
                 self.network.note_reached()
         if conditional:
             attempt.replies[:] = map(conditional.complete, list(attempt.replies))
         extracted = self._parse(spec, attempt)
         await self.throttle.note_quota(attempt.address, attempt.replies[-1])
-        await self.session.note_login(attempt.pooled, attempt.tab.page if attempt.tab else None)
+        await attempt.session.note_login(attempt.pooled, attempt.tab.page if attempt.tab else None)
         # A reply that was cut short would be read again after every "not modified".
         if conditional and not extracted.cut_short and not self.secrets.certain.finds(attempt.replies[0].body):
             await conditional.keep(attempt.replies[0])
@@ -261,7 +272,7 @@ class Fetcher:
         try:
             return spec.parser.parse(attempt.replies)
         except Unreadable as unreadable:
-            failure = _blame_calls(unreadable, attempt, logged_in=self.session.logged_in)
+            failure = _blame_calls(unreadable, attempt, logged_in=attempt.session.logged_in)
         # An error page in place of JSON must not pass for the end of a list that closes the jobs which it lacks.
         is_error_page = failure.extracted.wrong_format and failure.reply.status < 300
         must_be_sure = isinstance(spec.page_spec, Route) and spec.page_spec.complete
@@ -285,6 +296,13 @@ class Fetcher:
             elif fault and fault.blames_proxy:
                 await lease.dead()
 
+    async def _note_silence(self, url: str, failure: NoReply) -> None:
+        failure.is_unanswered = not self.silence.has_answered(url)
+        if failure.waited and not self.proxies:  # A pool's next proxy may well reach the host.
+            self.silence.note_timeout(url, failure.waited)
+            if await self.silence.is_hopeless(url):
+                failure.worth_retrying = False
+
     async def _retry_or_give_up(
         self, spec: FetchSpec, failure: PageFailure, this: _Try, attempt: Attempt | None
     ) -> None:
@@ -304,7 +322,7 @@ class Fetcher:
         if tries > 1:
             failure.message = Phrase("cause.tries", cause=failure.message, n=tries)
         await self.evidence.capture(failure, spec.request, spec.page_spec, attempt)
-        if failure.outcome is Outcome.LOGIN and spec.may_log_in and self.gate.may_renew:
+        if failure.outcome is Outcome.LOGIN and spec.renews_login and self.gate.may_renew:
             return  # It is no failure if a new login mends it.
         if spec.save_evidence:
             self.evidence.save(failure)

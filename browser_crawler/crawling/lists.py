@@ -8,7 +8,7 @@ from typing import Any
 from browser_crawler.crawling.context import CrawlContext
 from browser_crawler.crawling.details import BLOCKS
 from browser_crawler.crawling.paging import Page, Paginator
-from browser_crawler.crawling.routes import RouteLog, check_route_cooldown, start_route_cooldown
+from browser_crawler.crawling.routes import RouteLog, check_route_cooldown, start_route_cooldown, timed_out_host
 from browser_crawler.crawling.sink import Row, Sink
 from browser_crawler.crawling.snapshot import Snapshot
 from browser_crawler.crawling.variants import crawl_variants
@@ -61,6 +61,9 @@ class ListCrawler:
             if names := missing_secrets(route, context.workspace.env):
                 log.add_unusable(number, names)
                 continue
+            if log.has_failures and (host := timed_out_host(context, route, values)):
+                log.add_passed_over(number, host)
+                continue
             context.start_route(number)
             context.report_progress(f"route {number}")
             try:
@@ -74,12 +77,13 @@ class ListCrawler:
                     break
                 if sink.stops_at_block and failure.outcome in BLOCKS:
                     # A token that is refused is no block: the user's own login is another way in.
-                    if failure.outcome is Outcome.LOGIN and secrets_in(route.model_dump()) and number != routes[-1][0]:
+                    lacks_login = secrets_in(route.model_dump()) or not route.login
+                    if failure.outcome is Outcome.LOGIN and lacks_login and number != routes[-1][0]:
                         self.refused_routes.add(number)
                         continue
                     log.decide_by(number)
                     break
-                if failure.outcome is Outcome.BLOCKED and context.session.logged_in:
+                if failure.outcome is Outcome.BLOCKED and context.session.logged_in and route.login:
                     break  # Going on after a ban would put the user's account at risk.
             else:
                 result.route = number

@@ -96,7 +96,7 @@ def start_request(context: CrawlContext) -> Request:
 async def prove(sessions: Sessions, source: Source, state: State, *, quietly: bool = False) -> Proof:
     """Try a login. Done `quietly`, it leaves no evidence, and a page that shows the `check` is proof enough."""
     findings: list[tuple[LoginCheck, str]] = []
-    routes = [route for route in source.routes if not missing_secrets(route, sessions.workspace.env)]
+    routes = [route for route in source.routes if route.login and not missing_secrets(route, sessions.workspace.env)]
     # Only an HTML page can show the source's `check`.
     for route in sorted(routes, key=lambda route: bool(source.login.check) and route.format != "html"):
         failure, after = await _first_page(sessions, source, route, state, probe=quietly)
@@ -117,7 +117,7 @@ async def prove(sessions: Sessions, source: Source, state: State, *, quietly: bo
             if verdict is LoginCheck.PROVEN:
                 return Proof(verdict, "", state)
             findings.append((verdict, reason))
-    nothing_to_try = LoginCheck.NO_ANSWER, "every route needs a secret that is not in .env"
+    nothing_to_try = LoginCheck.NO_ANSWER, "every route needs a secret that is not in .env, or has `login = false`"
     return Proof(*min(findings, key=lambda finding: finding[0].value, default=nothing_to_try), state)
 
 

@@ -49,7 +49,7 @@ class Paginator:
         """Yield the pages that have records. A failed page doesn't stop numbered ones after it, and is raised last."""
         context, route, values = self._context, self._route, self._values
         if route.token:
-            self._values = values | {"token": await context.token(route.token)}
+            self._values = values | {"token": await context.token(route.token, as_guest=not route.login)}
         part = self._part = context.drift.begin_list(context.route_number, route, values) if context.drift else None
         read = 0
         pages = self._chained(start) if route.next or route.cursor else self._numbered(start.index, in_order)
@@ -154,7 +154,7 @@ class Paginator:
         return (
             replace(request, url=position.link, is_next_link=True)
             if origin_of(position.link) == origin_of(request.url)
-            else Request(position.link, values=request.values, is_next_link=True)
+            else Request(position.link, values=request.values, is_next_link=True, as_guest=request.as_guest)
         )
 
 

@@ -26,7 +26,7 @@ class RecordParser:
 
     def parse(self, replies: Sequence[Reply]) -> ExtractResult:
         """Return the page's records. Raises Unreadable."""
-        return read_replies(replies, self.spec, self.source, self.zone, self.logged_in)
+        return read_replies(replies, self.spec, self.source, self.zone, self.logged_in and self.spec.login)
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ _ANY_ANSWER = StatusCheck((Outcome.UNREACHABLE, Outcome.LIMITED), Phrase("cause.
 class Robots:
     def __init__(self, fetcher: Fetcher, throttle: Throttle, mirrors: Mirrors, clock: Clock) -> None:
         self._fetcher, self._throttle, self._mirrors, self._clock = fetcher, throttle, mirrors, clock
+        self.as_guest = False  # Like the route that is being read.
         self._rules: dict[str, Any] = {}
         self._fetching = asyncio.Lock()
 
@@ -50,7 +51,8 @@ class Robots:
         if kept and self._clock() - kept.fetched < _KEPT_FOR:
             text = bytes(kept.body).decode()
         else:
-            [reply] = (await self._fetcher.fetch(FetchSpec(Request(f"{origin}/robots.txt"), _ANY_ANSWER))).replies
+            request = Request(f"{origin}/robots.txt", as_guest=self.as_guest)
+            [reply] = (await self._fetcher.fetch(FetchSpec(request, _ANY_ANSWER))).replies
             is_missing = outcome_of_status(reply.status, reply.headers, reply.fetched) is not None
             text = "" if is_missing else reply.text[:_LARGEST]
             await run_in_db_thread(store.cache, key, text.encode(), self._clock())

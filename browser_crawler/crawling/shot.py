@@ -36,7 +36,7 @@ async def shoot(context: CrawlContext, spec: ShotSpec) -> TakenPicture:
     signs = source.signs + (spec.route.signs if spec.route else Signs())
     own_sites = {site_of(f"http://{host}/") for host, _ in written_endpoints(source, context.workspace.env)}
     is_own = site_of(request.url) in own_sites
-    has_login = is_own and context.session.logged_in
+    has_login = is_own and context.session.logged_in and not request.as_guest
     check = PageCheck(
         request.url,
         signs if is_own else Signs(),

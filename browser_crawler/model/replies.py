@@ -26,6 +26,7 @@ class Request:
     encoding: str | None = None  # What a tab is to decode the page as, whatever the site says.
     values: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)  # For its steps' placeholders.
     is_next_link: bool = False
+    as_guest: bool = False  # It is sent without the source's login.
     # Asked before a redirect of any kind is followed. If it refuses, the reply has that address and NOT_FOLLOWED.
     may_lead_to: Callable[[str], bool] | None = field(default=None, repr=False, compare=False)
 

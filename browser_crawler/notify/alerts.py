@@ -24,15 +24,20 @@ def alert_changes(workspace: Workspace, now: datetime) -> list[Change]:
     troubled = troubled_sources(settings.alerts.after) if settings.push else []
     if not troubled:
         return []
-    from browser_crawler.sources.catalog import enabled_names
+    from browser_crawler.sources.catalog import ON_BY_DEFAULT, enabled_names
 
     enabled, changes = enabled_names(workspace), []
     stopped = {run.source for run in stopped_logins()}
     for source, told in troubled:
         after = 1 if source.name in stopped else settings.alerts.after  # No later crawl would mend it.
+        # The user never chose this source, and their network has never reached it. Telling them once is enough.
+        is_out_of_reach = (
+            source.name in ON_BY_DEFAULT and source.outcome == Outcome.UNREACHABLE and not source.last_success
+        )
         for name, destination in settings.push.items():
             wanted = "alerts" in destination.send and source.name in enabled and source.outcome != Outcome.SKIPPED
-            if turn := _turn(source, told.get(name), wanted, after, now):
+            turn = _turn(source, told.get(name), wanted, after, now)
+            if turn and not (turn == "still_failing" and is_out_of_reach):
                 changes.append(Change(name, source, turn))
     return changes
 

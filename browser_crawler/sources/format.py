@@ -197,6 +197,7 @@ class PageSpec(RequestSpec):
 
     via: Annotated[Literal["page", "request"], AnyCase] = "page"
     format: Annotated[Literal["html", "json", "feed", "jobposting"], AnyCase] = "html"
+    login: bool = True  # Whether it is fetched with the source's login, if there is one.
     xhr: Pattern | None = None
     embedded: Css | None = None
     wait_for: Css | None = None
@@ -323,6 +324,13 @@ class Route(PageSpec):
     def _with_sitemap(cls, table: Any) -> Any:
         is_sitemap = isinstance(table, dict) and str(table.get("format")).strip().lower() == "sitemap"
         return table | {"format": "html", "sitemap": True} if is_sitemap else table
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_detail_login(cls, table: Any) -> Any:
+        if isinstance(table, dict) and "login" in table and isinstance(table.get("detail"), dict):
+            return table | {"detail": {"login": table["login"]} | table["detail"]}
+        return table
 
     @model_validator(mode="after")
     def _site(self) -> Self:

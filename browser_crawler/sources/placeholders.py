@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
 from typing import Any
 from urllib.parse import quote
 
+from browser_crawler import __version__
 from browser_crawler.config.env import REFERENCE
 
-BUILT_IN = frozenset({"page", "cursor", "token", "now", "today", "days_ago"})
+BUILT_IN = frozenset({"page", "cursor", "token", "now", "today", "days_ago", "unix_days_ago", "bc_version"})
 # `${NAME?}` is optional. A brace with anything else in it, as in GraphQL or JSON, is plain text.
 # In `{name?/}`, the text after the `?` goes before the value, unless the value is empty.
 _PLACE = re.compile(REFERENCE.pattern + r"|\{(?P<name>[^\W\d]\w*)(?::(?P<days>\d{1,4})|\?(?P<prefix>[^{}\s]+))?\}")
@@ -56,8 +57,13 @@ def fill_text(text: str, values: Mapping[str, Any], env: Mapping[str, str] | Non
             value = env.get(found["variable"], "")
         elif found["name"] == "days_ago" and "today" in values:
             value = str(values["today"] - timedelta(days=int(found["days"] or 0)))
+        elif found["name"] == "unix_days_ago" and "today" in values:
+            day = values["today"] - timedelta(days=int(found["days"] or 0))
+            value = str(int(datetime.combine(day, time(), UTC).timestamp()))
         elif values.get(found["name"]) is not None:
             value = str(values[found["name"]])
+        elif found["name"] == "bc_version":
+            value = __version__
         elif url or found["name"] in values:
             raise Unset(found["name"], secret=False)
         else:

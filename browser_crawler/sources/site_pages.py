@@ -55,7 +55,7 @@ def wall_in(document: Document, route: Route, source: Source, *, logged_in: bool
     is_alone = len(document.tree.findall(".//a")) < 5 and _is_bare(document)
     if (reply.status >= 400 or is_alone) and is_challenge(reply, signs):
         return Outcome.BLOCKED, Phrase("cause.blocked")
-    if logged_in and reply.status < 400 and (check := source.login.check):
+    if logged_in and route.login and reply.status < 400 and (check := source.login.check):
         found = select(document.tree, check)
         if not (shows(Sign(css=check), document) if found is None else found):
             return Outcome.LOGIN, Phrase("cause.login_expired", selector=check)

@@ -55,7 +55,7 @@ async def test_every_route_of_every_source_gives_the_same_items(workspace):
 
     with demo_workspace(workspace) as demo:
         sources = demo_sources(demo, ON_BY_DEFAULT)
-        assert all(len(source.routes) == 2 and source.limit and source.title != source.name for source in sources)
+        assert all(len(source.routes) >= 2 and source.limit and source.title != source.name for source in sources)
         async with Engine(demo, KINDS) as engine:
             main, after_main = await engine.crawl_all(sources, 1), stored()
             fallback = await engine.crawl_all(sources, 2)

@@ -94,8 +94,9 @@ class Visitor:
             return start
         for start in self._starts.values():
             if origin_of(url) in (origin_of(start.url), origin_of(start.url).replace("http:", "https:", 1)):
-                return Request(url, headers={k: v for k, v in start.headers.items() if k != "content-type"})
-        return Request(url)
+                headers = {k: v for k, v in start.headers.items() if k != "content-type"}
+                return Request(url, headers=headers, as_guest=start.as_guest)
+        return Request(url, as_guest=not self._route.login)
 
     def _guard(self, page: Page, route: Route) -> "_Guard":
         start = self._starts.get(page.key)
