@@ -23,7 +23,7 @@ die() { say "$@"; exit 1; }
 has() { command -v "$1" >/dev/null 2>&1; }
 
 # A step is done again when what it installs has changed, or the checkout has moved.
-version="$(cat "$root/install.sh" "$root/pyproject.toml" "$root/uv.lock" | cksum) $root"
+version="$(cat "$root/install.sh" "$root/install.py" "$root/pyproject.toml" "$root/uv.lock" | cksum) $root"
 is_done() { [ -x "$python" ] && [ -x "$venv/bin/bc" ] && [ "$(cat "$kept/$1.stamp" 2>/dev/null)" = "$version" ]; }
 mark_done() { printf '%s\n' "$version" >"$kept/$1.stamp"; }
 
@@ -57,95 +57,24 @@ first_python() { # Prints the first Python for which the code succeeds.
     local name
     for name in "${PYTHON:-python3}" python3 python3.{14,13,12,11,15} /opt/homebrew/bin/python3 \
         /usr/local/bin/python3 /usr/bin/python3 python; do
-        if "$name" -c "import sys; $1; print(sys.executable)" 2>/dev/null; then return; fi
+        if "$name" -c "import sys; assert sys.version_info >= (3, 8); $1; print(sys.executable)" 2>/dev/null; then return; fi
     done
     return 1
 }
 
-pip_setting() {
-    "$1" -m pip config list 2>/dev/null | sed -nE "s/^(global|install)\.$2='(.*)'$/\2/p" | tail -n 1 || true
-}
-
-# uv doesn't read pip's settings, nor pip uv's, and a mirror is usually set for only one of them.
-share_index_settings() {
-    local pip uv_index=${UV_DEFAULT_INDEX:-${UV_INDEX_URL:-}} index=${PIP_INDEX_URL:-} cert=${PIP_CERT:-}
-    if pip=$(first_python 'import pip'); then
-        index=${index:-$(pip_setting "$pip" index-url)}
-        cert=${cert:-$(pip_setting "$pip" cert)}
-    fi
-    if [ -n "$cert" ]; then export SSL_CERT_FILE=${SSL_CERT_FILE:-$cert}; fi
-    if [ -z "$index" ]; then
-        if [ -n "$uv_index" ]; then export PIP_INDEX_URL=$uv_index; fi
-    elif [ -z "$uv_index" ] && ! grep -qsE '^[^#]*index' \
-        "${UV_CONFIG_FILE:-${XDG_CONFIG_HOME:-${HOME:-}/.config}/uv/uv.toml}" /etc/uv/uv.toml; then
-        export UV_DEFAULT_INDEX=$index
+# install.py does this for every system. It needs a Python that can fetch uv, unless uv is here.
+install_packages() { # [test]
+    local starter
+    if starter=$(first_python 'import pip' || first_python 'import ensurepip' || { has uv && first_python pass; }); then
+        "$starter" -I "$root/install.py" --packages "$@"
+    elif has uv; then
+        uv run --quiet --no-project --python 3.13 python -I "$root/install.py" --packages "$@"
+    elif apt_install python3-venv && starter=$(first_python 'import ensurepip'); then
+        "$starter" -I "$root/install.py" --packages "$@"
+    else
+        die "No Python with pip or venv was found. Install Python 3.11 or later, or uv, and run this again."
     fi
 }
-
-fetch_uv() {
-    local pip base
-    say "Fetching uv, which installs the rest."
-    if ! pip=$(first_python 'assert sys.version_info >= (3, 8); import pip'); then
-        local can_venv='assert sys.version_info >= (3, 8); import ensurepip'
-        base=$(first_python "$can_venv") || { apt_install python3-venv && base=$(first_python "$can_venv"); } ||
-            die "No Python with pip or venv was found. Install Python 3.11 or later, or uv, and run this again."
-        "$base" -m venv --clear "$kept/pip"
-        pip=$kept/pip/bin/python
-    fi
-    awk '/^name = / { ours = ($3 == "\"uv\"") }
-        ours && /^version = / { gsub(/"/, ""); printf "uv==%s", $3 }
-        ours && match($0, /sha256:[0-9a-f]+/) { printf " --hash=%s", substr($0, RSTART, RLENGTH) }' \
-        "$root/uv.lock" >"$kept/uv.txt"
-    rm -rf "$kept/uv"
-    # --target leaves the system's packages alone, so an "externally managed" Python allows it.
-    PIP_USER=0 PIP_REQUIRE_VIRTUALENV=0 PIP_ROOT_USER_ACTION=ignore "$pip" -m pip install --quiet \
-        --disable-pip-version-check --only-binary :all: --require-hashes --target "$kept/uv" -r "$kept/uv.txt" ||
-        die "uv could not be fetched. Check the network, or set PIP_INDEX_URL to a mirror, and run this again."
-    rm -rf "$kept/pip"
-}
-
-# `uv sync` would download from the addresses in the lock file, whatever mirror the user has set.
-export_lock() { # UV OPTIONS...
-    local uv=$1
-    shift
-    "$uv" export --quiet --frozen --all-extras --no-emit-project --no-default-groups --group build "$@" \
-        >"$kept/requirements.txt"
-}
-
-install_packages() ( # OPTIONS that choose further dependency groups
-    cd "$root"
-    mkdir -p "$kept"
-    rm -f "$kept"/*.stamp
-    share_index_settings
-    # The user's own uv may be too old for the lock file.
-    uv=uv
-    if ! export_lock "$uv" "$@" 2>/dev/null; then
-        uv=$kept/uv/bin/uv
-        export_lock "$uv" "$@" 2>/dev/null || { fetch_uv; export_lock "$uv" "$@"; }
-    fi
-    recent='assert sys.version_info >= (3, 11)'
-    if ! "$python" -c "import sys; $recent; assert sys.prefix != sys.base_prefix" 2>/dev/null; then
-        base=$(first_python "$recent") || { base=3.13; say "No Python 3.11 or later was found; uv will fetch one."; }
-        rm -rf "${venv:?}/bin" "${venv:?}/lib"
-        "$uv" venv --quiet --allow-existing --python "$base" "$venv" ||
-            die "$venv could not be made. Install Python 3.11 or later, and run this again."
-    fi
-    say "Installing Python packages into $venv."
-    # --reinstall, because an interrupted run may have left half of a package.
-    "$uv" pip install --quiet --python "$python" --reinstall --compile-bytecode --require-hashes \
-        -r "$kept/requirements.txt" ||
-        die "The packages could not be installed. Check the network, or set PIP_INDEX_URL to a mirror, and run this again."
-    "$uv" pip install --quiet --python "$python" --reinstall --no-deps --no-build-isolation --editable .
-    # Compiled now, since a scheduled run may be unable to, and would then do it at every start.
-    "$python" -m compileall -q browser_crawler
-    if [ "$*" = "--group dev" ]; then
-        # The tests need two versions of Scrapy, and one environment can hold only one.
-        rm -rf "$venv/newest-scrapy"
-        "$uv" export --quiet --frozen --only-group newest-scrapy >"$kept/newest-scrapy.txt"
-        "$uv" pip install --quiet --python "$python" --target "$venv/newest-scrapy" --require-hashes \
-            -r "$kept/newest-scrapy.txt" || die "Scrapy could not be installed. Check the network, and run this again."
-    fi
-)
 
 # --- Chromium and fonts
 
@@ -224,7 +153,7 @@ install_test_programs() {
 
 install_all() {
     if [ "${1:-}" = test ] && ! is_done test; then
-        install_packages --group dev
+        install_packages test
         mark_done packages
         install_test_programs
         mark_done test

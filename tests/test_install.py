@@ -1,6 +1,7 @@
-"""install.sh, with stand-ins for the programs that would download something or change the system."""
+"""The install scripts, with stand-ins for the programs that would download something or change the system."""
 
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.checkout import copy_checkout
+from tests.checkout import ROOT, copy_checkout
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the stand-ins imitate Linux")
 
@@ -19,7 +20,7 @@ STAND_INS = {
         *--require-hashes*) echo "index $UV_DEFAULT_INDEX" >>"$LOG"; [ -z "$OFFLINE" ] ;;
         *--editable*) cp "$STAND_INS/venv-bc" .venv/bin/bc ;;
     esac""",
-    "venv-python": f'[ "$2" = pytest ] || exec "{sys.executable}" "$@"',
+    "venv-python": f'[ "$2" = pytest ] || [ "$2" = compileall ] || exec "{sys.executable}" "$@"',
     "venv-bc": 'if [ "$1" = init ]; then : >"$2/bc.toml"; else printf "%s\\n" "$PWD" "$BC_HOME" "$@"; cat; exit 7; fi',
     "python3": f'exec "{sys.executable}" "$@"',
     "id": 'echo "${FAKE_UID:-1000}"',
@@ -43,11 +44,13 @@ class Machine:
             (self.bin / name).write_text(f'#!/bin/sh\necho "{name} $*" >>"$LOG"\n{script}\n')
             (self.bin / name).chmod(0o755)
 
-    def run(self, *arguments, **variables):
+    def run(self, *arguments, windows=False, **variables):
         """Returns the finished process, and the stand-ins' calls."""
         self.log.write_text("")
         env = {"PATH": self.bin, "STAND_INS": self.bin, "LOG": self.log, "HOME": self.cwd, **variables}
         command = [self.bin / "bash", os.path.relpath(self.checkout / "install.sh", self.cwd), *arguments]
+        if windows:  # What install.cmd starts.
+            command = [sys.executable, self.checkout / "install.py", *arguments]
         done = subprocess.run(command, cwd=self.cwd, env=env, input="typed\n", capture_output=True, text=True)
         return done, self.log.read_text()
 
@@ -92,6 +95,36 @@ def test_tests_bring_their_programs_but_no_daemon_and_sudo_is_announced(machine)
     assert "--group dev" in calls
     assert "--no-install-recommends git rsync xauth xvfb\n" in calls
     assert calls.endswith("-m pytest -n 4 -k two words\n")
+
+
+def test_the_windows_script_installs_once_makes_a_workspace_and_passes_the_command_on(machine):
+    assert machine.run("crawl", windows=True, OFFLINE="1")[0].returncode == 1
+    done, calls = machine.run("import", "a file.jsonl", windows=True)
+    assert done.stdout.splitlines() == [str(machine.cwd), str(machine.checkout), "import", "a file.jsonl", "typed"]
+    assert (done.returncode, "--require-hashes" in calls, (machine.checkout / "bc.toml").exists()) == (7, True, True)
+    assert machine.run("crawl", windows=True)[1] == "venv-bc crawl\n"
+    calls = machine.run("test", "-k", "two words", windows=True)[1]
+    assert ("--group dev" in calls, calls.endswith(" -k two words\n")) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("windows", "here", "chosen"),
+    [
+        (False, {"python3": "3.15", "python3.12": "3.12"}, "3.12"),
+        (True, {"python": "3.15", "py -3.13": "3.13"}, "3.13"),
+        (True, {"python": "3.15"}, "3.15"),
+        (False, {"mine": "3.15", "python3": "3.13"}, "3.15"),
+    ],
+)
+def test_a_python_that_has_every_wheel_is_preferred(monkeypatch, windows, here, chosen):
+    def answer_of(*command):
+        version = here.get(" ".join(command[:-2]))
+        return version and f"{version} /a b/python{version}"
+
+    monkeypatch.setenv("PYTHON", "mine")
+    choose = runpy.run_path(ROOT / "install.py")["choose_python"]
+    choose.__globals__.update(WINDOWS=windows, answer_of=answer_of)
+    assert choose() == f"/a b/python{chosen}"
 
 
 def test_root_gets_debians_chromium_and_fonts_without_sudo(machine):
