@@ -17,6 +17,7 @@ from browser_crawler.clock import Clock, utc_now
 from browser_crawler.config.jobs import SweepSettings
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import CrawlerError, Outcome, UsageError, explain_expected
+from browser_crawler.eventloop import allow_open_files
 from browser_crawler.model.results import Result
 from browser_crawler.sources.catalog import SourceRef, source_of
 from browser_crawler.sources.format import Source
@@ -56,6 +57,7 @@ class Crawler:
     """
 
     def __init__(self, home: Home = None) -> None:
+        allow_open_files()
         with disk_errors():
             self.workspace = Workspace.find(None if home is None else Path(home))
         self._opens_database, self._is_open = True, False

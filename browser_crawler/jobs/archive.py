@@ -18,7 +18,7 @@ from filelock import FileLock
 from browser_crawler.clock import iso
 from browser_crawler.config.job_paths import archive_path
 from browser_crawler.config.workspace import Workspace
-from browser_crawler.files import write_atomic
+from browser_crawler.files import rename_over, write_atomic
 from browser_crawler.store import job_progress, outbox
 from browser_crawler.store.outbox import Kind, State
 
@@ -145,7 +145,7 @@ def _files(folder: str, place: str) -> Iterator[tuple[str, int]]:
 
 def _move(file: Path, place: Path) -> None:
     place.parent.mkdir(parents=True, exist_ok=True)
-    file.replace(place)
+    rename_over(file, place)
 
 
 def _drop_empty_folders(board: Path) -> None:

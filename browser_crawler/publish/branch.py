@@ -86,7 +86,7 @@ class Branch:
             commit = self._git("commit-tree", "--no-gpg-sign", *parent, "-m", "Publish the digest", tree).strip()
             self._git("push", "--quiet", "--no-signed", "--", self._address, f"{commit}:{self._ref}")
             self._git("update-ref", "refs/published", commit)
-        return len(changed)
+        return len(changed.keys() & blobs.keys())
 
     def _fetch(self) -> str | None:
         """Fetches the branch and returns its latest commit, or None if there is no such branch yet."""

@@ -7,6 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from browser_crawler.crawling.observer import Observer
+from browser_crawler.i18n import shown
 from browser_crawler.model.items import clean_text
 from browser_crawler.sources.records import Record
 from browser_crawler.suggest.adding import SourceDraft
@@ -35,7 +36,7 @@ class Preview(Observer):
             count = f" ({len(way.records)} items{pages})" if is_list else ""
             self._console.out(f"Route {number}: {way.about}{count}", style="bold")
         for note in dict.fromkeys(draft.analysis.notes):
-            self._console.out(clean_text(note), style="yellow")
+            self._console.out(clean_text(shown(note)), style="yellow")
         self._console.out()
         for line in draft.text.splitlines():
             self._console.out(f"  {line}".rstrip(), style="dim" if line.startswith("#") else None)
@@ -51,7 +52,7 @@ class Preview(Observer):
         )
         self._console.out(clean_text(what), style="bold")
         if page.note:
-            self._console.out(clean_text(page.note), style="yellow")
+            self._console.out(clean_text(shown(page.note)), style="yellow")
 
     def repair(self, repair: RepairPlan) -> None:
         shown: list[list[Record]] = []
