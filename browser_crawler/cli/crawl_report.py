@@ -18,6 +18,7 @@ from browser_crawler.cli.progress import Progress, show_outcomes
 from browser_crawler.config.job_paths import page_path
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.debug.observers import Observers
+from browser_crawler.i18n import Phrase
 from browser_crawler.network.profiles import load_profile
 from browser_crawler.signals import run_until_stopped
 from browser_crawler.sources.format import Source
@@ -56,7 +57,7 @@ def crawl_and_report(
 
             with progress.live if progress.console.is_terminal and not headed else nullcontext():
                 report = await crawler.crawl_sources(sources, route=route, searches=searches)
-            _print_outcomes(report, progress, as_json=as_json)
+            _print_outcomes(workspace, report, progress, as_json=as_json)
             if searches:
                 return report, page_path(workspace)
             page, _ = await asyncio.gather(run_in_db_thread(write_digest, workspace, crawled=sources), crawler.close())
@@ -97,12 +98,14 @@ def _announce(workspace: Workspace, sources: Sequence[Source]) -> None:
         say(f"Proxy: {load_profile(workspace.profiles, proxy, workspace.env).label} for {names}")
 
 
-def _print_outcomes(report: BatchReport, progress: Progress, *, as_json: bool) -> None:
+def _print_outcomes(workspace: Workspace, report: BatchReport, progress: Progress, *, as_json: bool) -> None:
     if as_json:
         for result in report.results:
             print_json(result.to_json())
     else:
         show_outcomes(progress.console, report.results)
+    if any(Phrase("advice.proxy") in result.message for result in report.results):
+        say(f"A proxy goes in {workspace.home / '.env'}, as a line such as HTTPS_PROXY=http://127.0.0.1:7890")
     if report.offline:
         say("No site could be reached: check the network and the proxy. `bc demo` needs no network.")
 

@@ -1,5 +1,6 @@
-"""`bc status`."""
+"""`bc status`, `bc accept` and `bc report`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -77,3 +78,37 @@ def accept(
             print(f"{health.source}: accepted: {reason}")
         if not reasons:
             print(f"{health.source}: there is no collapsed count or empty field to accept")
+
+
+@commands.command()
+def report(
+    context: typer.Context,
+    name: Annotated[str, typer.Argument(metavar="SOURCE", help="The source that fails.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: SOURCE-report.zip.")
+    ] = None,
+    private: Annotated[bool, typer.Option("--private", help="Add screenshots, and pages read with a login.")] = False,
+) -> None:
+    """Pack a source's outcome, evidence and versions into a file for a bug report, and show what it holds.
+
+    Secrets, cookies, logins and your folders' names are taken out. Nothing is sent anywhere.
+    """
+    from browser_crawler.errors import UsageError
+    from browser_crawler.model.items import clean_text
+    from browser_crawler.status.bug_report import bug_report
+
+    if output and output.is_dir():
+        raise UsageError(f"--output: {output} is a folder. Name a file.")
+    packed = bug_report(opened(context), name, with_private=private)
+    summary = packed.summary
+    packed.write(path := output or Path(f"{name.lower()}-report.zip"))
+    print(f"{summary['source']}: {summary['health']}. {clean_text(summary['message'])}".rstrip())
+    print(", ".join(f"{part} {number}" for part, number in summary["versions"].items()))
+    print(f"\n{path.resolve()} holds:")
+    for inside, content in packed.files.items():
+        print(f"  {inside:<26}{len(content):>11,} bytes")
+    if packed.left_out:
+        print("\nLeft out, since they may show who you are (--private adds them):", *packed.left_out, sep="\n  ")
+    if private:
+        print("\nScreenshots and pages read with a login may show your name or your data.")
+    print("\nNothing was sent. Look through the file, and then attach it to your bug report.")
