@@ -15,14 +15,16 @@ from browser_crawler.config.workspace import Workspace
 from browser_crawler.demo.jobs import BOARD_FILE, job_pages
 from browser_crawler.demo.news import SAMPLE_SECRETS, news_pages
 from browser_crawler.demo.server import serving
+from browser_crawler.demo.shop import SHOP_FILES, shop_pages
 from browser_crawler.errors import UsageError, suggest
-from browser_crawler.files import write_atomic
+from browser_crawler.files import read_text, write_atomic
 from browser_crawler.sources.catalog import BUILTIN, ON_BY_DEFAULT, load_source
 from browser_crawler.sources.format import Source
 from browser_crawler.store.database import close_database, open_database
 
 # Marks the folder as the demo's, and by its date tells when the store was last emptied.
 _MARK = ".samples"
+_DAYS = "shop-days"
 # A second run shows that nothing is new. A later one starts afresh, since the digest leaves out old stories.
 _KEPT_SECONDS = 3600
 # With the title in bc.toml, it labels whatever any later command writes from this workspace.
@@ -37,11 +39,12 @@ class _DemoWorkspace(Workspace):
 
 
 @contextmanager
-def demo_workspace(own: Workspace, *, jobs: bool = False) -> Iterator[Workspace]:
+def demo_workspace(own: Workspace, *, jobs: bool = False, shop: bool = False) -> Iterator[Workspace]:
     """Yield the demo's workspace, with its database open and its sample sites running."""
     settings, demo, now = own.settings, _DemoWorkspace(own.home / "demo"), utc_now()
     _reserve_folder(demo.home)
-    pages = job_pages(settings.reading_language == "zh") if jobs else news_pages(now)
+    chinese = settings.reading_language == "zh"
+    pages = shop_pages(chinese, lambda: shop_day(demo)) if shop else job_pages(chinese) if jobs else news_pages(now)
     with FileLock(demo.home / ".lock"), serving(pages) as mirrors:
         if abs(now.timestamp() - (demo.home / _MARK).stat().st_mtime) > _KEPT_SECONDS:
             shutil.rmtree(demo.data, ignore_errors=True)
@@ -66,6 +69,22 @@ def demo_sources(demo: Workspace, names: Sequence[str] = ()) -> list[Source]:
 
 def demo_board(demo: Workspace) -> Source:
     return load_source(demo, BOARD_FILE.stem, {BOARD_FILE.stem: BOARD_FILE})
+
+
+def demo_shop(demo: Workspace) -> list[Source]:
+    """Put the sources of the sample shop and its guide into the workspace, where the user can read them."""
+    for file in SHOP_FILES.values():
+        write_atomic(demo.sources / file.name, read_text(file))
+    return [load_source(demo, name) for name in SHOP_FILES]
+
+
+def shop_day(demo: Workspace) -> int:
+    """Return how often the shop's prices have changed. The count is emptied with the store."""
+    return len(read_text(demo.data / _DAYS)) if (demo.data / _DAYS).exists() else 0
+
+
+def change_prices(demo: Workspace) -> None:
+    write_atomic(demo.data / _DAYS, "." * (shop_day(demo) + 1))
 
 
 def _reserve_folder(folder: Path) -> None:
