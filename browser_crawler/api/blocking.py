@@ -1,6 +1,7 @@
 """The plain calls. Each returns when it is done, whether or not the caller has an event loop running."""
 
 import asyncio
+import logging
 import os
 import threading
 from collections.abc import Coroutine
@@ -56,7 +57,9 @@ def extract(source: SourceRef, file: str | os.PathLike[str], home: Home = None, 
 
     with disk_errors():
         workspace = Workspace.find(None if home is None else Path(home))
-        return extract_file(workspace, source_of(workspace, source), Path(file).expanduser(), url)
+        return extract_file(
+            workspace, source_of(workspace, source), Path(file).expanduser(), url, logging.getLogger(__name__).warning
+        )
 
 
 def items(

@@ -40,7 +40,7 @@ def extract(
     from browser_crawler.sources.catalog import load_source
 
     workspace = workspace_of(context)
-    if not (rows := extract_file(workspace, load_source(workspace, source), file, url)):
+    if not (rows := extract_file(workspace, load_source(workspace, source), file, url, say)):
         raise CrawlerError("ok: the list is rightly empty")
     for row in rows:
         print_json(row)

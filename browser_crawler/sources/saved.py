@@ -1,6 +1,7 @@
 """Reading a saved reply with whichever of a source's routes fits."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, tzinfo
 from pathlib import Path
@@ -12,16 +13,24 @@ from browser_crawler.model.replies import MAX_BODY, Reply
 from browser_crawler.pipeline.links import web_link
 from browser_crawler.sources.companies import company_of
 from browser_crawler.sources.diagnosis import Unreadable, read_replies
-from browser_crawler.sources.format import Source
+from browser_crawler.sources.extract import ExtractResult
+from browser_crawler.sources.format import Route, Source
 from browser_crawler.sources.placeholders import names_in, time_values
 from browser_crawler.sources.records import Record, identity, item_of
 from browser_crawler.sources.requests import first_address
 
 
-def read_saved(source: Source, path: Path, url: str | None, now: datetime, zone: tzinfo) -> list[Record]:
+def read_saved(
+    source: Source,
+    path: Path,
+    url: str | None,
+    now: datetime,
+    zone: tzinfo,
+    inspect: Callable[[ExtractResult, Route], object] = lambda *_: None,
+) -> list[Record]:
     """Returns the records of the route that finds most, or of a job's own page.
 
-    Raises the failure of the route that came nearest.
+    `inspect` is shown all that this route read. Raises the failure of the route that came nearest.
     """
     if url and not web_link(url):
         raise UsageError(f"--url must be an http or https address, not {url!r}.")
@@ -33,7 +42,7 @@ def read_saved(source: Source, path: Path, url: str | None, now: datetime, zone:
     for route in source.routes:
         reply = Reply(url or reported_url or first_address(source, route, time_values(now)), body, status, fetched=now)
         try:
-            found.append(read_replies([reply], route, source, zone, logged_in=False).records)
+            found.append((read_replies([reply], route, source, zone, logged_in=False), route))
         except Unreadable as failure:
             is_feed = route.format == "feed"
             failures.append(
@@ -41,12 +50,14 @@ def read_saved(source: Source, path: Path, url: str | None, now: datetime, zone:
             )
     if source.kind == "jobs":
         reply = Reply(url or reported_url or "", body, status, fetched=now)
-        if job := _as_job_page(source, reply, zone, has_rival=any(found)):
+        if job := _as_job_page(source, reply, zone, has_rival=any(extracted.records for extracted, _ in found)):
             return job
     if not found:
         raise max(failures, key=lambda ranked: ranked[0])[1]
     unique: dict[str, Record] = {}
-    records = max(found, key=len)
+    extracted, route = max(found, key=lambda read: len(read[0].records))
+    inspect(extracted, route)
+    records = extracted.records
     if source.kind == "data":
         return records
     items = [item_of(source.name, record) for record in records]
