@@ -2,7 +2,8 @@ function (loaded, forNow) {
   // WebKit starts a script's redirect from a timer, so a page with nothing else to load finishes first, and is the
   // one that Splash captures. Chromium would leave at once.
   if (window !== top || !window.navigation) return;
-  const BLOCKED_PARSER_MS = 1000;
+  const BLOCKED_MS = 1000;
+  const LOADS_MORE = "[src], [srcset], object[data], link[rel~=stylesheet i]";
   // Not readyState: submitting a form completes the document, which then never gets its load event.
   addEventListener("load", () => (loaded = true));
   let leaving = false;
@@ -26,7 +27,10 @@ function (loaded, forNow) {
         leaving = true;
         leave?.();
       }, delay);
-    if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", () => later(0));
-    later(document.readyState === "loading" ? BLOCKED_PARSER_MS : 0);
+    // Even with nothing to load, a timer can come before the load event.
+    const parsed = () => later(document.querySelector(LOADS_MORE) ? 0 : BLOCKED_MS);
+    if (document.readyState !== "loading") return parsed();
+    document.addEventListener("DOMContentLoaded", parsed);
+    later(BLOCKED_MS);
   });
 }

@@ -35,6 +35,7 @@ def test_a_scrapy_spider(workspace, site):
         spider.stdin.write("\n")
         spider.stdin.close()
         lines += spider.stdout.readlines()
+    assert max(len(str(hit.headers)) for hit in site.hits) < 8000  # Real sites hang up on more.
     assert dict(map(json.loads, lines)) == {
         "account": {"text": "user=me", "jar": ["huge", "plain", "user"]},
         "cached": {"loaded": True},

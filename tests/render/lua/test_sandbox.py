@@ -107,8 +107,8 @@ def test_modules_and_the_address_guard_and_a_killed_server(workspace, site):
         assert lua("require('tools') return splash:shout('banana')") == "bénéné1970"
         assert lua.error("require('tools').fail()")["message"] == "Lua error: tools:4: broken"
         for name in ("private", "absent"):
-            said = lua.error(f"require('{name}')")["message"]
-            assert ("not found" in said, ".lua" in said) == (True, False)
+            info = lua.error(f"\nrequire('{name}')")
+            assert ("not found" in info["message"], ".lua" in info["message"], info["line_number"]) == (True, False, 2)
         assert lua(
             """
             local results = {select(2, splash:go(args.url)), splash:http_get(args.url).status,

@@ -147,7 +147,7 @@ def test_a_meta_refresh_waits_for_the_fraction_of_its_delay(lua, server, site):
         "<script>location = '/next'</script><p>first",
         "<body><p>first<script>location.replace('/next')</script>",
         "<body onload=\"location = '/next'\">first",
-        "<script>setTimeout(() => location = '/next', 0)</script>first",
+        pytest.param("<script>location = '/next'</script>" + "<p>first" * 3000, id="long"),
     ],
 )
 def test_with_no_wait_the_page_that_redirects_is_still_there(lua, site, page):
