@@ -113,6 +113,10 @@ class SourceSession:
             self._gateways[0].upstream = lambda *_: proxy
             self._gateways[0].drop_connections()
 
+    def drop_connections(self) -> None:
+        for gateway in self._gateways:
+            gateway.drop_connections()
+
     @asynccontextmanager
     async def lend_context(self, *, alone: bool = False) -> AsyncIterator[PooledContext]:
         """Lends the source's context for one attempt. Raises BrowserLost if the browser dies meanwhile.

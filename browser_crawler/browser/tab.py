@@ -76,6 +76,7 @@ class Tab:
         self._alarm: asyncio.Timeout | None = None
         self._pending: set[PageRequest] = set()
         self._asked: set[PageRequest] = set()
+        self._loading: set[object] = set()  # Requests of any kind, and WebSockets.
         self._interceptor = Interceptor(devtools, bypass, self._refuse)
         self._received: Counter[str] = Counter()  # Unpacked bytes, by request.
         self._unlimited: set[str] = set()
@@ -86,7 +87,8 @@ class Tab:
         # No listener for dialogs: without one Playwright dismisses them, and with one they hang the page.
         page.on("request", self._on_request)
         page.on("response", self._on_response)
-        page.on("requestfinished", lambda request: self._pending.discard(request))
+        page.on("requestfinished", self._on_end)
+        page.on("websocket", lambda socket: self._loading.add(socket))
         page.on("requestfailed", self._on_failure)
         page.on("console", self._on_console)
         page.on("pageerror", lambda error: self.console.append(str(error)[:500]))
@@ -101,6 +103,11 @@ class Tab:
     @property
     def reusable(self) -> bool:
         return self.loads < LOADS_PER_TAB and not (self._too_large or self._has_steps or self.page.is_closed())
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether the page is using no connection."""
+        return not self._loading
 
     @property
     def _is_cut_off(self) -> bool:
@@ -133,6 +140,7 @@ class Tab:
         self.address, self.document, self._documents, self._is_empty = request.url, None, 0, False
         self.frame = None
         self.console.clear()
+        self._loading.clear()
         await self._interceptor.expect(request)
         async with self._guarded():
             await self.page.goto(request.url, wait_until="commit", timeout=0)
@@ -330,6 +338,7 @@ class Tab:
             await closing(popup.close())
 
     def _on_request(self, request: PageRequest) -> None:
+        self._loading.add(request)
         if request.resource_type in _CALLS:
             self._pending.add(request)
             self._asked.add(request)
@@ -346,8 +355,12 @@ class Tab:
             self._asked.clear()
             self._pending.clear()
 
-    def _on_failure(self, request: PageRequest) -> None:
+    def _on_end(self, request: PageRequest) -> None:
         self._pending.discard(request)
+        self._loading.discard(request)
+
+    def _on_failure(self, request: PageRequest) -> None:
+        self._on_end(request)
         if not error_texts.is_connection_failure(request.failure):
             return
         if request in self._asked:

@@ -137,7 +137,8 @@ async def test_a_failure_before_the_form_is_sent_is_no_refusal(club, crawler):
 
 
 async def test_a_refusal_that_only_a_later_page_shows_stops_logins_too(club, crawler):
-    club.site["/signin"] = lambda hit: "Thank you" if hit.method == "POST" else FORM
+    thanks = Answer("Thank you", headers={"Set-Cookie": "sid=a-guest"})
+    club.site["/signin"] = lambda hit: thanks if hit.method == "POST" else FORM
     club.site["/list"], club.site["/story/1"] = listing([1]), redirect("/signin")
     text = club.source(more='[routes.detail]\nvia = "request"\nfields = { summary = "p" }', check=None)
     results = [await crawler(text), await crawler(text)]
@@ -145,6 +146,22 @@ async def test_a_refusal_that_only_a_later_page_shows_stops_logins_too(club, cra
     async with browser_crawler.Crawler(crawler.workspace.home) as asked:
         await asked.login("news")
     assert club.posts == 2
+
+
+async def test_a_form_that_gets_no_cookie_is_refused_although_the_list_is_public(club, crawler):
+    club.site["/signin"], club.site["/list"] = lambda hit: "Wrong" if hit.method == "POST" else FORM, listing()
+    result = await crawler(club.source(check=None))
+    assert (result.outcome, "no cookie" in result.message, club.posts) == ("login", True, 1)
+
+
+async def test_a_form_whose_connection_closes_is_not_sent_again(club, crawler):
+    def hang_up(hit):
+        if hit.method == "POST":
+            raise ConnectionError
+        return FORM
+
+    club.site["/signin"] = hang_up
+    assert ((await crawler(club.source())).outcome, club.posts) == ("login", 1)
 
 
 def test_a_run_that_is_killed_after_submitting_is_not_repeated_until_bc_login(club, workspace):

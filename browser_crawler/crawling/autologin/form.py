@@ -2,16 +2,17 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Page, Request
 
 from browser_crawler.browser.evidence import PageCapture
 from browser_crawler.browser.logins import State
-from browser_crawler.browser.tab import Wait
+from browser_crawler.browser.tab import Tab, Wait
 from browser_crawler.crawling import page_evidence
 from browser_crawler.crawling.autologin.account import unused_code
 from browser_crawler.crawling.context import CrawlContext
@@ -42,6 +43,7 @@ class FormResult:
     failure: PageFailure | None = None  # What went visibly wrong.
     is_challenge: bool = False
     shows_account: bool = False
+    left_nothing: bool = False  # The browser got no cookie or stored value that could be a login.
     captured: PageCapture = field(default_factory=PageCapture)
 
 
@@ -56,6 +58,8 @@ class LoginForm:
         self._first_typed = 0  # The step's number.
         self._passwords: list[str] = []
         self._pending: set[Request] = set()
+        self._tab: Tab | None = None
+        self._cookies: set[tuple[str, str]] = set()  # Those from before the steps.
 
     async def send(self) -> None:
         """Load the login page and do the steps. Raises PageFailure if that page does not open."""
@@ -88,13 +92,16 @@ class LoginForm:
             pooled.context.on("requestfailed", lambda request: self._pending.discard(request))
             tab.devtools.on("Network.webSocketFrameSent", lambda _: self._note_sent())
             tab.hand_to_steps()
+            self._tab, self._cookies = tab, _values(await pooled.context.cookies())
             page = await self._do_steps(page)
         result.captured = await page_evidence.capture(context, pooled, page, self._passwords)
         if result.captured.page and not result.shows_account and not result.is_challenge:
             # A widget that was there before says nothing about why the form has come back.
             result.is_challenge = self._is_challenge(result.captured.page) and not self._is_challenge(first)
         await context.session.note_login(pooled, tab.page)
-        result.state = await context.session.state()
+        state = result.state = await context.session.state()
+        has_storage = any(part for origin in state["origins"] for name, part in origin.items() if name != "origin")
+        result.left_nothing = not has_storage and _values(state["cookies"]) <= self._cookies
 
     async def _do_steps(self, page: Page) -> Page:
         context, result = self._context, self.result
@@ -155,6 +162,10 @@ class LoginForm:
         if state == "running" and not self._is_typing and (step.value or step.totp or step.has_secret or step.script):
             await self._before_typing()  # Some forms send themselves as soon as they are full.
             self._is_typing, self._first_typed = True, number
+        tab = self._tab
+        if state == "running" and self._is_typing and tab and tab.is_idle and not tab.popups:
+            # Chromium sends a form again if a connection that it has used before closes with no reply.
+            self._context.session.drop_connections()
 
     def _on_request(self, request: Request) -> None:
         if self._is_typing and request.resource_type != "ping":
@@ -170,3 +181,7 @@ class LoginForm:
 
     def _is_challenge(self, reply: Reply) -> bool:
         return is_challenge(reply, self._source.signs)
+
+
+def _values(cookies: Iterable[Any]) -> set[tuple[str, str]]:
+    return {(cookie["name"], cookie["value"]) for cookie in cookies}

@@ -129,6 +129,8 @@ class AutoLogin:
             if not self.path.exists():  # It may well work, and crawls use it for as long as it does.
                 replace_login(self.path, proof.state)
             return Phrase("login.unproven", cause=proof.reason)
+        if result.left_nothing and not result.shows_account and self._source.routes:
+            return Phrase("login.left_nothing")
         return None
 
     def _challenge(self, result: FormResult) -> str | None:
