@@ -42,7 +42,7 @@ async def test_text_that_could_not_be_decoded_is_a_warning(crawler, site):
     page = '<li class="item"><a class="title" href="/a">港口新闻</a>'.encode("gbk")
     site["/"] = Answer(page, headers={"Content-Type": "text/html; charset=utf-8"})
     result = await crawler(route(site.url(), via="request"))
-    assert "1 item has text that could not be decoded" in result.warning and "`encoding`" in result.message
+    assert "1 item has garbled text" in result.warning and "`encoding`" in result.message
 
     site["/old"] = redirect("/")
     for via in ("request", "page"):

@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime
 
+import pytest
+
 from browser_crawler.clock import utc_now
 from browser_crawler.digest.stories import stories_of_last_day
 from tests.crawling import route, stored
@@ -14,6 +16,7 @@ def page(*days):
     return "".join(f'<p><a href="/t/{day}">Thread {day}</a><i>{day}-2025 06:13 PM</i></p>' for day in days)
 
 
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"], indirect=True)
 async def test_a_guessed_date_is_corrected_and_the_order_is_remembered(crawler, site):
     crawler.ahead = NOW - utc_now()
     pages = {"1": page("03-12"), "2": page("25-11")}

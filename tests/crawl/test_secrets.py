@@ -18,8 +18,10 @@ from browser_crawler.privacy import open_privately
 from browser_crawler.store.database import close_database
 from browser_crawler.store.items import save_items
 from browser_crawler.store.job_models import StoredJob
+from tests.command import bc
 from tests.crawl.club import TOKEN, give_login
 from tests.crawling import route, stored, write_source
+from tests.notify.services import Feishu, configure
 from tests.website import Answer, redirect
 
 KEY, WRITTEN, TURNED = "Zq+8/xKw3Lm9==", "written-77-token", "turned-cookie-0002"
@@ -140,3 +142,20 @@ def test_only_the_site_is_open_to_other_users(workspace, existing):
         assert all(map(is_open, [".", "site", "site/index.html"]))
     finally:
         close_database()
+
+
+def test_no_secret_is_pushed_or_shown_on_the_status_page(workspace, site, make_site):
+    chat = Feishu(make_site())
+    configure(workspace, 'sources = ["news", "wall"]\n' + chat.table('watch = ["Story"]'))
+    (workspace.home / ".env").write_text(f"KEY={KEY}")
+    give_login(workspace, name="news")
+    site["/news"] = row(f"/a?s={TOKEN}", "Story one", KEY) + row("#b", "Story two")
+    site["/wall"] = redirect(f"/login?next={quote(f'/wall?token={WRITTEN}&k={quote(KEY)}')}")
+    site["/login"] = lambda hit: f"<input type=password> Sign in to see {hit.query['next']}"
+    for name in ("news", "wall"):
+        write_source(workspace, route(site.url(f"/{name}?token={WRITTEN}&k=${{KEY}}"), "", "request", FIELDS), name)
+    bc(workspace, "run", "--once")
+    bc(workspace, "status", "--open")
+    assert sorted(chat.links) == [site.url("/a"), site.url("/news#b")] and "xKw3Lm9" not in chat.text
+    assert "Sign in to see" in (workspace.data / "status" / "index.html").read_text("utf-8")
+    assert leaks(workspace.data) == []
