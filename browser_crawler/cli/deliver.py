@@ -7,6 +7,7 @@ import typer
 
 from browser_crawler.cli.common import opened, say
 from browser_crawler.errors import CrawlerError, UsageError
+from browser_crawler.i18n import shown
 
 if TYPE_CHECKING:
     from browser_crawler.config.workspace import Workspace
@@ -57,7 +58,7 @@ def pending(context: typer.Context, names: Names = None) -> None:
 
     workspace = opened(context)
     for name in _destinations(workspace, names):
-        print(backlog(workspace, name, utc_now()))
+        print(shown(backlog(workspace, name, utc_now())))
 
 
 @notify.command()
@@ -97,7 +98,7 @@ def _print_each(names: Iterable[str], do: Callable[[str], str]) -> None:
     status = 0
     for name in names:
         try:
-            print(do(name), flush=True)
+            print(shown(do(name)), flush=True)
         except CrawlerError as error:
             say(str(error))
             status = max(status, error.exit_status)

@@ -72,7 +72,7 @@ class Preview(Observer):
     def _finding(self, finding: RouteDiagnosis) -> None:
         repair = finding.repair
         if finding.trouble:
-            self._errors.out(clean_text(finding.trouble), style="red")
+            self._errors.out(clean_text(shown(finding.trouble)), style="red")
             return
         if repair.changes:
             by = f"{repair.recognised} stored items" if repair.recognised else "its layout: no stored item is in it"
@@ -83,7 +83,7 @@ class Preview(Observer):
             self._console.out(f"Nothing was found for: {', '.join(repair.lost)}.", style="yellow")
         if repair.changes and repair.renewed:
             warning = f"The page no longer shows the ids of {repair.renewed} stored items, which will be new once more."
-            self._console.out(warning, style="yellow")
+            self._console.out(shown(warning), style="yellow")
         self._console.out()
 
     def _records(self, records: Sequence[Record], *, is_data: bool = False) -> None:

@@ -7,6 +7,7 @@ import typer
 from browser_crawler.cli.common import RouteNumber, opened, print_json, report_delivery, say
 from browser_crawler.cli.jobs.options import WHEN_HELP, AsJson, Boards, Cities, Keywords
 from browser_crawler.clock import utc_now
+from browser_crawler.i18n import shown
 
 if TYPE_CHECKING:
     from browser_crawler.jobs.sweep import Swept
@@ -75,7 +76,7 @@ def sweep(
 
     sweeps, synced = run_until_stopped(work())
     for swept in sweeps:
-        print_json(swept.to_json()) if as_json else print(swept)
+        print_json(swept.to_json()) if as_json else print(shown(str(swept)))
         if swept.stopped:
             say(f"{swept.source}: stopped: {swept.stopped}")
     report_delivery(synced)

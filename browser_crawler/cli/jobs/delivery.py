@@ -7,6 +7,7 @@ import typer
 from browser_crawler.cli.common import opened, print_json, report_delivery, say
 from browser_crawler.cli.jobs.options import AsJson, Stored
 from browser_crawler.clock import utc_now
+from browser_crawler.i18n import shown
 
 if TYPE_CHECKING:
     from browser_crawler.config.workspace import Workspace
@@ -45,7 +46,7 @@ def status_(context: typer.Context, boards: Stored = None, as_json: AsJson = Fal
     workspace = opened(context)
     statuses = board_statuses(stored_boards(workspace, boards or ()))
     for status in statuses:
-        print_json(status) if as_json else print(describe(status))
+        print_json(status) if as_json else print(shown(describe(status)))
     if not statuses:
         say("No jobs yet. Try `bc jobs crawl --help`, or `bc demo --jobs`.")
     elif not workspace.settings.jobs.backend.takes_records:
