@@ -141,7 +141,10 @@ def _add_feeds(context: typer.Context, file: Path, yes: bool, *, folders: bool, 
         say(f"{feed.name}: {', '.join([feed.host, *notes])}")
     for title in plan.left_out:
         say(f"Left out: {title} has no http or https address that can be read.")
-    say(f"Feeds: {len(plan.feeds)} new, {plan.known} already there, {len(plan.left_out)} left out.")
+    for title in plan.scraped:
+        say(f"Left out: {title} is a page that your reader scraped, and no feed. Give its address to `bc add`.")
+    left_out = len(plan.left_out) + len(plan.scraped)
+    say(f"Feeds: {len(plan.feeds)} new, {plan.known} already there, {left_out} left out.")
     if plan.categories:
         say(f"New categories in rules.toml: {', '.join(plan.categories.values())}. --no-folders makes none.")
     if plan.feeds:

@@ -137,10 +137,14 @@ def parse_source(text: str, path: Path, laid_over: dict[str, Any] | None = None)
     source = check(Source, table, path)
     if not laid_over:
         return source
-    keys = {key: value for key, value in laid_over.items() if key not in source.vars}
+    own = set(source.vars)
+    # A site may number its own categories, as Juejin does. A name then means one of the digest's.
+    if source.vars.get("category", "").isdigit() and re.search(r"[^\W\d]", str(laid_over.get("category"))):
+        own.remove("category")
+    keys = {key: value for key, value in laid_over.items() if key not in own}
     more_vars = keys.pop("vars", {})
     variables = {**source.vars, **source.var_lists}
-    variables |= {key: value for key, value in laid_over.items() if key in source.vars}
+    variables |= {key: value for key, value in laid_over.items() if key in own}
     variables = variables | more_vars if isinstance(more_vars, dict) else more_vars
     if isinstance(keys.get("city_codes"), dict):
         keys["city_codes"] = source.city_codes | keys["city_codes"]

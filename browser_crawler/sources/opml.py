@@ -31,6 +31,7 @@ _ATTRIBUTE = re.compile(
 )
 # Only with its semicolon, or the `&copy=1` of an address would become a sign.
 _REFERENCE = re.compile(r"&(#\d{1,7}|#[xX][\da-fA-F]{1,6}|\w{1,32});")
+_SCRAPED = re.compile(r"\+(?:xpath|dot)", re.IGNORECASE)  # FreshRSS's types, such as `HTML+XPath`.
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Subscription:
     title: str
     address: str  # As written, which may be no web address. Empty if it can't be read.
     folders: tuple[str, ...] = ()  # The outermost first.
+    is_scraped: bool = False  # The address is no feed: the reader made one of it with its own selectors.
 
 
 def read_opml(path: Path) -> list[Subscription]:
@@ -71,7 +73,7 @@ def _subscriptions(text: str) -> Iterator[Subscription]:
             # A flat file names a feed's folders in an attribute: "/Tech/AI,/Other".
             named = values.get("category", "").partition(",")[0].split("/")
             around = filter(None, [*map(clean_text, named), *folders[-_MOST_FOLDERS:]])
-            yield Subscription(title, address or "", tuple(around))
+            yield Subscription(title, address or "", tuple(around), bool(_SCRAPED.search(values.get("type", ""))))
         if not tag[found[-1].end() if found else 0 :].partition(">")[0].endswith("/"):
             folders.append("" if is_feed else title)
 

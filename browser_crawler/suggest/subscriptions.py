@@ -55,6 +55,7 @@ class ImportPlan:
     categories: dict[str, str] = field(default_factory=dict)  # The new ones, with their titles.
     known: int = 0  # Feeds that a source reads already, or that the file lists twice.
     left_out: list[str] = field(default_factory=list)  # The titles of those with no web address.
+    scraped: list[str] = field(default_factory=list)  # The titles of those whose address is no feed.
 
 
 @dataclass
@@ -87,6 +88,9 @@ def plan_import(workspace: Workspace, path: Path, *, folders: bool = True, proxy
         title = "" if "://" in feed.title or feed.title == feed.address else truncate(feed.title, _LONGEST_TITLE)
         if address is None:
             plan.left_out.append(title or "(no title)")
+            continue
+        if feed.is_scraped:
+            plan.scraped.append(title or host_of(address))
             continue
         if _comparable(address) in addresses:
             plan.known += 1

@@ -46,6 +46,15 @@ def test_every_format_has_the_event_once_with_all_its_reports(home):
     assert len({each.story for each in all_items()}) == 3
 
 
+def test_a_users_own_story_template_needs_only_its_list(home):
+    home.templates.mkdir()
+    (home.templates / "story.html").write_text("{% macro story_list(stories, labelled=false) %}{% endmacro %}")
+    for day, source in enumerate(("gamma", "alpha")):
+        store(report(source), at=NOW + DAY * day - HOUR)
+        make_due_edition(home, NOW + DAY * day)
+    assert page(home, "2026-03-06.html").select_one("#follow-ups a").text == HEADLINES["alpha"]
+
+
 def test_a_later_report_changes_neither_the_id_nor_a_past_edition(home):
     def edition(at):
         return as_json(edition_digest(home, find_edition(at.date())), home.translator())

@@ -110,3 +110,24 @@ def test_from_a_file_to_the_page_and_back(workspace, site):
     assert 'data-filter="my-garden">My Garden' in page and "abcdef" not in page
     file.write_text(bc(workspace, "sources", "--opml").stdout, "utf-8")
     assert read_opml(file) == [Subscription("少数派", address, ("My Garden",))]
+
+
+def test_a_page_that_the_reader_scraped_is_named_and_left_out(workspace):
+    kinds = ("rss", "JSONFeed", "HTML+XPath", "JSON+DotNotation")
+    rows = [f'<outline text="{kind}" type="{kind}" xmlUrl="https://a.example/{kind}" frss:x="a>b"/>' for kind in kinds]
+    plan = imported(workspace, "".join(rows).encode())
+    assert ([feed.name for feed in plan.feeds], plan.scraped) == (["rss", "jsonfeed"], list(kinds[2:]))
+
+
+@pytest.mark.parametrize(
+    ("lines", "category", "variable"),
+    [
+        ('category = "ai"', "ai", "1"),
+        ('category = "68"', None, "68"),
+        ('category = "ai"\nvars.category = 68', "ai", "68"),
+    ],
+)
+def test_a_category_is_told_from_a_sites_number_for_one(workspace, lines, category, variable):
+    workspace.settings_file.write_text(f'sources = ["juejin"]\n[source.juejin]\n{lines}')
+    (source,) = load_sources(Workspace(workspace.home))
+    assert (source.category, source.vars["category"]) == (category, variable)
