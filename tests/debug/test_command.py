@@ -12,7 +12,9 @@ from zipfile import ZipFile
 
 import pytest
 
+from browser_crawler.crawling.engine import Engine
 from browser_crawler.debug.tracing import Tracer
+from browser_crawler.kinds import KINDS
 from tests import crawling
 from tests.command import bc, bc_command
 from tests.debug.pages import list_page, write_source
@@ -101,14 +103,18 @@ def test_a_trace_is_private_and_has_no_secrets(workspace, site):
     assert any(event["type"] == "frame-snapshot" and "Story 9" in str(event) for event in events)
 
 
-async def test_a_crawls_second_trace_lacks_the_token_that_its_first_fetched(crawler, workspace, site, monkeypatch):
+async def test_a_crawls_second_trace_lacks_the_token_that_its_first_fetched(database, workspace, site, monkeypatch):
     monkeypatch.setattr("browser_crawler.browser.session.LOADS_PER_CONTEXT", 3)
     site["/token"] = {"v": "q8Zr4Lw0Xy77Pp"}
     site["/"] = lambda hit: crawling.entries([hit.query["p"]])
     more = f'pages = 3\ntoken = {{ url = "{site.url("/token")}", select = "v" }}'
     source = crawling.write_source(workspace, crawling.api(site.url("/?p={page}&t={token}"), more))
-    tracer = crawler.engine.observer = Tracer(workspace, [source], print)
-    assert (await crawler.engine.crawl(source)).found == 3
+    tracer = Tracer(workspace, [source], print)
+    engine = Engine(workspace, KINDS, observer=tracer)
+    try:
+        assert (await engine.crawl(source)).found == 3
+    finally:
+        await engine.close()
     assert len(tracer.saved) == 2
     for path in tracer.saved:
         with ZipFile(path) as trace:
