@@ -216,7 +216,7 @@ class Engine:
     @asynccontextmanager
     async def page(self, source: Source) -> AsyncIterator[Page]:
         """Lend a Playwright page that has the source's proxy and login. It is closed afterwards."""
-        async with self.open(source) as context, lend_page(context) as page:
+        async with self.open(source) as context, lend_page(self, context) as page:
             yield page
 
     async def crawl(

@@ -5,14 +5,17 @@ from contextlib import asynccontextmanager, suppress
 
 from playwright.async_api import Page
 
+from browser_crawler.browser.logins import replace_login
 from browser_crawler.crawling import page_evidence
+from browser_crawler.crawling.autologin.renewal import AutoLogin
 from browser_crawler.crawling.context import CrawlContext
+from browser_crawler.crawling.login_proof import LoginCheck, Sessions
 from browser_crawler.errors import Outcome
 from browser_crawler.model.replies import PageFailure
 
 
 @asynccontextmanager
-async def lend_page(context: CrawlContext) -> AsyncIterator[Page]:
+async def lend_page(sessions: Sessions, context: CrawlContext) -> AsyncIterator[Page]:
     """Lend a page for a block. An error of the block passes on as it is, with a note that names its screenshot."""
     session = context.session
     await context.fetcher.gate.ensure_login()
@@ -35,6 +38,17 @@ async def lend_page(context: CrawlContext) -> AsyncIterator[Page]:
         await save_refreshed_login(context)  # A cookie that changes on each visit has changed all the same.
         raise
     await save_refreshed_login(context)
+    await _save_first_login(sessions, context)
+
+
+async def _save_first_login(sessions: Sessions, context: CrawlContext) -> None:
+    """Save a login that the program has made for a source that had none, if a route proves it."""
+    source, state = context.source, await context.session.state()
+    logins = AutoLogin(sessions, source)
+    if (source.login.url or source.login.check) and (state["cookies"] or state["origins"]) and not logins.path.exists():
+        proof = await logins.try_out(state)
+        if proof.verdict is LoginCheck.PROVEN:
+            replace_login(logins.path, proof.state)
 
 
 async def save_refreshed_login(context: CrawlContext) -> None:

@@ -53,3 +53,16 @@ async def test_a_lent_page_is_the_sources_own(workspace, site, make_site):
         async with crawler.page({"hosts": [elsewhere.origin]}) as page:
             await page.goto(elsewhere.url())
         assert sid(elsewhere.hits[0]) is None
+
+
+async def test_a_login_that_the_program_makes_is_saved_and_a_guests_cookie_is_not(workspace, site):
+    site["/"] = lambda hit: MEMBERS_LIST if sid(hit) == TOKEN else Answer("Who are you?", 401)
+    site["/enter"] = lambda hit: Answer("Hello", 200, {"Set-Cookie": f"sid={hit.query['as']}"})
+    route = {"url": site.url(), "via": "request", "items": ".item", "fields": {"title": "a", "url": "a@href"}}
+    source = {"name": "club", "login": {"check": ".avatar"}, "routes": [route]}
+    async with Crawler(workspace.home) as crawler:
+        for cookie in (GUEST, TOKEN):
+            async with crawler.page(source) as page:
+                await page.goto(site.url(f"/enter?as={cookie}"))
+            assert workspace.login_file("club").exists() == (cookie == TOKEN)
+        assert (await crawler.crawl(source)).found == 1
