@@ -26,7 +26,7 @@ from browser_crawler.records.tally import LASTING, Tally
 from browser_crawler.sources.extract import ExtractResult, fields_of
 from browser_crawler.sources.format import Route, Source
 from browser_crawler.sources.records import Record
-from browser_crawler.sources.typed import address_field, helper_fields, indexable, key_of
+from browser_crawler.sources.typed import address_field, drop_title, helper_fields, indexable, key_of
 from browser_crawler.store import baselines
 from browser_crawler.store import records as store
 from browser_crawler.store.database import writing
@@ -186,6 +186,10 @@ class Reading:
             is_due = not self._source.changes.confirm
         else:
             watch, is_due = Watch(**row.watch), True
+            if (
+                "title" in self._fields and "title" not in record
+            ):  # The stored title stays, so the text must not change.
+                drop_title(record, self._fields, row.fields.get("title"))
             row.fields, changes = self._comparer.update(row.fields, watch, record, extracted.typing.relative, now)
         if watch.is_unannounced and is_due:
             changes, watch.is_unannounced, watch.unconfirmed = [Change("added", new=_brief(row.fields))], False, {}

@@ -82,9 +82,8 @@ def type_rows(
         for record, row in zip(records, rows, strict=True):
             column.fill(record, row.get(name))
     typing.settle_dates(typing.orders_shown())
-    for name in filter(lambda name: is_main_text(fields[name]), fields):
-        for record in records:
-            _drop_title(record, name)
+    for record in records if "title" in fields else ():
+        drop_title(record, fields, record.get("title"))
     return records, typing
 
 
@@ -92,12 +91,12 @@ def is_main_text(rules: Sequence[Rule]) -> bool:
     return any(rule.type == "markdown" and not rule.select for rule in rules)
 
 
-def _drop_title(record: Record, name: str) -> None:
-    """Take a first heading off a text if the record's `title` says the same, and there is more to the text."""
-    heading, _, rest = str(record.get(name, "")).partition("\n\n")
-    title = record.get("title")
-    if rest and heading.startswith("# ") and isinstance(title, str) and _letters(heading) == _letters(title):
-        record[name] = rest
+def drop_title(record: Record, fields: Fields, title: Any) -> None:
+    """Take the first heading off a main text if it repeats the title, and there is more to the text."""
+    for name in filter(lambda name: is_main_text(fields[name]), fields):
+        heading, _, rest = str(record.get(name, "")).partition("\n\n")
+        if rest and heading.startswith("# ") and isinstance(title, str) and _letters(heading) == _letters(title):
+            record[name] = rest
 
 
 def _letters(text: str) -> str:

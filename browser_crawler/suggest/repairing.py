@@ -2,7 +2,7 @@
 
 import json
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from difflib import unified_diff
 from itertools import islice
@@ -16,7 +16,7 @@ from browser_crawler.crawling.steps.runner import StepFailure
 from browser_crawler.errors import Outcome, UsageError
 from browser_crawler.files import read_bytes, read_text, write_atomic
 from browser_crawler.kinds import KINDS
-from browser_crawler.model.replies import MAX_BODY, PageFailure, Reply
+from browser_crawler.model.replies import MAX_BODY, PageFailure, Reply, origin_of
 from browser_crawler.pipeline.links import web_link
 from browser_crawler.sources.catalog import parse_source
 from browser_crawler.sources.diagnosis import Unreadable, read_replies, source_zone
@@ -204,6 +204,12 @@ def _latest_evidence(workspace: Workspace, source: Source, routes: dict[int, Rou
     return dict(sorted((alike | found).items()))
 
 
+def _page_with_records(source: Source, start: str) -> str | None:
+    """Returns a page of a site that gave records, unless its start did. That may be a sitemap, or only have links."""
+    pages = [record.page for record in islice(all_records(source.name), _MOST_RECORDS)]
+    return None if start in pages else next((page for page in pages if origin_of(page) == origin_of(start)), None)
+
+
 async def _from_the_site(engine: Engine, source: Source, number: int, known: Known) -> RouteDiagnosis:
     route = source.routes[number - 1]
     # A step that waits for the rows has rotted with them, and is repaired with them.
@@ -220,6 +226,8 @@ async def _from_the_site(engine: Engine, source: Source, number: int, known: Kno
         try:
             token = await context.token(route.token) if route.token else ""
             request = context.request(route, {"page": route.first_page, "cursor": route.first_cursor, "token": token})
+            if route.is_site and (page := await run_in_db_thread(_page_with_records, source, request.url)):
+                request, acting = replace(request, url=page), route.model_copy(update={"steps": ()})
             if route.xhr:
                 reply = await load_first_call(context, request, acting)
             else:

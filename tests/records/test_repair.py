@@ -72,3 +72,15 @@ async def test_a_broken_source_is_repaired_from_its_evidence(site, crawler, work
     save_repair(plan)
     assert (await crawler(plan.after)).new == 1
     assert (prices(), changes()) == (NEW, [])
+
+
+async def test_a_site_is_repaired_on_a_page_that_its_sitemap_lists(site, crawler, workspace):
+    text = f'kind = "data"\n[[routes]]\nurl = "{site.url("/map.txt")}"\nvia = "request"\nformat = "sitemap"\n'
+    text += 'fields = { title = ".old", text = { type = "markdown" } }'
+    site["/map.txt"] = site.url("/a")
+    for name in ("old", "new"):
+        site["/a"] = f'<main><h1 class="{name}">Install</h1><p>Some words.</p></main>'
+        await crawler(text)
+    plan = await plan_repair(workspace, write_source(workspace, text))
+    assert list(plan.findings[0].repair.fields) == ["title"]
+    assert ((await crawler(plan.after)).message, changes()) == ("1 page read", [])
