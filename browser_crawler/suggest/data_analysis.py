@@ -24,6 +24,7 @@ from browser_crawler.sources.typed import key_of
 from browser_crawler.suggest.analyser import MOST_GUESSES, Analyser, SiteAnalysis, VerifiedRoute, request_or_503
 from browser_crawler.suggest.inference.cards import element_with, page_price
 from browser_crawler.suggest.inference.column_types import key_for
+from browser_crawler.suggest.inference.names import PLAIN, is_hashed
 from browser_crawler.suggest.inference.paging import html_paging, json_paging
 from browser_crawler.suggest.inference.parsed_page import ParsedPage
 from browser_crawler.suggest.inference.record_lists import json_record_list, record_list
@@ -33,6 +34,8 @@ from browser_crawler.suggest.loading import crawl_pages, load_in_tab
 
 _PAGES = 100  # A record counts as removed only after a read to the list's end.
 _TEXT: RouteKeys = {"title": ["h1", "title"], "text": {"type": "markdown"}}
+_LINKS = ("url", "image")
+_PROSE = ":is(h1, h2, p, li)"
 _LEAST_TEXT = 80  # A page that says less may still be loading.
 
 
@@ -88,7 +91,9 @@ class _DataAnalyser(Analyser):
             return self._like.lower() in document.words
         if page_price(ParsedPage(document)) or product_of(document.soup).get("price") is not None:
             return True
-        is_price_due = any(not box.get_text().strip() for box in document.soup.select(".price, #price"))
+        is_price_due = any(
+            not box.get_text().strip() for box in document.soup.select("[class*=price i], [id*=price i]")
+        )
         return not is_price_due and len(main_text(document.tree, document.base) or "") >= _LEAST_TEXT
 
     def _records(self, document: Document, keys: RouteKeys) -> list[Record]:
@@ -104,8 +109,10 @@ class _DataAnalyser(Analyser):
             which = "with those words " if self._like else ""
             raise CrawlerError(f"No table or grid {which}was found at {self._url}. To watch its text, use --as page.")
         plain = self._records(sent, keys)
-        if _without_queries(plain) == _without_queries(records) != [] and _links(plain) != _links(records):
-            keys["fields"]["url"] |= {"regex": "^[^?#]+"}  # The query is new at each visit.
+        if "table" in keys and not plain:
+            keys["wait_for"] = f"{found.rows} > td:nth-child(2)"  # A table may be there before its rows.
+        if any(name in keys["fields"] and "?" in str(records[0].get(name)) for name in _LINKS):
+            _steady_links(keys["fields"], records, plain or await self._crawl(keys))
             records, plain = self._records(shown, keys), self._records(sent, keys)
         # A script may sort the rows, or show only some of them at a time.
         is_plain = {key_of(record, ()) for record in records} <= {key_of(record, ()) for record in plain}
@@ -113,8 +120,6 @@ class _DataAnalyser(Analyser):
         if is_plain:
             about = "the page's HTML, without a tab" if page else "the JSON"
             way = VerifiedRoute(about, {"url": self._url, "via": "request"} | keys, plain)
-        elif "table" in keys:
-            way.keys["wait_for"] = f"{found.rows} > td:nth-child(2)"  # The table may be there before its rows.
         if page is None:
             guesses = list(json_paging(way.keys, shown.json, len(records)))
         else:
@@ -131,6 +136,11 @@ class _DataAnalyser(Analyser):
             self._notes.append("The page has other tables. To take one of them, give some of its words with --like.")
         return way
 
+    async def _crawl(self, keys: RouteKeys) -> list[Record]:
+        async with self._engine.open(self._source, probe=True) as context:
+            pages = await crawl_pages(context, Route.model_validate(keys).typed())
+        return [record for page in pages for record in page]
+
     async def _page_on(self, way: VerifiedRoute, guesses: list[RouteKeys]) -> list[Record]:
         """Adds the first guess that brings more records, and returns those."""
         seen = {key_of(record, ()) for record in way.records}
@@ -138,20 +148,21 @@ class _DataAnalyser(Analyser):
             self._say("Trying the second page")
             needs_tab = guess.keys() & {"click", "scroll"}
             keys = {key: value for key, value in way.keys.items() if key != "via" or not needs_tab} | guess
-            route = Route.model_validate(keys | ({} if "scroll" in guess else {"pages": 2})).typed()
-            async with self._engine.open(self._source, probe=True) as context:
-                found = [record for page in await crawl_pages(context, route) for record in page]
+            found = await self._crawl(keys | ({} if "scroll" in guess else {"pages": 2}))
             if len({key_of(record, ()) for record in found}) > len(seen):
                 way.keys = keys | {"scroll" if "scroll" in guess else "pages": _PAGES}
                 way.about = "the page in a tab" if needs_tab else way.about
                 way.records = found[: len(way.records)]
                 return found[len(way.records) :]
+        if any("scroll" not in guess for guess in guesses):
+            self._notes.append("The list seems to go on, but its next page gave no more rows. Only this page is read.")
         return []
 
     def _of_page(self, sent: Document, shown: Document) -> VerifiedRoute:
         page, name = ParsedPage(shown), _TEXT["title"]
         stated = 'meta[property$=":price:amount"]'
         keys: RouteKeys
+        rule = None
         if self._like:
             if not (rule := element_with(page, self._like)):
                 raise CrawlerError(f"The page at {self._url} does not show those words. Give others for --like.")
@@ -172,7 +183,9 @@ class _DataAnalyser(Analyser):
             raise CrawlerError(f"The page at {self._url} has no price and no main text. Point at a part with --like.")
         if _values(self._records(sent, keys)) == _values(records):
             return VerifiedRoute(f"{about}, without a tab", {"url": self._url, "via": "request"} | keys, records)
-        return VerifiedRoute(f"{about}, in a tab", keys, records)
+        css = (rule or {}).get("select", "").removesuffix("@content")
+        wait = {"wait_for": f"{css}:not(:empty)"} if css and css != stated else _wait_for_text(sent, shown)
+        return VerifiedRoute(f"{about}, in a tab", {"url": self._url, **wait} | keys, records)
 
     async def _of_site(self, sent: Document, shown: Document) -> VerifiedRoute:
         start = shown.reply.url
@@ -186,8 +199,8 @@ class _DataAnalyser(Analyser):
         records, plain = self._records(shown, keys), self._records(sent, keys)
         text, plain_text = (str(each[0].get("text", "")) if each else "" for each in (records, plain))
         has_links = 2 * len(inside & set(map(page_key, _links_of(sent)))) >= len(inside)
-        via = {"via": "request"} if len(plain_text) >= 0.8 * len(text) and has_links else {}
-        how = "without a tab" if via else "in a tab"
+        via = {"via": "request"} if len(plain_text) >= 0.8 * len(text) and has_links else _wait_for_text(sent, shown)
+        how = "without a tab" if "via" in via else "in a tab"
         if sitemap := await self._find_sitemap(start, folder, inside):
             keys = {"url": literal(sitemap), **via, "format": "sitemap", "within": folder, "fields": _TEXT}
             return VerifiedRoute(f"the pages under {folder} that the sitemap lists, {how}", keys, records)
@@ -266,11 +279,28 @@ def _values(records: list[Record]) -> list[Record]:
     return [{name: value for name, value in record.items() if name != "url"} for record in records]
 
 
-def _links(records: list[Record]) -> list[Any]:
-    return [record.get("url") for record in records]
+def _steady_links(fields: dict[str, Any], records: list[Record], again: list[Record]) -> None:
+    """Cuts from the links what is new at each visit, since it would count as a change, or as another record."""
+    for name in _LINKS:
+        one, other = ({str(record[name]) for record in each if name in record} for each in (records, again))
+        if isinstance(fields.get(name), dict) and one and other and one.isdisjoint(other):
+            for regex in ("^[^&#]+", "^[^?#]+"):
+                cut, cut_other = ({m[0] for link in links if (m := re.match(regex, link))} for links in (one, other))
+                if len(cut) == len(one) and cut & cut_other:
+                    fields[name] |= {"regex": regex}
+                    break
+            else:
+                del fields[name]
 
 
-def _without_queries(records: list[Record]) -> list[str]:
-    """Returns the records' links without their queries, if that still tells them apart."""
-    links = [str(link).partition("?")[0] for link in _links(records)]
-    return links if len(set(links)) == len(links) else []
+def _wait_for_text(sent: Document, shown: Document) -> RouteKeys:
+    """Returns the `wait_for` of a page whose text a script draws, which is else read while it is still empty."""
+    longest = max(shown.soup.select(_PROSE), key=lambda element: len(element.get_text()), default=None)
+    for above in reversed(list(longest.parents)) if longest else ():
+        name = str(above.get("id") or "")
+        place = f"#{name}" if PLAIN.fullmatch(name) and not is_hashed(name) else above.name
+        if place[0] == "#" or place in ("body", "main", "article"):
+            css = f"{place} {_PROSE}"
+            if not sent.soup.select_one(css):
+                return {"wait_for": css}
+    return {}

@@ -43,6 +43,24 @@ async def test_a_table_that_a_script_fills(home, site):
     assert await crawls(home) == [(2, 2)]
 
 
+async def test_a_link_that_is_new_at_each_visit_is_cut(home, site):
+    def cards(_):
+        card = '<div class="card"><a href="/item?id={0}&amp;visit={1}">Disk {0}</a><b class="price">${0}</b></div>'
+        return "".join(card.format(n, len(site.hits)) for n in range(1, 5))
+
+    site["/"] = cards
+    assert (await added(home, site.url(), "table"))["key"] == "url"
+    assert await crawls(home, None, None) == [(4, 4), (4, 0)]
+
+
+async def test_a_text_that_a_script_draws_is_waited_for(home, site):
+    script = f'<script>setTimeout(() => app.innerHTML = "<p>{WORDS}", 900)</script>'
+    site["/"] = f'<a href="/">Home</a><div id=app></div>{script}'
+    assert (await added(home, site.url(), "page"))["routes"][0]["wait_for"].startswith("body ")
+    await crawls(home)
+    assert [WORDS.strip() in row["text"] for row in exported_records("gazette")] == [True]
+
+
 async def test_a_page_is_watched_by_its_schema_before_its_looks(home, site):
     product = {"@type": "Product", "name": "Disk", "offers": {"price": "59.99", "priceCurrency": "USD"}}
     site["/"] = f'<script type="application/ld+json">{json.dumps(product)}</script><h1>Disk</h1><b class=price>$5</b>'

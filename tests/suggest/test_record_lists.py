@@ -131,4 +131,7 @@ def test_the_price_of_a_page_is_that_of_its_own_product():
     body = f'<h1>Disk</h1><p class="old-price">1.499,00 €</p><p class="price">1.299,50 €</p><ul>{others}</ul>'
     [record], _ = read_with({"fields": {"price": page_price(parsed(framed(body)))}}, framed(body))
     assert record["price"] == 1299.5
+    parts = "<div class=top><a>家</a><a>¥0</a></div><h1>盘</h1><div class=buy><a>售价</a><a class=price>¥9</a></div>"
+    assert page_price(parsed(parts))["select"] == "a.price"
+    assert page_price(parsed("<span>购物车 ¥0.00</span><h1>硬盘</h1><button>加入购物车</button>")) is None
     assert page_price(parsed(framed(f"<h1>Terms</h1><p>A late fee is <b>$5</b>.</p><ul>{others}</ul>"))) is None

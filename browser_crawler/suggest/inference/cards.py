@@ -8,6 +8,7 @@ from typing import Any
 
 from bs4 import Tag
 
+from browser_crawler.pipeline.numbers import parse_number
 from browser_crawler.sources.field_text import shown_text
 from browser_crawler.suggest.inference.column_types import ID_NAME, NAME_NAME, PRICE_NAME, is_price, type_of
 from browser_crawler.suggest.inference.css import RowSelector, rows_selector, selectors_in
@@ -53,9 +54,14 @@ def card_groups(page: ParsedPage) -> Iterator[tuple[float, list[Tag]]]:
         cards = [card for card in group if not is_advert(page, card)]
         sample = [[own_text(part) for part in _parts(card)] for card in cards[:20]]
         priced = [any(is_price(page.text(part)) for part in islice(within(card), 60)) for card in cards[:20]]
-        if len(cards) >= (2 if any(priced) else 3) and fmean(len(page.text(card)) for card in cards[:20]) < 1000:
+        is_prose = not any(priced) and any(card.find(("table", "pre")) for card in cards)
+        if (
+            len(cards) >= (2 if any(priced) else 3)
+            and not is_prose
+            and fmean(len(page.text(card)) for card in cards[:20]) < 1000
+        ):
             said = len({text for texts in sample for text in texts}) / len(sample)
-            yield len(cards) * min(said, 3) * (0.5 + 3 * fmean(priced)), cards
+            yield len(cards) * min(said, 3) * (0.3 + 3 * fmean(priced)), cards
 
 
 def _is_like(card: Tag, shape: set[str]) -> bool:
@@ -151,7 +157,7 @@ def _field(page: ParsedPage, selector: RowSelector) -> tuple[str, Any] | None:
     if is_button or is_fixed or all(map(is_button_text, texts)) or (not words and not is_everywhere):
         return None
     rule = type_of(words, texts) | ({} if is_everywhere else {"optional": True})
-    name = words.replace(" ", "_") or rule.get("type", "text")
+    name = words.replace(" ", "_") or str(rule.get("type", "text"))
     return name, {"select": selector.css, **rule} if rule else selector.css
 
 
@@ -214,6 +220,7 @@ def page_price(page: ParsedPage) -> dict[str, Any] | None:
         id(card)
         for _, cards in card_groups(page)
         if not (heading and any(contains(card, heading) for card in cards))
+        if len({tuple(classes_of(card)[:1]) for card in cards}) < len(cards)  # Not the unlike parts of one product.
         for card in cards
     }
     buttons = [e for e in page.elements if _BUY.fullmatch(own_text(e) or str(e.get("value")))]
@@ -228,9 +235,13 @@ def page_price(page: ParsedPage) -> dict[str, Any] | None:
             if above.parent
         )
     ]
+    start = order.get(id(heading), 0)
+    # The total of an empty cart is on every page of a shop, and so is an offer above the product's name.
+    found = [
+        e for e in found if parse_number(_amount(e)) and (order[id(e)] > start or PRICE_NAME.search(page.label(e)))
+    ]
     if not found:
         return None
-    start = order.get(id(heading), 0)
     best = max(found, key=lambda e: (*_price_rank(page, e), order[id(e)] > start, -abs(order[id(e)] - start)))
     return {"select": rows_selector(page, [best], lambda _: True), **type_of("price", [_amount(best)])}
 

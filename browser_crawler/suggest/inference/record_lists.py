@@ -42,14 +42,15 @@ def record_list(page: ParsedPage, like: str = "") -> RecordList | None:
     for table in (element for element in page.elements if element.name == "table" and _is_data(element)):
         names = tuple(tables.columns_of(tables.rows_of(table)[0]))
         alike.setdefault(names if _has_header(table) else id(table), []).append(table)
-    rated = [(rating(group, _table_score(group)), group) for group in alike.values()]
+    groups = [part for group in alike.values() for part in ([group] if _is_one_list(group) else [[t] for t in group])]
+    rated = [(rating(group, _table_score(group)), group) for group in groups]
     rated += [(rating(rows, score), rows) for score, rows in card_groups(page)]
     for score, group in sorted(rated, key=lambda pair: -pair[0])[:5]:
         if score and group[0].name == "table":
-            return RecordList(*_table_keys(page, group), others=len(alike) - 1)
+            return RecordList(*_table_keys(page, group), others=len(groups) - 1)
         if score and len(fields := card_fields(page, group[:_SAMPLE])) >= 2:
             items = rows_selector(page, group, lambda _: True)
-            return RecordList({"items": items, "fields": fields}, items, others=len(alike))
+            return RecordList({"items": items, "fields": fields}, items, others=len(groups))
     return None
 
 
@@ -64,6 +65,12 @@ def _is_data(table: Tag) -> bool:
         return False
     is_frame = 2 * sum(bool(row.find(("table", "h1", "h2"))) for row in rows) >= len(rows)
     return not is_frame and len(_own_rows(table)) > 1 and any(row.get_text().strip() for row in rows)
+
+
+def _is_one_list(group: Sequence[Tag]) -> bool:
+    """Tells whether tables of the same columns are about different things. Else only their headings tell rows apart."""
+    firsts = [{_text(cell) for row in tables.rows_of(table) for cell in _cells(row)[:1]} for table in group]
+    return sum(map(len, firsts)) == len(set().union(*firsts))
 
 
 def _table_score(group: Sequence[Tag]) -> float:
