@@ -31,6 +31,7 @@ class ListCrawler:
         self._context = context
         self._snapshot = Snapshot(context.workspace.raw, context.source.name, context.clock(), context.zone)
         self.refused_routes: set[int] = set()  # Those whose token the site refused while another route was left.
+        self.lacked_company = False  # The board does not know the company of the last list.
 
     def close(self) -> None:
         self._snapshot.close()
@@ -88,6 +89,7 @@ class ListCrawler:
             else:
                 result.route = number
                 break
+        self.lacked_company = result.route is None and not result.found and log.lacks_company
         await log.conclude(result)
         # Also when a later page failed: a cookie that changes on each visit has changed all the same.
         went_well = result.outcome is Outcome.OK or (result.found and result.outcome is not Outcome.BLOCKED)

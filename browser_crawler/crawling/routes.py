@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
-from browser_crawler.crawling.advice import advice_for, may_be_firewalled, step_for
+from browser_crawler.crawling.advice import advice_for, is_unknown_company, may_be_firewalled, step_for
 from browser_crawler.crawling.context import CrawlContext
 from browser_crawler.crawling.throttle import cache_key, local_time
 from browser_crawler.errors import Outcome, UsageError
@@ -90,6 +90,13 @@ class RouteLog:
     def has_failures(self) -> bool:
         return bool(self._failures)
 
+    @property
+    def lacks_company(self) -> bool:
+        """Whether each route that failed said that the board has no such company."""
+        return bool(self._source.company_names and self._failures) and all(
+            map(is_unknown_company, self._failures.values())
+        )
+
     def add_passed_over(self, number: int, host: str) -> None:
         self._passed_over[number] = PageFailure(Outcome.UNREACHABLE, Phrase("network.just_timed_out", host=host))
 
@@ -111,6 +118,8 @@ class RouteLog:
 
     async def conclude(self, result: Result) -> None:
         source, failures = self._source, self._failures
+        if result.route is not None and self.lacks_company:
+            failures = {}  # It is on another of the system's hosts.
         if result.route is None:
             tried = failures or self._unusable
             result.route = self._decisive or next(iter(tried))
@@ -136,7 +145,7 @@ class RouteLog:
                 parts = [setup] if is_refused else [setup, Phrase("advice.unreachable_too")]
             elif is_refused:
                 parts.append(setup)
-        if result.outcome is Outcome.BROKEN and source.path.parent == BUILTIN:
+        if result.outcome is Outcome.BROKEN and source.path.parent == BUILTIN and not self.lacks_company:
             parts.append(Phrase("advice.report", source=source.name))
         parts += filter(None, [result.warning, *self.notes, *result.left_out_notes()])
         result.message = self._context.redact(joined(parts))

@@ -20,6 +20,8 @@ from browser_crawler.sources.format import SEARCH_VARS, Route, Source
 from browser_crawler.sources.placeholders import names_in
 from browser_crawler.sources.requests import first_address
 
+_COMPANY = "company:"
+
 
 @dataclass(frozen=True)
 class SearchOptions:
@@ -74,10 +76,18 @@ def whole_lists(source: Source) -> list[Condition]:
     return [search for search in searches if _fitted(search, source, used)]
 
 
+def former_list(source: Source, key: str, link: str) -> Condition | None:
+    """The search that reads a company's list again. A job's `link` has the token's case, which the key has lost."""
+    if not key.startswith(_COMPANY):
+        return None
+    token, linked = key.removeprefix(_COMPANY), company_of(source, link)
+    return Condition(company=linked.entry if linked and linked.key == token else token)
+
+
 def list_key(source: Source, search: Condition, company: Company | None) -> str | None:
     """Names the list that a search reads. None if it is no list that the board follows."""
     if company:
-        return f"company:{company.key}"
+        return _COMPANY + company.key
     if search.keyword or search.city or search.address not in ("", *source.addresses):
         return None
     return sha256(repr([search.address, sorted(source.vars.items())]).encode()).hexdigest()[:16]

@@ -9,6 +9,10 @@ from browser_crawler.model.salary import parse_salary
 _PERIODS = {"hour": "hour", "day": r"\bday|daily", "week": "week", "month": "month", "year": r"year|annu"}
 # Such as `bi-week-salary` or `6 MONTH`. A job's pay has none of these periods, so it is given none.
 _OTHER_PERIOD = re.compile(r"\b(?:bi|semi|[2-9]|\d\d)[- _]?(?:week|month)|one[- _]?time", re.IGNORECASE)
+# Greenhouse has no field for the period. In these currencies, a pay range that ends between these amounts is an hour's.
+_HOURLY_CURRENCIES, _HOURLY = ("USD", "CAD", "AUD", "NZD", "GBP", "EUR", "CHF"), (7, 150)
+# These have no cents, so `min_cents` counts whole units. From these amounts on, it must be hundredths all the same.
+_NO_CENTS = {"JPY": 10**8, "KRW": 10**9}
 
 
 def read_pay_ranges(ranges: Sequence[Mapping[str, Any]], usual_currency: str | None) -> dict[str, Any]:
@@ -27,6 +31,8 @@ def read_pay_ranges(ranges: Sequence[Mapping[str, Any]], usual_currency: str | N
     text = " ".join(filter(None, [currency, amount, suffix]))
     if period is None:
         period = parse_salary(text, currency).get("salary_period")
+    if period is None and currency in _HOURLY_CURRENCIES and _HOURLY[0] <= (high or low or 0) <= _HOURLY[1]:
+        period = "hour"
     fields = {
         "salary": text,
         "salary_min": low,
@@ -45,8 +51,15 @@ def _units(pay: Mapping[str, Any]) -> tuple[str | None, str | None]:
 
 
 def _amount(pay: Mapping[str, Any], end: str) -> float | None:
-    for name, parts in ((end, 1), (f"{end}_cents", 100)):
-        if re.fullmatch(r"[0-9]{1,15}(?:\.[0-9]+)?", spelled := str(pay.get(name))):
-            amount = round(float(spelled) / parts, 2)
-            return int(amount) if amount.is_integer() else amount
-    return None
+    amount = _number(pay.get(end))
+    if amount is None and (cents := _number(pay.get(f"{end}_cents"))) is not None:
+        top = _number(pay.get("max_cents")) or cents
+        amount = cents if top < _NO_CENTS.get(_units(pay)[0] or "", 0) else cents / 100
+    if amount is None:
+        return None
+    amount = round(amount, 2)
+    return int(amount) if amount.is_integer() else amount
+
+
+def _number(value: Any) -> float | None:
+    return float(value) if re.fullmatch(r"[0-9]{1,15}(?:\.[0-9]+)?", str(value)) else None

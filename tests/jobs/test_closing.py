@@ -9,7 +9,7 @@ from browser_crawler.jobs.searches import SearchOptions
 from browser_crawler.jobs.sweep import sweep_board
 from browser_crawler.store.job_search import JobQuery, find_jobs
 from tests.jobs.board import configure, disagreements
-from tests.jobs.careers import WORKDAY, Systems
+from tests.jobs.careers import WORKDAY, Systems, lever_job
 from tests.website import Answer
 
 
@@ -108,6 +108,27 @@ async def test_too_many_closures_wait_for_a_forced_sweep(crawler, workspace, sit
     assert closed() == [19]
     swept = await sweep_board(crawler.engine, board, SweepSettings(), force=True)
     assert not swept.stopped and closed() == [*range(1, 10), 19]
+
+
+async def test_a_sweep_closes_the_jobs_of_companies_that_are_no_longer_followed(crawler, workspace, site):
+    systems, accounts = Systems(site, workspace), {"acme": [1], "dropped": [2, 3], "left": [4], "failing": [5]}
+    systems.settings(lever=list(accounts))
+    for account, numbers in accounts.items():
+        systems.show("lever", numbers, account)
+    await crawler.engine.crawl(systems.board("lever"))
+    systems.settings(lever=["acme", "failing"])
+    systems.show("lever", [3, 6], "dropped")
+    site["/v0/postings/left"] = site["/v0/postings/failing"] = Answer({"ok": False}, 404)
+    await sweep_board(crawler.engine, systems.board("lever"), SweepSettings())
+    assert closed() == [2, 4] and len(list(find_jobs(JobQuery()))) == 5
+
+
+async def test_a_company_on_the_systems_other_host_is_no_failure(crawler, workspace, site):
+    systems, answers = Systems(site, workspace), [[lever_job(1)], Answer({"ok": False}, 404)]
+    systems.settings(lever=["acme"])
+    site["/v0/postings/acme"] = lambda hit: answers.pop()
+    result = await crawler.engine.crawl(systems.board("lever"))
+    assert (result.outcome, result.route, result.found, result.message, result.evidence) == ("ok", 2, 1, "", None)
 
 
 async def test_workday_closes_only_after_its_first_total(crawler, workspace, site):

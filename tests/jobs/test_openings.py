@@ -127,7 +127,7 @@ def test_lists_exports_and_pushes_filter_alike(workspace, pushed):
     assert shown(remote=False) == ["a6"]
 
 
-def test_pay_is_never_compared_across_currencies(workspace, pushed):
+def test_pay_is_never_compared_across_currencies(workspace, pushed, site):
     pays = ["30-40k", "15-18k", "$150,000 a year", "$100k-140k", "$300k", "€200k", "面议"]
     for number, pay in enumerate(pays):
         store(f"a{number}", salary=pay)
@@ -137,6 +137,7 @@ def test_pay_is_never_compared_across_currencies(workspace, pushed):
         assert "".join(sorted(job["id"][1] for job in found)) == numbers, text
     assert '"150,000 USD/year"' in bc(workspace, "jobs", "list", "--min-salary", "150k/year").stderr
     assert (pushed(0, "min_salary = 20000"), pushed(1, 'min_salary = "$150k/year"')) == (["a0"], ["a2", "a4"])
+    assert ["only pay in CNY" in json.loads(hit.body)["title"] for hit in site.hits] == [True, False]
 
 
 async def test_a_back_end_that_knows_the_first_boards_job_gets_the_seconds_too(workspace, backend):
