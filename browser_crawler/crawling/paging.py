@@ -48,8 +48,7 @@ class Paginator:
     async def pages(self, start: PagePosition = PagePosition(), *, in_order: bool = True) -> AsyncGenerator[Page, None]:
         """Yield the pages that have records. A failed page doesn't stop numbered ones after it, and is raised last."""
         context, route, values = self._context, self._route, self._values
-        if route.token:
-            self._values = values | {"token": await context.token(route.token, as_guest=not route.login)}
+        await self._take_token()
         part = self._part = context.drift.begin_list(context.route_number, route, values) if context.drift else None
         read = 0
         pages = self._chained(start) if route.next or route.cursor else self._numbered(start.index, in_order)
@@ -63,6 +62,17 @@ class Paginator:
                     raise page.extracted.cut_short
         if part and read < route.page_count and not route.click:
             part.note_end()
+
+    async def page_after_last(self) -> ExtractResult:
+        """Read the numbered page that follows the route's `pages`, to see if the list goes on. Raises PageFailure."""
+        await self._take_token()
+        spec = self._context.fetch_spec(self._route, self._request(PagePosition(self._count)))
+        spec = replace(spec, page_spec=None, may_be_past_end=True, save_evidence=False)
+        return (await self._context.fetcher.fetch(spec)).extracted
+
+    async def _take_token(self) -> None:
+        if token := self._route.token:
+            self._values = self._values | {"token": await self._context.token(token, as_guest=not self._route.login)}
 
     async def _chained(self, position: PagePosition) -> AsyncGenerator[Page, None]:
         visited: set[tuple[str | None, str | None]] = {(position.link or self._request(position).url, position.cursor)}

@@ -8,9 +8,10 @@ from typing import Any
 
 from browser_crawler.crawling.context import CrawlContext
 from browser_crawler.crawling.details import DetailFetcher
-from browser_crawler.crawling.paging import Page, PagePosition
+from browser_crawler.crawling.paging import Page, PagePosition, Paginator
 from browser_crawler.crawling.sink import Row, Sink
 from browser_crawler.i18n import Phrase, joined
+from browser_crawler.model.replies import PageFailure
 from browser_crawler.model.results import Result
 from browser_crawler.records.reading import Coverage, Reading
 from browser_crawler.sources.extract import ExtractResult, fields_of
@@ -183,7 +184,19 @@ class RecordSink(Sink):
             return Coverage.COMPLETE
         if extracted.rows < self._fullest or not self._found_last:  # A short page, or a repeated one, is the last.
             return Coverage.COMPLETE
-        return Coverage.PARTIAL if is_at_cap else await self._unless_page_lost()
+        if is_at_limit or (is_at_cap and await self._may_go_on()):
+            return Coverage.PARTIAL
+        return await self._unless_page_lost()
+
+    async def _may_go_on(self) -> bool:
+        """Tell whether a list that fills its `pages` may have pushed the records that it lacks onto a further page."""
+        if not await self._has_lost_more_than(0):
+            return True  # Nothing depends on it, so the site is not asked.
+        try:
+            following = await Paginator(self._context, self._route).page_after_last()
+        except PageFailure:
+            return True
+        return any(key_of(record, self._key) not in self._seen for record in following.records)
 
     async def _unless_page_lost(self) -> Coverage:
         """A page that came back blank looks like the end of the list, so a list that got shorter must do so twice."""

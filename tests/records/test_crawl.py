@@ -63,6 +63,15 @@ async def test_nothing_is_removed_after_a_limit_a_cap_or_a_failed_page(site, cra
     assert await removed("XY", "AB", "CD", "F", names=whole) == {name: ["E"] for name in whole}
 
 
+async def test_a_list_that_just_fills_its_pages_can_lose_a_record(site, crawler):
+    site["/2"] = shelf({"C": 1, "D": 1})
+    for first, asked_past_end in (("AB", 0), ("AB", 0), ("A", 1)):
+        site["/1"] = shelf(dict.fromkeys(first, 1))
+        await crawler(shop(site.url("/{page}"), more="pages = 2"))
+        assert len(site.hits_on("/3")) == asked_past_end
+    assert changes() == [("B", "removed")]
+
+
 async def test_a_collapsed_list_warns_and_removes_nothing(site, crawler):
     for count in (12, 2, 2):
         site["/"] = shelf(dict.fromkeys(range(count), 5))
