@@ -44,8 +44,7 @@ class Preferences:
     favoured: Words = field(default_factory=lambda: Words(()))
 
 
-@dataclass(frozen=True, slots=True)
-class Listing:
+class Listing(NamedTuple):
     """Describes a story as one source lists it."""
 
     source: str
@@ -58,8 +57,7 @@ class Listing:
     story: str  # The page, as in an item.
 
 
-@dataclass(frozen=True, slots=True)
-class RankedStory:
+class RankedStory(NamedTuple):
     """Holds an event with its listings, the headline's first. Each link is safe to publish, or None."""
 
     id: str
@@ -105,7 +103,7 @@ class RankedStory:
 
 def live_link(url: str | None) -> str | None:
     """Returns an http(s) address without the password that it may inherit from a private feed's address."""
-    found = _WEB_ADDRESS.fullmatch(strip_credentials(url or ""))
+    found = url and _WEB_ADDRESS.fullmatch(strip_credentials(url))
     return found[1] + found[2].replace(" ", "%20") if found else None
 
 
@@ -162,6 +160,27 @@ def _gain(entry: StoryItem) -> int:
 
 
 def _story(
+    event: str, placed: list[_Placed], source_titles: Mapping[str, str], outlets: Outlets, preferences: Preferences
+) -> RankedStory:
+    if len(placed) == 1:
+        return _lone_story(event, placed[0], source_titles, preferences)
+    return _joint_story(event, placed, source_titles, outlets, preferences)
+
+
+def _lone_story(event: str, placed: _Placed, source_titles: Mapping[str, str], preferences: Preferences) -> RankedStory:
+    """Returns what `_joint_story` would for one item, as most events have, in a third of the time."""
+    standing, rising, entry = placed
+    rank, listing = standing + RISING_BONUS * rising, _listing(entry, source_titles)
+    if preferences.favoured.found_in(f"{entry.title} | {entry.summary or ''}"):
+        rank += FAVOUR_BONUS
+    if offer := bool(entry.event) and _is_offer(entry):
+        rank *= OFFER_SHARE
+    summary = entry.summary if entry.summary and entry.summary != entry.title else None
+    about = entry.title, listing.url, summary, entry.category, entry.story_first_seen
+    return RankedStory(event, *about, rank, rising, (listing,), is_offer=offer)
+
+
+def _joint_story(
     event: str, placed: list[_Placed], source_titles: Mapping[str, str], outlets: Outlets, preferences: Preferences
 ) -> RankedStory:
     placed.sort(key=lambda each: (-each.standing, each.entry.source, each.entry.title))

@@ -5,10 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cached_property, lru_cache
 from heapq import nlargest
-from itertools import pairwise
+from itertools import chain, pairwise
 from math import log, sqrt
+from operator import itemgetter
 
 from browser_crawler.pipeline.headlines import (
     EVERYDAY_NAMES,
@@ -89,22 +90,23 @@ def _seniority(report: Report) -> tuple[bool, datetime, str]:
 class _Text:
     """A report's terms with their weights, and the group that it is in."""
 
+    rarity: dict[str, float]
+    names: set[str]
+
     def __init__(self, report: Report) -> None:
         self.report, self.host = report, host_of(report.url)
         self.summary = report.summary[:SUMMARY_LENGTH]
         self.group: list[_Text] = []
-        self.rarity: dict[str, float] = {}
-        self.names: set[str] = set()
         titles = [terms_of(plain(title[:SUMMARY_LENGTH])) for title in report.titles]
-        summary = terms_of(plain(self.summary))
+        summary = terms_of(plain(self.summary)) if self.summary else []
         self.title = {term for title in titles for term in title}
         self.weights = dict.fromkeys(self.title, 1.0)
         for terms, weight in ((_link_terms(report.url), LINK_WEIGHT), (summary, SUMMARY_WEIGHT)):
             for term in set(terms):
                 self.weights[term] = self.weights.get(term, weight / 2) + weight / 2
         for terms, weight in ((summary, SUMMARY_WEIGHT), *((title, 1) for title in titles)):
-            for first, second in pairwise(terms):
-                if not (is_chinese(first) or is_chinese(second) or first in USUAL or second in USUAL):
+            for first, second in pairwise([None if term in USUAL or is_chinese(term) else term for term in terms]):
+                if first and second:
                     self.weights[f"{first} {second}"] = weight * PHRASE_WEIGHT
 
     def shares_source(self, other: "_Text") -> bool:
@@ -122,13 +124,15 @@ def _link_terms(url: str) -> list[str]:
     """Returns the words of the part of a link that spells out a headline."""
     found = _LINK_PATH.match(url)
     slug = max(found[1].split("/"), key=lambda part: part.count("-") + part.count("_")) if found else ""
+    if slug.isascii() and slug.isalnum():  # One word at most.
+        return []
     terms = [term for term in terms_of(slug.lower()) if term.isalpha() and len(term) > 1]
     return terms if len(terms) > 1 and "%" not in slug else []
 
 
 def _weigh(texts: Sequence[_Text]) -> None:
     """Weighs each term by how rare it is, and scales each report's weights to a length of 1."""
-    counts = Counter(term for text in texts for term in text.weights)
+    counts = Counter(chain.from_iterable(text.weights for text in texts))
     names, words = names_and_words(part for text in texts for part in (*text.report.titles, text.summary))
     total = max(len(texts), _LEAST_REPORTS)
     rarity = {
@@ -137,7 +141,7 @@ def _weigh(texts: Sequence[_Text]) -> None:
     }
     for text in texts:
         weights = {term: weight * rarity[term] for term, weight in sorted(text.weights.items())}
-        length = sqrt(sum(weight * weight for weight in weights.values()))
+        length = sqrt(sum([weight * weight for weight in weights.values()]))
         text.weights = {term: weight / length for term, weight in weights.items() if counts[term] > 1}
         text.rarity, text.names = rarity, text.title & names
 
@@ -153,29 +157,33 @@ def _worth(term: str, count: int, lower_case: set[str]) -> float:
 
 
 def _alike_pairs(texts: Sequence[_Text]) -> Iterator[tuple[float, _Text, _Text]]:
-    searched = [nlargest(_TERMS_SEARCHED, text.weights.items(), key=lambda each: each[1]) for text in texts]
     index: dict[str, list[tuple[float, int]]] = defaultdict(list)
     for number, text in enumerate(texts):
         for term, weight in text.weights.items():
             index[term].append((weight, number))
     index = {term: nlargest(_REPORTS_PER_TERM, found) for term, found in index.items()}
-    for number, text in enumerate(texts):
-        if text.report.event:
-            continue
+
+    @lru_cache(maxsize=1024)  # The titles of a series differ only in terms that no other has.
+    def nearest(searched: tuple[tuple[str, float], ...]) -> list[_Text]:
         near: dict[int, float] = defaultdict(float)
-        for term, weight in searched[number]:
+        for term, weight in searched:
             for other_weight, other in index[term]:
                 near[other] += weight * other_weight
-        near.pop(number, None)
-        for other in nlargest(_CANDIDATES, near, key=near.__getitem__):
-            if (likeness := _likeness(text, texts[other])) >= 1 and _has_evidence(text, texts[other]):
-                yield likeness, text, texts[other]
+        return [texts[other] for other in sorted(near, key=near.__getitem__, reverse=True)[: _CANDIDATES + 1]]
+
+    for text in texts:
+        if text.report.event:
+            continue
+        searched = sorted(text.weights.items(), key=itemgetter(1), reverse=True)[:_TERMS_SEARCHED]
+        for other in [each for each in nearest(tuple(searched)) if each is not text][:_CANDIDATES]:
+            if not _is_series(text, other) and (likeness := _likeness(text, other)) >= 1 and _has_evidence(text, other):
+                yield likeness, text, other
 
 
 def _likeness(first: _Text, second: _Text) -> float:
     """Returns how alike two reports are. 1 is just enough to join them."""
     ours, theirs = first.weights, second.weights
-    cosine = sum(ours[term] * theirs[term] for term in ours.keys() & theirs.keys())
+    cosine = sum([ours[term] * theirs[term] for term in ours.keys() & theirs.keys()])
     if first.names.difference(theirs) and second.names.difference(ours):
         cosine *= OTHER_NAMES
     if first.shares_source(second):
@@ -213,16 +221,19 @@ def _may_join(first: Sequence[_Text], second: Sequence[_Text]) -> bool:
 def _differ(first: _Text, second: _Text) -> bool:
     """Tells whether two reports are of different events, however many terms they share."""
     ours, theirs = first.report, second.report
-    if abs(ours.time - theirs.time) > SAME_EVENT_WITHIN:
+    if abs(ours.time - theirs.time) > SAME_EVENT_WITHIN or _is_series(first, second):
         return True
     if any(numbers.isdisjoint(second.versions.get(name, numbers)) for name, numbers in first.versions.items()):
         return True
     if _REPOSITORY.fullmatch(ours.titles[0]) and _REPOSITORY.fullmatch(theirs.titles[0]):
         return True
     only_ours, only_theirs = first.title - second.title, second.title - first.title
-    if all(any(term.endswith(("+", "#")) for term in only) for only in (only_ours, only_theirs)):
-        return True
-    # A source's titles that are mostly the same words are a series, such as "How to watch X's keynote".
-    if len(first.title & second.title) < max(len(only_ours), len(only_theirs)):
+    return all(any(term.endswith(("+", "#")) for term in only) for only in (only_ours, only_theirs))
+
+
+def _is_series(first: _Text, second: _Text) -> bool:
+    """Tells whether one source has two titles of mostly the same words, such as "How to watch X's keynote"."""
+    if first.report.sources.isdisjoint(second.report.sources):
         return False
-    return first.shares_site(second) or (first.shares_source(second) and len(only_ours) == len(only_theirs) == 1)
+    shared, ours, theirs = len(first.title & second.title), len(first.title), len(second.title)
+    return ours <= 2 * shared >= theirs and (first.host == second.host or ours == theirs == shared + 1)

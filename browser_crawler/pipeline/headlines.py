@@ -65,6 +65,11 @@ _OFFER = re.compile(
     | [\[【](?:推广|广告|福利|赞助|优惠|赠送)[\]】] | 直降\s?\d | 立减\s?\d""",
     re.VERBOSE,
 )
+# Each of the above holds one of these, which take a tenth of the time to look for.
+_MAYBE_OFFER = re.compile(
+    r"off|save|giv|sweepstakes|win|code|coupon|lifetime|deal|sale|sponsored|promot|ad\s?[:\]|)]|price|marked|discount"
+    r"|free|[$€£抽送赠码限库券价邮低惠薅楼领福告赞降减推]"
+)
 
 
 def plain(text: str) -> str:
@@ -100,25 +105,28 @@ def terms_of(text: str) -> list[str]:
     """Returns the terms of plain text, in order: word stems, and each pair of neighbouring Chinese characters."""
     terms: list[str] = []
     for word in words_of(text):
-        if is_chinese(word):
-            terms += (word[at : at + 2] for at in range(len(word) - 1))
-        elif word not in FILLER:
-            terms.append(stem(word))
+        terms += _terms_of_word(word)
     return terms
+
+
+@lru_cache(maxsize=8192)
+def _terms_of_word(word: str) -> tuple[str, ...]:
+    if is_chinese(word):
+        return tuple(word[at : at + 2] for at in range(len(word) - 1))
+    return () if word in FILLER else (stem(word),)
 
 
 def names_and_words(texts: Iterable[str]) -> tuple[set[str], set[str]]:
     """Returns the stems that the texts mostly write as names, and those that they mostly write in lower case."""
     balance: Counter[str] = Counter()
-    for text in texts:
-        found = _INNER_WORD.findall(text)
+    for found, times in Counter(tuple(_INNER_WORD.findall(text)) for text in texts if text).items():
         # In A Title Written Like This, a first capital says nothing.
         capitals_count = any(word.islower() and len(word) > 4 and word not in FILLER for word in found)
         for word in found:
             if word.islower():
-                balance[stem(word)] -= 1
+                balance[stem(word)] -= times
             elif capitals_count or not word.istitle():
-                balance[stem(word.lower())] += 1
+                balance[stem(word.lower())] += times
     return {term for term, n in balance.items() if n > 0} - USUAL, {term for term, n in balance.items() if n < 0}
 
 
@@ -133,4 +141,5 @@ def versions_of(title: str) -> dict[str, set[str]]:
 
 def is_offer(title: str) -> bool:
     """Tells whether a title is that of a deal, a giveaway or a promotion."""
-    return bool(_OFFER.search(unicodedata.normalize("NFKC", title).casefold().replace("’", "'")))
+    text = unicodedata.normalize("NFKC", title).casefold().replace("’", "'")
+    return bool(_MAYBE_OFFER.search(text) and _OFFER.search(text))

@@ -24,7 +24,7 @@ def group_new_stories() -> None:
     while oldest := next(iter(waiting.clone()), None):
         start, end = oldest.first_seen, oldest.first_seen + _AT_ONCE
         new = _UNGROUPED & (Story.first_seen <= end)
-        ids = [story.id for story in Story.select(Story.id).where(new)]
+        ids = [story for (story,) in db.execute(Story.select(Story.id).where(new)).fetchall()]
         near = Story.first_seen.between(start - SAME_EVENT_WITHIN, end + SAME_EVENT_WITHIN)
         events = dict(zip(ids, ids, strict=True)) | group_reports(_reports(new | (near & ~_UNGROUPED)))
         with writing():
@@ -38,7 +38,7 @@ def _reports(condition: Any) -> list[Report]:
         Story.id, Story.event, Story.edition, fn.COALESCE(item.published, item.first_seen), *texts
     ).join(item, on=item.story == Story.id)
     rows = defaultdict(list)
-    for story, event, edition, *fields in db.execute(query.where(condition, ~item.old).order_by(item.id)):
+    for story, event, edition, *fields in db.execute(query.where(condition, ~item.old).order_by(item.id)).fetchall():
         rows[story, event or (edition and story)].append(fields)
     reports = []
     for (story, event), items in rows.items():
