@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import tzinfo
+from itertools import chain
 from typing import Any
 
 from bs4 import Tag
@@ -16,7 +17,7 @@ from browser_crawler.model.replies import PageFailure
 from browser_crawler.model.results import Shape
 from browser_crawler.pipeline.counts import parse_count
 from browser_crawler.pipeline.links import web_link
-from browser_crawler.sources import postings, tables
+from browser_crawler.sources import postings, quick_html, tables
 from browser_crawler.sources.date_column import DateColumn
 from browser_crawler.sources.document import Document
 from browser_crawler.sources.feed_ids import separate_ids
@@ -100,7 +101,10 @@ def extract(document: Document, page_spec: PageSpec, source: Source, zone: tzinf
 
     A route's rows need a title and a link; a detail page's one row needs any field at all.
     """
-    roots = [document] if _is_page_of_site(page_spec) and document.is_markup else roots_of(document, page_spec)
+    if _is_page_of_site(page_spec) and document.is_markup:
+        roots: list[Any] | None = [document]
+    else:
+        roots = _quick_roots(document, page_spec) or roots_of(document, page_spec)
     if roots is None and not source.script:
         return ExtractResult(wrong_format=True)
     is_list = isinstance(page_spec, Route)
@@ -220,6 +224,19 @@ def _read_data_row(
     return read_row(row, fields, variables, document, root)
 
 
+def _quick_roots(document: Document, page_spec: PageSpec) -> list[Any]:
+    """Returns the page as lxml parses it, or nothing if the list needs Beautiful Soup."""
+    if not (isinstance(page_spec, Route) and page_spec.format == "html" and page_spec.fields and document.is_markup):
+        return []
+    items = page_spec.items or ""
+    if page_spec.table or page_spec.parts or "tbody" in items or not quick_html.selector_of(items):
+        return []
+    if not quick_html.can_read(chain(*page_spec.fields.values(), page_spec.next, page_spec.cursor, page_spec.total)):
+        return []
+    root = quick_html.parse_page(document.reply.text)
+    return [] if root is None else [root]
+
+
 def roots_of(document: Document, page_spec: PageSpec) -> list[Any] | None:
     if page_spec.format == "html":
         if "tbody" in (page_spec.items or ""):
@@ -250,6 +267,8 @@ def rows_in(root: Any, page_spec: PageSpec, is_list: bool) -> list[Any]:
         return root if page_spec.format == "feed" else [] if is_list else [root]
     if isinstance(root, Tag):
         return list(compiled_css(page_spec.items).select(root))
+    if quick_html.is_element(root) and (selector := quick_html.selector_of(page_spec.items)):
+        return list(selector.select(root))
     found = search_json(page_spec.items, root)
     return [row for row in (found if isinstance(found, list) else [found]) if row is not None]
 
@@ -267,7 +286,7 @@ def read_row(
         for rule in rules:
             is_link = rule.type == "link" if rule.type else name in LINKS or name == "next"
             scope = root if rule.whole_page and root is not None else row
-            value = None if _is_only_template(rule) else _apply(rule, scope, page, is_link=is_link)
+            value = None if rule.template and _is_only_template(rule) else _apply(rule, scope, page, is_link=is_link)
             if rule.template and (value is not None or _is_only_template(rule)):
                 known = dict.fromkeys(names_in(rule.template)) | dict(variables) | values | {"value": value}
                 try:
@@ -295,7 +314,12 @@ def _apply(rule: Rule, row: Any, page: Document | None, *, is_link: bool) -> Any
         return None
     if rule.type == "markdown":
         return markdown_of(rule, row, page)
-    found = from_element(rule, row, is_link) if isinstance(row, Tag) else search_json(rule.select or "@", row)
+    if isinstance(row, Tag):
+        found = from_element(rule, row, is_link)
+    elif quick_html.is_element(row):
+        found = quick_html.from_element(rule, row, is_link)
+    else:
+        found = search_json(rule.select or "@", row)
     if rule.split:
         found = [part for text in _as_list(found) if text for part in re.split(rule.split, str(text))]
     if isinstance(found, list) and (rule.all or rule.split or rule.html or rule.regex):

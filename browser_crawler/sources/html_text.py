@@ -5,7 +5,7 @@ from typing import Any
 from bs4 import BeautifulSoup, Tag
 from bs4.element import NavigableString
 
-_BLOCKS = frozenset(
+SPACED = frozenset(
     [
         "address",
         "article",
@@ -41,7 +41,7 @@ _BLOCKS = frozenset(
         "ul",
     ]
 )
-_UNSEEN = frozenset({"script", "style", "template", "noscript"})
+UNSEEN = frozenset({"script", "style", "template", "noscript"})
 
 
 def parse_html(html: str) -> BeautifulSoup:
@@ -52,7 +52,7 @@ def parse_html(html: str) -> BeautifulSoup:
 
 def text_of(element: Tag) -> str:
     """Returns the text as a browser lays it out: `Py<b>thon</b>` is one word, and two paragraphs don't run together."""
-    if element.name in _UNSEEN:
+    if element.name in UNSEEN:
         return element.get_text()
     parts: list[str] = []
     waiting: list[Any] = element.contents[::-1]
@@ -60,7 +60,7 @@ def text_of(element: Tag) -> str:
         node = waiting.pop()
         if type(node) in (NavigableString, str):
             parts.append(node)
-        elif isinstance(node, Tag) and node.name not in _UNSEEN:
-            gap = [" "] if node.name in _BLOCKS else []
+        elif isinstance(node, Tag) and node.name not in UNSEEN:
+            gap = [" "] if node.name in SPACED else []
             waiting += [*gap, *node.contents[::-1], *gap]
     return "".join(parts)

@@ -16,6 +16,7 @@ _PLAIN = re.compile(r"(?=.)([a-z][a-z\d-]*)?((?:\.[A-Za-z_][\w-]*)*)", re.ASCII)
 _ATTRIBUTE = re.compile(r"(.*?)\s*(?<!\\)@([^\s\"'\]\)=@]+)\s*", re.DOTALL)
 
 
+@lru_cache(maxsize=1024)
 def split_attribute(selector: str) -> tuple[str, str | None]:
     """Splits a selector into its CSS and its attribute.
 
