@@ -141,7 +141,7 @@ def named_values(data: Any, name: str = "") -> Iterator[tuple[str, str]]:
 
 def strip_credentials(text: str, mark: str = "") -> str:
     """Puts `mark` in the place of each address's `user:password@`."""
-    return _CREDENTIALS.sub(rf"\g<1>\g<2>{mark}", text)
+    return _CREDENTIALS.sub(rf"\g<1>\g<2>{mark}", text) if "@" in text else text
 
 
 def hide_named_secrets(text: str) -> str:

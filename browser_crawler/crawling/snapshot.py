@@ -15,6 +15,7 @@ from browser_crawler.clock import iso
 HEAD = re.compile(r'\{"source": "([\w-]+)", "crawled": "([\dTZ:.-]+)", "items": \[')
 _TAIL = b"\n]}\n"
 _MOST_STARTS = 20
+_encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Serializable(Protocol):
@@ -30,7 +31,7 @@ class Snapshot:
         self._file: BinaryIO | None = None
 
     def add(self, items: Iterable[Serializable]) -> None:
-        if not (lines := ",\n".join(json.dumps(item.to_json(), ensure_ascii=False) for item in items)):
+        if not (lines := ",\n".join(_encode(item.to_json()) for item in items)):
             return
         if self._file:
             lead = ",\n"

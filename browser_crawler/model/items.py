@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field, fields
 from datetime import datetime, timedelta
+from operator import attrgetter
 from typing import Any
 
 from browser_crawler.clock import iso
@@ -46,11 +47,12 @@ class Item:
 
     def to_json(self) -> dict[str, Any]:
         """Returns the item as JSON data. Unknown fields are left out."""
-        values = ((name, getattr(self, name)) for name in FIELDS)
+        values = zip(FIELDS, _values_of(self), strict=True)
         return {name: iso(v) if isinstance(v, datetime) else v for name, v in values if v is not None and v != {}}
 
 
 FIELDS = tuple(each.name for each in fields(Item))
+_values_of = attrgetter(*FIELDS)
 
 
 def dates_differ(item: Item, other: Item) -> bool:

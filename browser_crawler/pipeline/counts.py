@@ -48,5 +48,6 @@ def _read(text: str) -> int | None:
     # `1.234` is a thousand and more in half of Europe, and `4.5` is a rating.
     if not found["size"] and found["fraction"] not in (None, ".0", ".00"):
         return None
-    number = Decimal(re.sub(r"\D", "", found["whole"]) + (found["fraction"] or "")) * _SIZES.get(found["size"], 1)
+    whole = found["whole"].replace(found["mark"] or ",", "")
+    number = Decimal(whole + (found["fraction"] or "")) * _SIZES.get(found["size"], 1)
     return int(-number if found["sign"] else number)

@@ -23,6 +23,13 @@ _HARMLESS = re.compile(r"[\w\-.~!'()*,:@]", re.ASCII)
 _INDEX = re.compile(r"index\.(?:s?html?|php)|default\.aspx?")
 # `/news/a-long-headline/amp` is a copy of the article; `/tags/amp` and `/2026/05/amp` are pages about AMP.
 _AMP_COPY = re.compile(r"[^-]+-[^-]+-.+|\d{5,}")
+# Most links are as plain as these, and are taken apart in a tenth of the time that urllib needs.
+_PLAIN = re.compile(
+    r"(https?://([a-z\d-]+(?:\.[a-z\d-]+)*)(?::([1-5]?\d{1,4}|6[0-4]\d{3}))?)"
+    r"""(/[!"$->@-\[\]-~]*)?(?:\?([!"$-\[\]-~]*))?(?:#([!-\[\]-~]*))?""",
+    re.ASCII,
+)
+_PLAIN_FROM_ROOT = re.compile(r"(?=/)(?:/[\w~%+-][\w.~%+-]*)*/?(?:\?[\w.~%+=&-]+)?(?:#[\w.~%-]+)?", re.ASCII)
 _MOST_ROUNDS = 8
 _LONGEST = 8000  # Longer than servers accept. Such a link is its own key.
 
@@ -32,6 +39,10 @@ def web_link(text: str, base: str = "") -> str | None:
 
     An absolute one stays as found.
     """
+    if _PLAIN.fullmatch(text):
+        return text
+    if _PLAIN_FROM_ROOT.fullmatch(text) and (plain := _PLAIN.fullmatch(base)):
+        return plain[1] + text
     link = text.strip(_EDGES).replace("\t", "").replace("\n", "").replace("\r", "")
     if not link:
         return None
@@ -56,6 +67,8 @@ def web_link(text: str, base: str = "") -> str | None:
 
 def host_of(url: str) -> str:
     """Returns the link's host in lower case and ASCII, without `www.`. It is empty if the link has no host."""
+    if plain := _PLAIN.fullmatch(url):
+        return _plain_host(plain[2])
     try:
         return _plain_host(urlsplit(url.strip(_EDGES)).hostname or "")
     except ValueError:
@@ -101,27 +114,39 @@ def canonical(url: str) -> str:
 
 def entry_link(url: str) -> str:
     """Returns the canonical link with its heading, since one list may have a row for each heading of a page."""
+    if "#" not in url:
+        return canonical(url)
     link, heading = canonical(url), unquote(url.partition("#")[2].partition(":~:")[0]).rstrip("/")
     return link if not heading or "#" in link or marks_a_place(heading) else f"{link}#{heading}"
 
 
+@lru_cache(maxsize=4096)
 def story_id(url: str) -> str:
     return hashlib.sha256(canonical(url).encode(errors="surrogatepass")).hexdigest()[:20]
 
 
 def _page_and_fragment(link: str) -> tuple[str, str]:
-    parts = urlsplit(link)
-    host = main_host(_plain_host(parts.hostname or ""))
+    if plain := _PLAIN.fullmatch(link):
+        _, host, digits, path, query, fragment = plain.groups("")
+        port = int(digits) if digits else None
+    else:
+        parts = urlsplit(link)
+        host, port, path, query, fragment = parts.hostname or "", parts.port, parts.path, parts.query, parts.fragment
+    host = main_host(_plain_host(host))
     if ":" in host:
         host = f"[{host}]"
-    if parts.port not in (None, 443, 80):
-        host = f"{host}:{parts.port}"
-    path = _plain_path(_plain_escapes(parts.path))
-    pairs = [pair for pair in _plain_escapes(parts.query).split("&") if pair and not is_noise(host, pair)]
-    # By name only: the order of one name's values can matter.
-    query = "&".join(sorted(pairs, key=lambda pair: pair.partition("=")[0])).replace("%20", "+")
-    fragment = _plain_escapes(parts.fragment).partition(":~:")[0].rstrip("/")
+    if port not in (None, 443, 80):
+        host = f"{host}:{port}"
+    path, query = _plain_path(_plain_escapes(path)), query and _plain_query(host, query)
+    fragment = fragment and _plain_escapes(fragment).partition(":~:")[0].rstrip("/")
     return f"{host}{path}?{query}" if query else f"{host}{path}", fragment
+
+
+@lru_cache(maxsize=256)  # A list's links often end alike.
+def _plain_query(host: str, query: str) -> str:
+    pairs = [pair for pair in _plain_escapes(query).split("&") if pair and not is_noise(host, pair)]
+    # By name only: the order of one name's values can matter.
+    return "&".join(sorted(pairs, key=lambda pair: pair.partition("=")[0])).replace("%20", "+")
 
 
 @lru_cache(maxsize=4096)
@@ -162,7 +187,7 @@ def _plain_path(path: str) -> str:
     in_repository = "blob" in steps  # There, index.html is a file like any other.
     while steps and (not steps[-1] or (_INDEX.fullmatch(steps[-1]) and not in_repository) or _ends_in_amp(steps)):
         steps.pop()
-    return "".join(f"/{step}" for step in steps)
+    return "/".join(["", *steps])
 
 
 def _ends_in_amp(steps: list[str]) -> bool:

@@ -52,11 +52,12 @@ class Words:
         exact = {tokens: term for term in terms if (tokens := tokens_of(term))}
         plurals = {(*tokens[:-1], plural): term for tokens, term in exact.items() if (plural := _plural(tokens[-1]))}
         self._terms = plurals | exact
+        self._first_tokens = {tokens[0] for tokens in self._terms}
         self._openings = {tokens[:size] for tokens in exact for size in range(1, len(tokens))}
 
     def found_in(self, text: str) -> list[str]:
         """Returns the terms in the text, spelled as they were given, each once, in order of appearance."""
-        return list(dict.fromkeys(term for _, _, term in self._matches(text)))
+        return list(dict.fromkeys(term for _, _, term in self._matches(text))) if self._terms else []
 
     def longest_in(self, text: str) -> list[str]:
         """Returns the terms in the text that are not part of a longer one: `React Native`, but not its `React`."""
@@ -69,7 +70,7 @@ class Words:
 
     def _matches(self, text: str) -> Iterator[tuple[int, int, str]]:
         tokens = tokens_of(text) if self._terms else ()
-        for start in range(len(tokens)):
+        for start in [at for at, token in enumerate(tokens) if token in self._first_tokens]:
             for end in range(start + 1, len(tokens) + 1):
                 phrase = tokens[start:end]
                 if phrase in self._terms:

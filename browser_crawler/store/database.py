@@ -67,7 +67,9 @@ def open_sqlite(path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with suppress(OSError):  # It exists, or opening it will report the fault.
         path.touch(0o600, exist_ok=False)  # SQLite gives its -wal and -shm files the same mode.
-    pragmas = {"synchronous": "normal"}
+    # A page of new items changes index pages all over the file. With the default of 1,000 pages, the log would be
+    # copied back, and the disk waited for, every few list pages.
+    pragmas = {"synchronous": "normal", "wal_autocheckpoint": 8000, "cache_size": -8000}
     db.initialize(peewee.SqliteDatabase(str(path), timeout=BUSY_SECONDS, pragmas=pragmas, factory=SqliteConnection))
     try:
         if _is_behind():

@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
+from itertools import islice
 from typing import Any
-
-from peewee import chunked
 
 from browser_crawler.model.items import Item
 from browser_crawler.pipeline.links import story_id
@@ -61,7 +60,7 @@ def save_items(entries: Iterable[tuple[Item, int | None]], now: datetime, old: C
     `old` has the source and id of those that are no news. They get no row in `story`, so no edition takes them.
     """
     new = 0
-    for batch in chunked(entries, _BATCH):
+    for batch in _batches(entries):
         links = [story_id(item.url) for item, _ in batch]  # Before the lock, which all other writers wait for.
         with writing():
             new += _save_batch(batch, links, now, old)
@@ -94,7 +93,7 @@ def _save_batch(
     stories, rows, scored = [], [], []
     for (item, position), link in zip(batch, links, strict=True):
         key = (item.source, item.id)
-        first_seen = _moment(item.first_seen) or seen
+        first_seen = _moment(item.first_seen) if item.first_seen else seen
         if key in known:
             story, _, score, comments, extra = known[key]
         else:
@@ -151,11 +150,18 @@ def _where(column: str, among: Collection[str], source: str | None = None) -> li
     """Returns the matching items, newest first, with only the fields that tell items apart."""
     query, before = (f"{_BRIEF} source = ? AND {column} IN", [source]) if source else (f"{_BRIEF} {column} IN", [])
     rows = []
-    for batch in chunked(among, _BATCH):
+    for batch in _batches(among):
         # `+ 0` keeps the database from walking the whole table by id.
         newest = f"{query} ({', '.join('?' * len(batch))}) ORDER BY id + 0 DESC LIMIT {_MOST_ALIKE}"
         rows += _select_all(newest, *before, *batch)
     return [_brief(row) for row in sorted(rows, key=lambda row: row[0], reverse=True)]
+
+
+def _batches(values: Iterable[Any]) -> Iterator[list[Any]]:
+    """Yields the values in batches. peewee's `chunked` pads each one and trims it again, which is slow."""
+    left = iter(values)
+    while batch := list(islice(left, _BATCH)):
+        yield batch
 
 
 def _brief(row: Sequence[Any]) -> Item:
@@ -171,7 +177,7 @@ def _select(query: str, among: Collection[str], *before: str) -> list[Any]:
 
 
 def _select_all(statement: str, *values: str) -> list[Any]:
-    return list(db.execute_sql(statement.replace("?", db.param), values))
+    return list(db.execute_sql(statement.replace("?", db.param), values).fetchall())
 
 
 def all_items(

@@ -8,7 +8,7 @@ from typing import Any
 
 from peewee import EXCLUDED, SQL, Case, Value
 
-from browser_crawler.store.database import on_postgres
+from browser_crawler.store.database import db, on_postgres
 from browser_crawler.store.models import CachedReply, Cooldown, NextRequest
 from browser_crawler.store.phrases import with_phrases
 
@@ -23,6 +23,8 @@ def start_cooldown(key: str, until: datetime, reason: str) -> None:
 
 
 def active_cooldown(key: str, now: datetime) -> Cooldown | None:
+    if not _has_key("rest", key):
+        return None
     found: Cooldown | None = Cooldown.get_or_none((Cooldown.key == key) & (Cooldown.until > now))
     return found
 
@@ -49,8 +51,15 @@ def take_turn(host: str, now: float, gap: float) -> float:
 
 
 def cached(key: str) -> CachedReply | None:
-    found: CachedReply | None = CachedReply.get_or_none(CachedReply.key == key)
+    found: CachedReply | None = (
+        CachedReply.get_or_none(CachedReply.key == key) if _has_key("cached_reply", key) else None
+    )
     return found
+
+
+def _has_key(table: str, key: str) -> bool:
+    """Tells whether a row exists. Each request asks, and the ORM needs ten times as long to find that there is none."""
+    return bool(db.execute_sql(f'SELECT 1 FROM {table} WHERE "key" = {db.param}', [key]).fetchall())
 
 
 def cache(
