@@ -11,6 +11,9 @@ const zlib = require("node:zlib");
 
 const LIMIT = Number(process.env.BC_DRIVER_MAX_BODY);
 const TOO_LARGE = "ERR_BUFFER_TOO_LARGE"; // zlib's own code for it.
+const STALE = "ERR_STALE_CONNECTION";
+const IDLE_MS = 4000; // Many servers close an idle connection after five seconds.
+const MOST_AGENTS = 256;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 
 // Like browsers, we accept a packed body that lacks its end mark.
@@ -72,6 +75,30 @@ function handOver(browser, port, secret) {
   socket.pipe(commands, { end: false });
 }
 
+const agents = new Map(); // By gateway.
+
+/** Returns the agent that keeps a gateway's connections open. Playwright makes a new one for each request. */
+function lastingAgent(agent) {
+  const key = JSON.stringify(agent.proxy);
+  if (!agents.has(key)) {
+    agent.keepAlive = agent.options.keepAlive = true;
+    agent.options.timeout = IDLE_MS;
+    agents.set(key, agent);
+    if (agents.size > MOST_AGENTS) agents.delete(agents.keys().next().value);
+  }
+  return agents.get(key);
+}
+
+/** Marks the error of a kept connection that turns out to be closed, so that session.py asks again on a new one. */
+function markIfStale(request, agent) {
+  request.once("error", (error) => {
+    if (!request.reusedSocket || request.res || !["ECONNRESET", "EPIPE"].includes(error.code)) return;
+    error.message += ` (${STALE})`;
+    for (const socket of Object.values(agent.freeSockets).flat()) socket.destroy();
+  });
+  return request;
+}
+
 // A program that is started while the driver starts inherits its NODE_OPTIONS, and must be left as it is.
 const isDriver = process.argv.includes("run-driver");
 
@@ -94,6 +121,9 @@ for (const client of isDriver ? [require("node:http"), require("node:https")] : 
     if (!(url instanceof URL && typeof onResponse === "function")) return send(...given);
     // Through a proxy, Node would check the certificate of an IP address against the proxy's address.
     const checkServerIdentity = (_, certificate) => tls.checkServerIdentity(url.hostname.replace(/[[\]]/g, ""), certificate);
-    return send(url, { ...options, checkServerIdentity }, (response) => onResponse(amended(response)));
+    // Only a request that may be sent twice can risk a connection that the site is just closing.
+    const agent = options.agent?.proxy && options.method === "GET" ? lastingAgent(options.agent) : options.agent;
+    const request = send(url, { ...options, agent, checkServerIdentity }, (response) => onResponse(amended(response)));
+    return markIfStale(request, agent);
   };
 }

@@ -11,6 +11,7 @@ from playwright.async_api import Playwright, async_playwright
 from browser_crawler.model.replies import MAX_BODY
 
 TOO_LARGE = "ERR_BUFFER_TOO_LARGE"  # In the error of a request or a tab whose reply passed MAX_BODY.
+STALE = "ERR_STALE_CONNECTION"  # In the error of a request that met a kept connection which had been closed.
 
 _PRELOAD = f"--require {json.dumps(str(Path(__file__).with_name('driver.js')), ensure_ascii=False)}"
 _starting = 0

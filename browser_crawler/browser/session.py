@@ -5,10 +5,11 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 
-from playwright.async_api import BrowserContext, Page
+from playwright.async_api import APIResponse, BrowserContext, Page
 from playwright.async_api import Error as PlaywrightError
 
 from browser_crawler.browser.chromium import Instance, closing
+from browser_crawler.browser.driver import STALE
 from browser_crawler.browser.identity import HONEST_AGENT, Identity
 from browser_crawler.browser.interception import Interceptor, ProxyBypass
 from browser_crawler.browser.logins import SessionStorage, login_values, restore_session_storage
@@ -17,6 +18,7 @@ from browser_crawler.model.replies import Reply, Request
 from browser_crawler.redaction import secrets_of
 
 LOADS_PER_CONTEXT = 200
+_REQUESTS_PER_LOAD = 10  # A request leaves next to nothing behind in the browser.
 
 
 class PooledContext:
@@ -29,7 +31,7 @@ class PooledContext:
         bypass: ProxyBypass | None,
     ) -> None:
         self.instance, self.context = instance, context
-        self.loads = 0
+        self.loads = self._requests = 0
         self.frozen = False  # A tab stopped answering, and the others share its renderer.
         self.identity, self._session_storage, self.bypass = identity, session_storage, bypass
         self._idle: list[Tab] = []
@@ -68,21 +70,19 @@ class PooledContext:
 
         The caller follows redirects, since Playwright would carry our headers along.
         """
-        self._count_load()
+        self._requests += 1
+        if self._requests % _REQUESTS_PER_LOAD == 0:
+            self._count_load()
         request = replace(request, headers={"user-agent": HONEST_AGENT, **request.headers})
         if self.bypass and self.bypass.takes(request.url):
             response, body = await self.bypass.fetch(request, seconds)
         else:
-            response = await self.context.request.fetch(
-                request.url,
-                method=request.method,
-                headers=dict(request.headers),
-                data=request.body,
-                max_redirects=0,
-                # Behind any proxy, Node drops a few TLS connections in a hundred before it has sent anything.
-                max_retries=1 if request.url.startswith("https:") else 0,
-                timeout=seconds * 1000,
-            )
+            try:
+                response = await self._send(request, seconds)
+            except PlaywrightError as error:
+                if STALE not in error.message.partition("\n")[0]:
+                    raise
+                response = await self._send(request, seconds)
             body = await response.body()
             await response.dispose()  # The driver keeps every body until then.
         return Reply(request.url, body, response.status, response.headers)
@@ -103,6 +103,18 @@ class PooledContext:
     async def close(self) -> None:
         if not self.instance.lost:
             await closing(self.context.close())
+
+    async def _send(self, request: Request, seconds: float) -> APIResponse:
+        return await self.context.request.fetch(
+            request.url,
+            method=request.method,
+            headers=dict(request.headers),
+            data=request.body,
+            max_redirects=0,
+            # Behind any proxy, Node drops a few TLS connections in a hundred before it has sent anything.
+            max_retries=1 if request.url.startswith("https:") else 0,
+            timeout=seconds * 1000,
+        )
 
     async def _new_tab(self) -> Tab:
         async with self.instance.answering():
