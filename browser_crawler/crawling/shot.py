@@ -65,7 +65,9 @@ async def _request(context: CrawlContext, spec: ShotSpec) -> Request:
     values: dict[str, object] = {"page": route.first_page, "cursor": route.first_cursor}
     if spec.url:  # The route's headers may hold a token, which is not for any address.
         return replace(context.request(Route(url="http://stand-in.invalid/"), values), url=spec.url)
-    return context.request(route, values | ({"token": await context.token(route.token)} if route.token else {}))
+    return context.request(
+        route, values | ({"token": await context.token(route.token, as_guest=not route.login)} if route.token else {})
+    )
 
 
 async def _wait(tab: Tab, spec: ShotSpec, check: PageCheck) -> None:

@@ -5,6 +5,7 @@ import json
 import platform
 import re
 import socket
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -95,7 +96,7 @@ def bug_report(workspace: Workspace, name: str, *, with_private: bool = False) -
 def _summary(workspace: Workspace, health: Health, source: Source | None) -> dict[str, Any]:
     proxy = None
     with suppress(UsageError):
-        profile = load_profile(workspace.profiles, source and source.proxy, workspace.env)
+        profile = load_profile(workspace.profiles, source.proxy if source else None, workspace.env)
         proxy = profile.name if profile.name in ("none", "environment", "system") else "a profile"
     return {
         "source": health.source,
@@ -147,10 +148,15 @@ class _Scrubber:
 
     def __init__(self, workspace: Workspace, name: str, source: Source | None) -> None:
         self._redact = Redactor(_secrets(workspace, name, source))
-        folders = {workspace.home: "WORKSPACE", BUILTIN.parent.parent: "PROGRAM", Path.home(): "~"}
+        folders = {
+            workspace.home: "WORKSPACE",
+            BUILTIN.parents[2]: "PROGRAM",
+            Path(sys.prefix): "PYTHON",
+            Path.home(): "~",
+        }
         self._folders = [
             (re.compile(r"(?<![\w.])" + r"[\\/]+".join(map(re.escape, re.split(r"[\\/]", str(folder)))) + r"\b"), word)
-            for folder, word in folders.items()
+            for folder, word in sorted(folders.items(), reverse=True)  # A folder comes before those that hold it.
             if folder.name
         ]
         names = [Path.home().name, socket.gethostname(), socket.gethostname().partition(".")[0]]
@@ -195,7 +201,7 @@ def _secrets(workspace: Workspace, name: str, source: Source | None) -> Iterator
             yield from secrets_of(login_values(login), doubtful=True)
             yield from (cookie["value"] for cookie in login["cookies"] if len(cookie["value"]) >= 8)
     with suppress(UsageError):
-        profile = load_profile(workspace.profiles, source and source.proxy, env)
+        profile = load_profile(workspace.profiles, source.proxy if source else None, env)
         yield from profile.secrets
         for proxy in profile.proxies:
             yield proxy.username or ""

@@ -143,3 +143,11 @@ def test_an_alert_gives_its_cause_in_the_reader_s_language(workspace, chat):
         record_run(Result("v2ex", Outcome.BROKEN, message=Phrase("cause.no_entries")), "V2EX", NOW, 1)
     push(home)
     assert "原因（解析失败）：响应中没有条目" in chat.texts[0]
+
+
+def test_a_default_source_that_was_never_reached_has_no_reminders(workspace, chat):
+    home = configure(workspace, chat.table())
+    for days in range(3):
+        crawl(home, Outcome.UNREACHABLE, NOW + days * DAY, times=3)
+        chore.run(home, NOW + days * DAY)
+    assert subjects(chat) == ["V2EX is failing"]
