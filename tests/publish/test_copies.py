@@ -16,7 +16,7 @@ from browser_crawler.store.locks import try_lock
 from tests.command import bc
 from tests.digest.stock import DAY, NOW, configured, item, store
 
-SITE = ["2026-03-05.html", "archive.html", "feed.json", "feed.xml", "index.html"]
+SITE = ["2026-03-05.html", "archive.html", "feed.json", "feed.xml", "index.html", "week.html"]
 
 
 def names(folder):
@@ -52,7 +52,7 @@ def test_only_our_own_files_are_ever_replaced(aim, tmp_path):
         (there / name).write_text("mine")
     home = aim(there)
     assert "already has index.html" in chore.run(home, NOW)[0] and names(there) == ["about.html", "index.html"]
-    assert "5 of 5 files" in publish(home, "www", NOW, replace=True)
+    assert "6 of 6 files" in publish(home, "www", NOW, replace=True)
     store(item("Second story"), at=NOW + DAY)
     make_due_edition(home, NOW + DAY)
     assert chore.run(home, NOW + DAY) == [] and "Second story" in (there / "index.html").read_text("utf-8")
@@ -119,5 +119,5 @@ def test_the_command(home):
     assert bc(home, "publish").returncode == 2
     (home.home / "file").write_text("")
     done = bc(configured(home, "[publish.bad]\nfolder = 'file/x'\n[publish.www]\nfolder = 'www'"), "publish")
-    assert (done.returncode, done.stdout) == (1, f"www: 5 of 5 files changed in {home.home.resolve() / 'www'}\n")
+    assert (done.returncode, done.stdout) == (1, f"www: 6 of 6 files changed in {home.home.resolve() / 'www'}\n")
     assert "Publishing to bad failed" in done.stderr

@@ -50,7 +50,7 @@ def test_a_new_branch_is_made_and_the_checkout_around_the_workspace_is_untouched
     with monkeypatch.context() as hook:
         hook.setenv("GIT_DIR", str(home.home / ".git"))
         hook.setenv("GIT_INDEX_FILE", str(home.home / ".git" / "index"))
-        assert chore.run(home, NOW) == [] and "0 of 5" in publish(home, "pages", NOW)
+        assert chore.run(home, NOW) == [] and "0 of 6" in publish(home, "pages", NOW)
     assert files(remote) == [".nojekyll", *SITE] and len(git(remote, "log", "--oneline", "gh-pages")) == 1
     assert sorted(path.name for path in (home.home / ".git").rglob("*")) == before
 
@@ -62,7 +62,7 @@ def test_other_peoples_files_and_commits_stay(home, remote):
     owner_pushes(remote, "about.html")
     (home.site / "index.html").write_bytes(b"new\r\n")
     (next((home.data / "publish").iterdir()) / "index.lock").touch()
-    assert "1 of 5" in publish(home, "pages", NOW)
+    assert "1 of 6" in publish(home, "pages", NOW)
     assert set(files(remote)) == {".nojekyll", "CNAME", "about.html", *SITE}
     assert git(remote, "log", "--format=%an", "gh-pages") == ["browser-crawler", "Owner"] * 2
 
