@@ -16,6 +16,11 @@ _SAME_SUBJECT = 0.7
 _PLAIN_WORD = 0.5  # A single word that is no name rises more often by chance.
 _LONGEST_PHRASE, _LONGEST_CHINESE = 3, 6
 _CLAUSE_END = re.compile(r"[,:;!?|()\[\]“”\"、。「」【】《》—]|\.\s|['’]s\b")
+# Alone, these name no subject. In a phrase, such as "smart glasses", they do.
+_BROAD = re.compile(
+    r"smart|tech|technology|digital|device|product|company|industry|market|people|future|power|system|data|app|tool"
+    r"|科技|技术|产品|公司|企业|行业|市场|用户|智能|系统|平台|未来|首发|独家"
+)
 _LOOSE_ENDS = "和与在是有被把将从对为及也都就这那个我你他"
 
 
@@ -38,7 +43,11 @@ def rising_terms(
         for key, spelling in _terms(text):
             events[key].add(event)
             spellings[key][spelling] += 1
-    events = {key: found for key, found in events.items() if len(found) >= LEAST_EVENTS}
+    events = {
+        key: found
+        for key, found in events.items()
+        if len(found) >= LEAST_EVENTS and not any(_BROAD.fullmatch(each.casefold()) for each in spellings[key])
+    }
     old_titles = _by_event(earlier)
     if not old_titles:
         return []

@@ -34,7 +34,7 @@ _LONGEST_NAME, _LONGEST_TITLE = 40, 100
 _DEVICES = re.compile(r"con|prn|aux|nul|(?:com|lpt)\d")  # No file can have such a name on Windows.
 # What readers call the folder that holds everything, or the feeds that are in no folder.
 _NO_TOPIC = re.compile(
-    r"(?:all|(?:all-|my-|rss-)?(?:feeds|subscriptions)|uncategori[sz]ed|unsorted|no-folder|default|root|rss"
+    r"(?:all|(?:all-|my-|rss-)?(?:feeds|subscriptions)|(?:global\.)?uncategori[sz]ed|unsorted|no-folder|default|root|rss"
     r"|未分类|未分组|默认(?:分组|分类)?|全部|(?:我的|全部|所有)?订阅源?)"
 )
 
@@ -98,7 +98,7 @@ def plan_import(workspace: Workspace, path: Path, *, folders: bool = True, proxy
         addresses.add(_comparable(address))
         host, category = host_of(address), None
         if folders and (folder := _folder_of(feed)):
-            if (key := category_name(folder)) not in categories:
+            if (key := category_name(_without_emoji(folder))) not in categories:
                 categories[key] = "off-topic" if key == "off" else key  # rules.toml has a key `off`.
                 plan.categories[categories[key]] = folder
             category = categories[key]
@@ -201,6 +201,12 @@ def _folder_of(feed: Subscription) -> str | None:
     """Returns the innermost folder that names a topic. Thunderbird gives each feed a folder of its own name."""
     topics = (name for name in reversed(feed.folders) if not _NO_TOPIC.fullmatch(category_name(name)))
     return next((truncate(name, _LONGEST_NAME) for name in topics if name != feed.title), None)
+
+
+def _without_emoji(folder: str) -> str:
+    """Returns a folder's name without the pictures that people put in it, unless it has nothing else."""
+    plain = "".join(each for each in folder if unicodedata.category(each) != "So" and each not in "\ufe0f\u200d")
+    return plain.strip() or folder
 
 
 def _categories_by_title(workspace: Workspace) -> dict[str, str]:

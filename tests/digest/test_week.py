@@ -62,3 +62,10 @@ def test_each_edition_refreshes_the_weeks_page(home):
 def test_a_wrong_period_is_refused(home, more):
     done = bc(home, "digest", "--last", *more)
     assert done.returncode == 2 and "--last" in done.stderr
+
+
+def test_a_broad_word_rises_only_in_a_phrase():
+    things = ["glasses"] * 3 + ["locks", "bricks", "rings", "ovens"]
+    now = [(f"e{n}", f"Maker{n}: smart {thing}") for n, thing in enumerate(things)]
+    earlier = [(f"o{n}", f"Note{n}") for n in range(40)]
+    assert [each.term for each in rising_terms(now, earlier, 4)] == ["smart glasses"]

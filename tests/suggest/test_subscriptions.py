@@ -131,3 +131,12 @@ def test_a_category_is_told_from_a_sites_number_for_one(workspace, lines, catego
     workspace.settings_file.write_text(f'sources = ["juejin"]\n[source.juejin]\n{lines}')
     (source,) = load_sources(Workspace(workspace.home))
     assert (source.category, source.vars["category"]) == (category, variable)
+
+
+def test_a_picture_in_a_folders_name_is_no_part_of_its_category(workspace):
+    folders = ("🤖 AI", "🛠️ Home Lab", "🎮", "global.uncategorized")
+    rows = [
+        f'<outline text="{name}"><outline xmlUrl="https://a.example/{n}"/></outline>' for n, name in enumerate(folders)
+    ]
+    plan = imported(workspace, "".join(rows).encode())
+    assert [feed.category for feed in plan.feeds] == ["ai", "home-lab", "🎮", None]
