@@ -22,9 +22,8 @@ from browser_crawler.model.results import Result
 from browser_crawler.pipeline.classify import CATEGORIES
 from browser_crawler.store.database import close_database, open_database
 from browser_crawler.store.items import save_items
-from browser_crawler.store.models import SourceState, Story
+from browser_crawler.store.models import SourceState, StoredEdition, Story
 from browser_crawler.store.runs import record_run
-from browser_crawler.store.stories import StoredEdition
 
 SIZES = (50_000, 500_000)
 FRESH = 6_000

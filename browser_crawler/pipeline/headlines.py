@@ -54,6 +54,9 @@ _OFFER = re.compile(
     | \b(?:is|are)\s(?:back\s)?down\sto\s{_PRICE} | \b(?:grab|get|snag)\b.{{0,80}}\bfor\s(?:just|only)\s{_PRICE}
     | \bnow\s(?:just|only)\s{_PRICE} | \bmarked\sdown\b | \bdiscounted\s(?:by|to)\s | {_PRICE}\sdiscount\b
     | \bfree\s(?:to\s(?:claim|keep)|for\sa\slimited\stime) | \(worth\s{_PRICE} | {_PRICE}\svalue\b
+    | \b(?:is|are)\s(?:just|only)\s{_PRICE}\s(?:right\snow|today) | \bcheaper\sthan\sever\b | \bnew\slow\sprice\b
+    | ^get\s.{{0,40}}\bmonths?\sof\s.{{0,40}}\sfor\s{_PRICE} | ^win\san?\sfree\b | \bsale\b.{{0,40}}\bdiscounts\b
+    | 全场.{{0,4}}折 | 留(?:邮箱|下邮箱)[即就]?送 | 福利.{{0,6}}送
     | 抽奖(?!系统|程序|组件|功能|算法|转盘|页面)
     | [送赠]码|[送发领抽赠].{{0,10}}(?:兑换|激活|邀请)码|(?:优惠|折扣|促销)码
     | (?<!无)限免|清库存|限时免费|限时优惠|限时特

@@ -21,8 +21,7 @@ from browser_crawler.backoff import linear
 from browser_crawler.model.results import Step
 from browser_crawler.store.columns import JsonField, MomentField
 from browser_crawler.store.database import Row, writing
-from browser_crawler.store.models import Run, SourceState, StoredItem
-from browser_crawler.store.stories import StoredEdition
+from browser_crawler.store.models import Run, SourceState, StoredEdition, StoredItem
 
 _PROMPT_TRIES, _PAUSE_STEP, _LONGEST_PAUSE = 5, timedelta(minutes=2), timedelta(minutes=30)
 _BATCH = 400

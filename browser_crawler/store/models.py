@@ -1,4 +1,4 @@
-"""The tables of items and crawls. A change here needs a new file in migrations/."""
+"""The tables of items, editions and crawls. A change here needs a new file in migrations/."""
 
 from peewee import (
     BigAutoField,
@@ -23,8 +23,23 @@ class Story(Row):
     first_seen = MomentField(index=True)
     # The local date, YYYY-MM-DD, of the one edition that carries it; null until that edition is made.
     edition = TextField(null=True, index=True)
-    # What it reports: the id of the earliest story of that event. Null until it is grouped.
+    # What it reports: the id of the story that began that event. Null until it is grouped.
     event = TextField(null=True, index=True)
+
+
+class StoredEdition(Row):
+    day = TextField(primary_key=True)
+    made = MomentField()
+    # The sources that were failing then, as the fields of FailedSource.
+    failures = JsonField()
+    # For the archive; null until the page is written.
+    stories = IntegerField(null=True)
+    headline = TextField(null=True)
+    # Set last of all, so that the next run can tell a crash at any point after the claim.
+    finished = BooleanField(default=False)
+
+    class Meta:
+        table_name = "edition"
 
 
 class StoredItem(Row):

@@ -10,8 +10,7 @@ from browser_crawler.redaction import Redactor
 from browser_crawler.store.database import writing
 from browser_crawler.store.deliveries import Outgoing
 from browser_crawler.store.job_models import Company, JobRecord, StoredJob
-from browser_crawler.store.models import CachedReply, Run, SourceState, StoredItem
-from browser_crawler.store.stories import StoredEdition
+from browser_crawler.store.models import CachedReply, Run, SourceState, StoredEdition, StoredItem
 
 _BATCH = 500
 _TEXTS: dict[Any, tuple[str, ...]] = {

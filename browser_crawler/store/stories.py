@@ -5,31 +5,15 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple
 
-from peewee import BooleanField, Case, IntegerField, TextField, chunked, fn
+from peewee import Case, chunked, fn
 
 from browser_crawler.errors import Outcome
-from browser_crawler.store.columns import JsonField, MomentField
-from browser_crawler.store.database import Row, db, writing
+from browser_crawler.store.database import db, writing
 from browser_crawler.store.events import EVENT, group_new_stories, with_same_event
-from browser_crawler.store.models import Score, SourceState, StoredItem, Story
+from browser_crawler.store.models import Score, SourceState, StoredEdition, StoredItem, Story
 from browser_crawler.store.runs import latest_runs
 
 GAIN_PERIOD = timedelta(hours=3)
-
-
-class StoredEdition(Row):
-    day = TextField(primary_key=True)
-    made = MomentField()
-    # The sources that were failing then, as the fields of FailedSource.
-    failures = JsonField()
-    # For the archive; null until the page is written.
-    stories = IntegerField(null=True)
-    headline = TextField(null=True)
-    # Set last of all, so that the next run can tell a crash at any point after the claim.
-    finished = BooleanField(default=False)
-
-    class Meta:
-        table_name = "edition"
 
 
 class FailedSource(NamedTuple):

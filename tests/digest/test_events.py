@@ -1,4 +1,5 @@
 import json
+from itertools import combinations
 
 import pytest
 
@@ -9,7 +10,10 @@ from browser_crawler.digest.editions import make_due_edition
 from browser_crawler.digest.formats import as_json, as_markdown
 from browser_crawler.digest.site import write_site
 from browser_crawler.news.pipeline import ItemPipeline
+from browser_crawler.store.deliveries import claim_keys, story_key
+from browser_crawler.store.events import events_of, group_new_stories
 from browser_crawler.store.items import all_items
+from browser_crawler.store.models import Story
 from browser_crawler.store.stories import find_edition
 from tests.command import bc
 from tests.digest.stock import DAY, HOUR, NOW, configured, item, page, store, titles
@@ -44,6 +48,35 @@ def test_every_format_has_the_event_once_with_all_its_reports(home):
     assert "3 outlets" in page(home).select_one(".story").text and HEADLINES["beta"] in page(home).text
     assert all(link in json.dumps(entry) and link in as_markdown(digest, home.translator()) for link in links)
     assert len({each.story for each in all_items()}) == 3
+
+
+def test_a_real_day_crawled_source_by_source_is_grouped_as_if_at_once(home, shared):
+    rows = [json.loads(line) for line in (shared / "labels/events.jsonl").read_text("utf-8").splitlines()]
+    sources, events = sorted({row["source"] for row in rows}), {}
+    for number, source in enumerate(sources):
+        own = [row for row in rows if row["source"] == source]
+        items = [item(row["title"], source, url=row["url"], summary=row.get("summary")) for row in own]
+        store(*items, at=NOW - HOUR + number * HOUR / 60)
+        group_new_stories()
+        former, events = events, events_of(each.story for each in all_items())
+        # An id goes only when its event joins one that readers have also seen.
+        assert {events[event] for event in former.values()} <= set(former.values())
+    stories = {each.url: each.story for each in all_items()}
+    pairs = [(a, b) for a, b in combinations(rows, 2) if events[stories[a["url"]]] == events[stories[b["url"]]]]
+    others = [(a, b) for a, b in pairs if not a["event"] or a["event"] != b["event"]]
+    assert len(pairs) - len(others) >= 62
+    assert sum(not set(a["related"]) & set(b["related"]) for a, b in others) <= 4
+
+
+@pytest.mark.parametrize("is_pushed", [False, True])
+def test_new_stories_correct_only_an_event_that_was_not_pushed(home, is_pushed):
+    store(report("alpha"), item("Something else"))
+    first, second = (each.story for each in all_items())
+    Story.update(event=first).execute()
+    claim_keys("me", [story_key(first)] if is_pushed else [])
+    store(item("Later news"))
+    group_new_stories()
+    assert events_of([first, second]) == {first: first, second: first if is_pushed else second}
 
 
 def test_a_users_own_story_template_needs_only_its_list(home):
