@@ -1,5 +1,6 @@
 // Runs in Playwright's driver before its own code, and amends the HTTP client behind `context.request`, which has no
-// option for any of this. It also hands the browser's pipe to devtools_pipe.py. It uses only Node's public interfaces.
+// option for any of this. It also limits the replies of tabs, and hands the browser's pipe to devtools_pipe.py. It uses
+// only Node's public interfaces and the DevTools protocol.
 "use strict";
 
 const childProcess = require("node:child_process");
@@ -11,6 +12,8 @@ const zlib = require("node:zlib");
 
 const LIMIT = Number(process.env.BC_DRIVER_MAX_BODY);
 const TOO_LARGE = "ERR_BUFFER_TOO_LARGE"; // zlib's own code for it.
+const SIZE_EVENT = /^{"method":"Network\.(responseReceived|dataReceived|loadingFinished|loadingFailed)"/;
+const NEVER_READ = new Set(["Media", "Image", "EventSource"]); // Kinds of reply that may be of any size.
 const STALE = "ERR_STALE_CONNECTION";
 const IDLE_MS = 4000; // Many servers close an idle connection after five seconds.
 const MOST_AGENTS = 256;
@@ -75,6 +78,44 @@ function handOver(browser, port, secret) {
   socket.pipe(commands, { end: false });
 }
 
+/** Tells a tab, by a message on its console, when one of its replies has unpacked to more than the limit.
+ *
+ * The browser reports the sizes to Playwright, which drops them. Asking for them again would double every network event.
+ */
+function watchSizes(pipe) {
+  const sizes = new Map(); // By session and request.
+  const emit = pipe.emit.bind(pipe);
+  let parts = [];
+
+  function pass(message) {
+    emit("data", message);
+    if (!SIZE_EVENT.test(message.toString("latin1", 0, 50))) return;
+    const { method, params, sessionId } = JSON.parse(message.toString("utf8", 0, message.length - 1));
+    const key = `${sessionId} ${params.requestId}`;
+    if (method === "Network.responseReceived") {
+      if (NEVER_READ.has(params.type)) sizes.set(key, -Infinity);
+    } else if (method !== "Network.dataReceived") {
+      sizes.delete(key);
+    } else if (sizes.set(key, (sizes.get(key) ?? 0) + params.dataLength).get(key) > LIMIT) {
+      sizes.set(key, -Infinity);
+      const entry = { source: "other", level: "error", text: TOO_LARGE, timestamp: Date.now() };
+      emit("data", Buffer.from(`${JSON.stringify({ method: "Log.entryAdded", params: { entry }, sessionId })}\0`));
+    }
+  }
+
+  pipe.emit = (name, ...given) => {
+    if (name !== "data") return emit(name, ...given);
+    let [chunk] = given;
+    for (let end; (end = chunk.indexOf(0) + 1); chunk = chunk.subarray(end)) {
+      const message = parts.length ? Buffer.concat([...parts, chunk.subarray(0, end)]) : chunk.subarray(0, end);
+      parts = [];
+      pass(message);
+    }
+    if (chunk.length) parts.push(chunk);
+    return true;
+  };
+}
+
 const agents = new Map(); // By gateway.
 
 /** Returns the agent that keeps a gateway's connections open. Playwright makes a new one for each request. */
@@ -107,7 +148,11 @@ if (isDriver) {
   childProcess.spawn = (...given) => {
     const [command, words, options] = given;
     const { BC_DEVTOOLS_PIPE: request, ...env } = options?.env ?? {};
-    if (!request) return spawn(...given);
+    if (!request) {
+      const child = spawn(...given);
+      if (child.pid && words?.includes?.("--remote-debugging-pipe")) watchSizes(child.stdio[4]);
+      return child;
+    }
     const browser = spawn(command, words, { ...options, env });
     if (browser.pid) handOver(browser, ...request.split(" "));
     return browser;

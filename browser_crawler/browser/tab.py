@@ -5,7 +5,7 @@ import json
 import random
 import re
 import time
-from collections import Counter, deque
+from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
@@ -22,7 +22,7 @@ from browser_crawler.browser.driver import TOO_LARGE
 from browser_crawler.browser.frames import frame_with, frames_at, inner_frames
 from browser_crawler.browser.interception import Interceptor, ProxyBypass
 from browser_crawler.i18n import Phrase
-from browser_crawler.model.replies import MAX_BODY, Reply, Request
+from browser_crawler.model.replies import Reply, Request
 
 LOADS_PER_TAB = 50
 _SETTLE, _FLATTEN, _SNAPSHOT = (
@@ -32,7 +32,6 @@ _SETTLE, _FLATTEN, _SNAPSHOT = (
 _QUIET, _PATIENCE, _STRAGGLERS = 0.5, 6.0, 3.0
 _MOST_DOCUMENTS = 10  # In one load. More is a loop, which would hammer the site until the deadline.
 _CALLS = ("xhr", "fetch")
-_NEVER_READ = ("Media", "Image", "EventSource")  # Kinds of reply that may be of any size.
 
 
 @dataclass(frozen=True)
@@ -78,12 +77,8 @@ class Tab:
         self._asked: set[PageRequest] = set()
         self._loading: set[object] = set()  # Requests of any kind, and WebSockets.
         self._interceptor = Interceptor(devtools, bypass, self._refuse)
-        self._received: Counter[str] = Counter()  # Unpacked bytes, by request.
-        self._unlimited: set[str] = set()
         self._too_large = False
         self._is_empty = False  # The site answered with no document.
-        devtools.on("Network.responseReceived", self._on_headers)
-        devtools.on("Network.dataReceived", self._on_data)
         # No listener for dialogs: without one Playwright dismisses them, and with one they hang the page.
         page.on("request", self._on_request)
         page.on("response", self._on_response)
@@ -134,8 +129,6 @@ class Tab:
         """
         if self.loads and "#" in request.url:
             await self.page.goto("about:blank")  # A move to another fragment would keep the last page's list.
-        if not self.loads:  # Playwright tells no unpacked sizes. The zeros keep a second copy of each body away.
-            await self.devtools.send("Network.enable", {"maxTotalBufferSize": 0, "maxResourceBufferSize": 0})
         self.loads += 1
         self.address, self.document, self._documents, self._is_empty = request.url, None, 0, False
         self.frame = None
@@ -368,26 +361,17 @@ class Tab:
         elif self._alarm and self.document and request == self.document.request:
             self._alarm.reschedule(0)
 
-    def _on_headers(self, event: dict[str, Any]) -> None:
-        if event["type"] in _NEVER_READ:
-            self._unlimited.add(event["requestId"])
-
-    async def _on_data(self, event: dict[str, Any]) -> None:
-        """Closes the tab as soon as one reply has unpacked to more than the limit."""
-        request = event["requestId"]
-        self._received[request] += event["dataLength"]
-        if self._received[request] > MAX_BODY and request not in self._unlimited and not self._too_large:
-            self._refuse()
-            await self.close()
-
     def _refuse(self) -> None:
         """Ends the load that is under way, because a reply is too large."""
         self._too_large = True
         if self._alarm and not self._alarm.expired():
             self._alarm.reschedule(0)
 
-    def _on_console(self, message: ConsoleMessage) -> None:
-        if message.type == "error":
+    async def _on_console(self, message: ConsoleMessage) -> None:
+        if message.text == TOO_LARGE and not message.args:  # From driver.js, since a page's own message has arguments.
+            self._refuse()
+            await self.close()
+        elif message.type == "error":
             self.console.append(message.text[:500])
 
     def _is_top(self, request: PageRequest) -> bool:

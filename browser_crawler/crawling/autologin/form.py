@@ -91,6 +91,7 @@ class LoginForm:
             pooled.context.on("requestfinished", lambda request: self._pending.discard(request))
             pooled.context.on("requestfailed", lambda request: self._pending.discard(request))
             tab.devtools.on("Network.webSocketFrameSent", lambda _: self._note_sent())
+            await tab.devtools.send("Network.enable", {"maxTotalBufferSize": 0, "maxResourceBufferSize": 0})
             tab.hand_to_steps()
             self._tab, self._cookies = tab, _values(await pooled.context.cookies())
             page = await self._do_steps(page)
