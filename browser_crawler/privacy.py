@@ -20,13 +20,15 @@ from browser_crawler.store.throttle import cache, cached
 def open_privately(workspace: Workspace) -> None:
     if sys.platform != "win32":  # There, files inherit the access list of the user's own folder.
         _shut_out_others(workspace)
+    is_new = not (is_postgres(database_url(workspace)) or sqlite_path(workspace).exists())
     open_database(workspace)
     # Loading every source is slow, and reading all the data is slower, so each is done only after a change.
     files = [workspace.home / ".env", workspace.settings_file, *sorted(workspace.sources.glob("*"))]
     edits = _key([(str(file), file.stat().st_mtime_ns) for file in files if file.is_file()])
     if not cached(edits):
         with suppress(OSError):  # The command itself reports a full disk. The next one tries again.
-            _scrub(workspace)
+            if not is_new or any(_written_files(workspace)):
+                _scrub(workspace)
             cache(edits, b"", utc_now())
 
 

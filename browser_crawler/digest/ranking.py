@@ -1,14 +1,13 @@
 """Ranks stored items as stories, one for each event. Stars, points and replies don't compare across sources."""
 
 import re
-from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from heapq import nlargest
-from itertools import islice
+from itertools import groupby, islice
 from math import sqrt
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from browser_crawler.clock import iso
@@ -31,7 +30,8 @@ RISING_GAIN, RISING_GROWTH, RISING_SHARE = 10, 0.2, 0.1
 SAME_SOURCE, SAME_CATEGORY, GENERAL = 0.8, 0.93, 0.4
 
 # On a business site, deals are mergers.
-_OFFER_LINK = re.compile(r"//[^?#]*(?<!markets)(?<!business)/(?:deals|good-deals|coupons|giveaways?|sponsored)/")
+_OFFER_FOLDER = re.compile("/(?:deals|good-deals|coupons|giveaways?|sponsored)/")
+_OFFER_LINK = re.compile(rf"//[^?#]*(?<!markets)(?<!business){_OFFER_FOLDER.pattern}")
 _OFFER_BOARDS = ("推广", "优惠信息", "免费赠送")  # V2EX's nodes for them.
 _WEB_ADDRESS = re.compile(r"(https?://)([^/?#\\@\s].*)", re.IGNORECASE)
 
@@ -129,15 +129,19 @@ def rank_stories(
             by_event[entry.event or entry.story].append(_Placed(place * weight, rising, entry))
     outlets = Outlets(by_source)
     stories = [_story(event, placed, source_titles, outlets, preferences) for event, placed in by_event.items()]
-    return sorted(stories, key=lambda story: (story.rank, story.first_seen, story.id), reverse=True)
+    return sorted(stories, key=attrgetter("rank", "first_seen", "id"), reverse=True)
 
 
-def _places_in_source(peers: Sequence[StoryItem]) -> Iterator[float]:
+def _places_in_source(peers: Sequence[StoryItem]) -> list[float]:
     """Scores each item's place within its source from 0 to 1. Ties share a place, and an only item is in the middle."""
     merits = [(_gained(each), each.score or 0, each.comments or 0, -(each.position or float("inf"))) for each in peers]
-    ordered = sorted(merits)
-    for merit in merits:
-        yield (bisect_left(ordered, merit) + bisect_right(ordered, merit) + 1) / 2 / (len(peers) + 1)
+    places, below = [0.0] * len(peers), 0
+    for _, ties in groupby(sorted(range(len(peers)), key=merits.__getitem__), key=merits.__getitem__):
+        tied = list(ties)
+        for number in tied:
+            places[number] = (2 * below + len(tied) + 1) / 2 / (len(peers) + 1)
+        below += len(tied)
+    return places
 
 
 def _gained(entry: StoryItem) -> int:
@@ -148,7 +152,7 @@ def _gained(entry: StoryItem) -> int:
 def _rising_items(peers: Sequence[StoryItem]) -> list[bool]:
     """Finds each source's fastest-rising items. Nearly every new item gains something, so only a few count."""
     gains = [_gain(each) for each in peers]
-    least = nlargest(max(2, int(len(peers) * RISING_SHARE)), gains)[-1]
+    least = min(sorted(gains)[-max(2, int(len(peers) * RISING_SHARE)) :])
     return [gain > 0 and gain >= least for gain in gains]
 
 
@@ -224,7 +228,8 @@ def _other_standings(placed: Sequence[_Placed], outlets: Outlets, by_outlet: boo
 
 
 def _is_offer(entry: StoryItem) -> bool:
-    return entry.extra.get("node") in _OFFER_BOARDS or bool(_OFFER_LINK.search(entry.url)) or is_offer(entry.title)
+    has_offer_link = _OFFER_FOLDER.search(entry.url) and _OFFER_LINK.search(entry.url)  # The first is much quicker.
+    return entry.extra.get("node") in _OFFER_BOARDS or bool(has_offer_link) or is_offer(entry.title)
 
 
 def _best_headline(entries: Sequence[StoryItem]) -> StoryItem:

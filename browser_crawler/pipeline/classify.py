@@ -138,6 +138,7 @@ class Classifier:
             self._hosts |= new_hosts
         self._weights = dict(terms.values())
         self._words = Words(self._weights)
+        self._verdict = lru_cache(maxsize=1024)(self._weigh)
 
     def classify(self, title: str, summary: str | None = None, url: str | None = None) -> Classification:
         """Returns the category with the most weight. In a tie, the one that was mentioned first."""
@@ -146,12 +147,16 @@ class Classifier:
         places = dict.fromkeys(named, "title")
         for term in self._words.longest_in(summary[:_SUMMARY_LENGTH]) if summary else ():
             places.setdefault(term, "summary")
+        host = next((domain for domain in domains_of(url or "") if domain in self._hosts), None)
+        return self._verdict(tuple(places.items()), host)
+
+    def _weigh(self, places: tuple[tuple[str, str], ...], host: str | None) -> Classification:
         hits = [
             Hit(category, term, place, weight if place == "title" else round(weight * SUMMARY_SHARE, 2))
-            for term, place in places.items()
+            for term, place in places
             for category, weight in self._weights[term].items()
         ]
-        if host := next((domain for domain in domains_of(url or "") if domain in self._hosts), None):
+        if host:
             hits += [Hit(category, host, "host", weight) for category, weight in self._hosts[host].items()]
         totals: dict[str, float] = {}
         for hit in hits:

@@ -71,7 +71,7 @@ _OFFER = re.compile(
 # Each of the above holds one of these, which take a tenth of the time to look for.
 _MAYBE_OFFER = re.compile(
     r"off|save|giv|sweepstakes|win|code|coupon|lifetime|deal|sale|sponsored|promot|ad\s?[:\]|)]|price|marked|discount"
-    r"|free|[$€£抽送赠码限库券价邮低惠薅楼领福告赞降减推]"
+    r"|free|清库存|推广|[$€£抽送赠码限券价邮低惠薅楼领福告赞降减]"
 )
 
 

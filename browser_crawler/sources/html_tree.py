@@ -14,11 +14,15 @@ _HEX_CONTROLS = re.compile(r"&#[xX]0*(?:[1-8bcefBCEF]|1[\da-fA-F]|[fF]{3}[efEF])
 _IN_HEAD = ("base", "link", "meta", "noscript", "script", "style", "template", "title")
 _END_TAGS = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)  # A browser goes on after them.
 
+# lxml.html would call back into Python for each element that is touched, to give form controls classes of their own.
+_ONE_CLASS = etree.ElementDefaultClassLookup(element=html.HtmlElement)
+
 
 def parse_tree(text: str) -> Element:
     """Return the `html` element of a page or of a part of one."""
     text = _END_TAGS.sub("", _HEX_CONTROLS.sub("", _CONTROLS.sub("", text.removeprefix("\ufeff"))))
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    parser.set_element_class_lookup(_ONE_CLASS)
     root = etree.fromstring(text.encode(errors="replace") or b" ", parser)
     if root is None:
         return html.Element("html")

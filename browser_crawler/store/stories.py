@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from peewee import Case, chunked, fn
@@ -34,7 +35,7 @@ class Edition:
 
 
 class StoryItem(NamedTuple):
-    """One item of a story. `before` and `after` are its count at each end of the gain period, if it was listed."""
+    """One item of a story. `before` and `after` are its count at each end of the gain period, if it was seen again."""
 
     story_first_seen: datetime
     extra: dict[str, Any]
@@ -107,7 +108,8 @@ def _entries(stories: Any, at: datetime) -> list[StoryItem]:
     history = Score.select(count).where(Score.item == item.id, count.is_null(False)).limit(1)
     latest = history.order_by(Score.seen.desc())
     before = fn.COALESCE(latest.where(Score.seen <= start), history.order_by(Score.seen))
-    ends = [Case(None, [(item.last_seen > start, end)]) for end in (before, latest.where(Score.seen <= at))]
+    may_have_grown = (item.last_seen > start) & (item.last_seen != item.first_seen)
+    ends = [Case(None, [(may_have_grown, end)]) for end in (before, latest.where(Score.seen <= at))]
     columns = [getattr(item, name) for name in StoryItem._fields[3:-2]]
     query = (
         item.select(Story.first_seen, item.extra, Story.event, *columns, *ends)
@@ -115,9 +117,9 @@ def _entries(stories: Any, at: datetime) -> list[StoryItem]:
         .where(item.story.in_(stories), ~item.old)
     )
     # The bare cursor: peewee's conversion of every column would take longer than the query.
-    moment: Any = Story.first_seen.python_value
+    moment: Any = lru_cache(maxsize=4096)(Story.first_seen.python_value)  # A page's stories share their time.
     extra = item.extra.python_value
-    return [StoryItem(moment(row[0]), extra(row[1]) or {}, *row[2:]) for row in db.execute(query)]
+    return [StoryItem(moment(row[0]), extra(row[1]) or {}, *row[2:]) for row in db.execute(query).fetchall()]
 
 
 def source_titles() -> dict[str, str]:

@@ -4,7 +4,12 @@ import json
 import random
 import re
 
+from browser_crawler.digest import ranking
+from browser_crawler.digest.outlets import Outlets
 from browser_crawler.pipeline import headlines, links
+from browser_crawler.pipeline.words import Words
+from browser_crawler.store.stories import StoryItem
+from tests.digest.stock import NOW
 
 STARTS = (
     "https://example.com",
@@ -43,3 +48,14 @@ def test_the_hints_of_an_offer(shared):
     offers = [title for title in titles if headlines._OFFER.search(title)]
     assert len(offers) > 20
     assert all(map(headlines.is_offer, offers))
+
+
+def test_the_story_of_one_item(shared):
+    rng, preferences = random.Random(1), ranking.Preferences(favoured=Words(["AI"]))
+    for row in labelled(shared, "events.jsonl"):
+        texts = row["source"], row["title"], row["url"], rng.choice([row.get("summary"), row["title"], ""])
+        about = rng.choice(["ai", "general"]), row.get("score"), 3, rng.choice([None, "https://u:p@a.example/1"])
+        entry = StoryItem(NOW, {}, rng.choice(["e", None]), "s", *texts, *about, 1, None, None)
+        placed = ranking._Placed(rng.choice([0, rng.random()]), rng.random() < 0.5, entry)
+        joint = ranking._joint_story("e", [placed], {}, Outlets({}), preferences)
+        assert ranking._lone_story("e", placed, {}, preferences) == joint
