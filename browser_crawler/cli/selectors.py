@@ -53,8 +53,8 @@ def add(
     if read_as is not None and read_as.lower() not in tuple(Target):
         raise UsageError(f"--as must be table, page or site, not {read_as!r}.")
     target = Target(read_as.lower()) if read_as else None
-    if target and (recording or link or is_opml_file(url)):
-        raise UsageError("--as needs the address of a page. It can't be used with --recording, --link or an OPML file.")
+    if target and (link or is_opml_file(url)):
+        raise UsageError("--as needs the address of a page. It can't be used with --link or an OPML file.")
     if target is Target.SITE and like:
         raise UsageError("--like chooses a part of one page. Leave it out with --as site.")
     if is_opml_file(url):
@@ -66,7 +66,9 @@ def add(
     if not (like or link or recording or target) and _follow_company(workspace, url, name, yes, proxy):
         return
     draft = run_until_stopped(
-        draft_from_recording(workspace, recording, name, proxy=proxy, like=like, link=link, observer=preview)
+        draft_from_recording(
+            workspace, recording, name, proxy=proxy, like=like, link=link, observer=preview, target=target
+        )
         if recording
         else draft_source(workspace, url, name, proxy=proxy, like=like, link=link, observer=preview, target=target)
     )

@@ -81,7 +81,7 @@ async def draft_source(
     async with Engine(workspace, KINDS, observer=observer) as engine:
         try:
             found = await (
-                analyse_data(engine, probe, target, like)
+                analyse_data(engine, probe, target, like, start.steps)
                 if target
                 else analyse_site(engine, probe, like, link, start.steps)
             )

@@ -1,13 +1,14 @@
 """Finds the route of a data source, for `bc add --as`, and checks it by reading the site with it."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from enum import StrEnum
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
 from browser_crawler.crawling.engine import Engine
-from browser_crawler.errors import CrawlerError
+from browser_crawler.errors import CrawlerError, UsageError
 from browser_crawler.model.replies import PageFailure, Reply, origin_of
 from browser_crawler.pipeline.links import web_link
 from browser_crawler.sources.document import Document
@@ -45,28 +46,35 @@ class Target(StrEnum):
     SITE = "site"
 
 
-async def analyse_data(engine: Engine, probe: Source, target: Target, like: str = "") -> SiteAnalysis:
-    """Finds the route and the key of a data source. `probe` is as for `analyse_site`."""
-    return await _DataAnalyser(engine, probe, target, like).run()
+async def analyse_data(
+    engine: Engine, probe: Source, target: Target, like: str = "", steps: Sequence[RouteKeys] = ()
+) -> SiteAnalysis:
+    """Finds the route and the key of a data source. `probe` and `steps` are as for `analyse_site`."""
+    if steps and target is Target.SITE:
+        raise UsageError("With --as site, a recording may only sign in and then open the site's first address.")
+    return await _DataAnalyser(engine, probe, target, like, steps).run()
 
 
 class _DataAnalyser(Analyser):
-    def __init__(self, engine: Engine, probe: Source, target: Target, like: str) -> None:
+    def __init__(self, engine: Engine, probe: Source, target: Target, like: str, steps: Sequence[RouteKeys]) -> None:
         super().__init__(engine, probe)
         self._target, self._like = target, like
         self._source = probe.model_copy(update={"kind": "data"})
+        self._place: RouteKeys = {"url": self._url, **({"steps": list(steps)} if steps else {})}
 
     async def run(self) -> SiteAnalysis:
         async with self._engine.open(self._probe) as context:
             self._say(f"Loading {self._url}")
             request = context.request(self._probe.routes[0], {})
-            sent = Document(await request_or_503(context, request))
+            acting = self._probe.routes[0] if "steps" in self._place else None
+            sent = Document(Reply(request.url, b"", 503) if acting else await request_or_503(context, request))
             is_sitemap = self._target is Target.SITE and _sitemap_in(sent) is not None
             is_page = sent.reply.status >= 400 or not (is_sitemap or sent.json is not None)
             kind = sent.reply.headers.get("content-type", "html")
             if is_page and sent.reply.status < 400 and not re.search("html|text/plain", kind):
                 raise CrawlerError(f"{self._url} is {kind.partition(';')[0]}, and --as {self._target} needs a page.")
-            rendered = await load_in_tab(context, request, self._is_ready) if is_page else None
+            rendered = await load_in_tab(context, request, self._is_ready, acting) if is_page else None
+            self._place |= {"frame": rendered.frame} if rendered and rendered.frame else {}
         if is_sitemap:
             return SiteAnalysis("", [await self._of_given_sitemap(sent)], self._notes, more={"kind": "data"})
         if rendered is None and self._target is not Target.TABLE:
@@ -104,7 +112,7 @@ class _DataAnalyser(Analyser):
     async def _of_table(self, sent: Document, shown: Document, more: dict[str, Any]) -> VerifiedRoute:
         page = ParsedPage(shown) if shown.json is None else None
         found = record_list(page, self._like) if page else json_record_list(shown.json, self._like)
-        keys = {"url": self._url, **(found.keys if found else {})}
+        keys = {**self._place, **(found.keys if found else {})}
         if not found or not (records := self._records(shown, keys)):
             which = "with those words " if self._like else ""
             raise CrawlerError(f"No table or grid {which}was found at {self._url}. To watch its text, use --as page.")
@@ -124,6 +132,8 @@ class _DataAnalyser(Analyser):
             guesses = list(json_paging(way.keys, shown.json, len(records)))
         else:
             guesses = list(html_paging(page, found.rows, shown.reply.url)) if len(plain) <= len(records) else []
+            # The steps start from the route's own address, so it must stay.
+            guesses = [guess for guess in guesses if "url" not in guess or "steps" not in keys]
             if not guesses and re.search("(?i)<script", shown.reply.text) and "items" in keys:
                 guesses = [{"scroll": 1}]
         seen = [*way.records, *await self._page_on(way, guesses)]
@@ -185,7 +195,7 @@ class _DataAnalyser(Analyser):
             return VerifiedRoute(f"{about}, without a tab", {"url": self._url, "via": "request"} | keys, records)
         css = (rule or {}).get("select", "").removesuffix("@content")
         wait = {"wait_for": f"{css}:not(:empty)"} if css and css != stated else _wait_for_text(sent, shown)
-        return VerifiedRoute(f"{about}, in a tab", {"url": self._url, **wait} | keys, records)
+        return VerifiedRoute(f"{about}, in a tab", self._place | wait | keys, records)
 
     async def _of_site(self, sent: Document, shown: Document) -> VerifiedRoute:
         start = shown.reply.url

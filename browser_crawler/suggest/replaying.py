@@ -16,8 +16,10 @@ from browser_crawler.model.replies import origin_of
 from browser_crawler.redaction import Redactor, secrets_of_address
 from browser_crawler.sources.placeholders import names_in, secrets_in
 from browser_crawler.suggest.adding import SourceDraft, SourceStart, draft_source, name_for
+from browser_crawler.suggest.data_analysis import Target
 from browser_crawler.suggest.inference.templates import literal
 from browser_crawler.suggest.recording import RecordedStep, Recording, read_recording
+from browser_crawler.suggest.site_analysis import NoList
 
 _SUBMITS = re.compile(r"submit|log.?[io]n|sign.?in|continue|next|verify|登[录錄入]|确[定认]", re.IGNORECASE)
 _LOOK_SECONDS = 10
@@ -69,6 +71,7 @@ async def draft_from_recording(
     like: str,
     link: str | None,
     observer: Observer,
+    target: Target | None = None,
 ) -> SourceDraft:
     """Replays a recording and returns the text of a source for it. It writes no source, and nothing to `.env`."""
     recording = read_recording(file)
@@ -87,10 +90,23 @@ async def draft_from_recording(
         vars(trial)["env"] = {**workspace.env, **start.secrets}  # As if they were in .env already.
         try:
             return await draft_source(
-                trial, plan.url, name, proxy=proxy, like=like, link=link, observer=_Replay(plan, observer), start=start
+                trial,
+                plan.url,
+                name,
+                proxy=proxy,
+                like=like,
+                link=link,
+                observer=_Replay(plan, observer),
+                start=start,
+                target=target,
             )
         except _PasswordBox:
             continue
+        except NoList:
+            if link:
+                raise
+            observer.progress(name, "The page has no list of stories, so a table is looked for.")
+            target = Target.TABLE
 
 
 def plan_source(recording: Recording, name: str) -> Plan:

@@ -41,6 +41,10 @@ _PAGING_KEYS = ("url", "next", "first_page", "page_step", "pages")
 _JSON: RouteKeys = {"via": "request", "format": "json"}
 
 
+class NoList(CrawlerError):
+    """The page has no list of stories."""
+
+
 async def analyse_site(
     engine: Engine, probe: Source, like: str = "", link: str | None = None, steps: Sequence[RouteKeys] = ()
 ) -> SiteAnalysis:
@@ -196,7 +200,7 @@ class _SiteAnalyser(Analyser):
                 self._notes.append("The page shows no list, so its feed is used.")
                 return VerifiedRoute("the feed that the page declares", keys, records)
         which = "with that title " if self._like.phrase else ""
-        raise CrawlerError(
+        raise NoList(
             f"No list of links {which}was found at {self._url}. Give the address of a page that lists the items, "
             + ("or other words for --like." if which else "or point at one of them with --like 'words of its title'.")
             + f" {_OTHER_WAYS}"

@@ -6,10 +6,11 @@ from urllib.parse import parse_qs
 import pytest
 
 from browser_crawler.config.workspace import Workspace
+from browser_crawler.crawling.observer import Observer
 from browser_crawler.errors import UsageError
 from browser_crawler.suggest.recorded_selectors import translate
 from browser_crawler.suggest.recording import read_recording
-from browser_crawler.suggest.replaying import plan_source
+from browser_crawler.suggest.replaying import draft_from_recording, plan_source
 from tests.command import bc, json_lines
 from tests.website import Answer, redirect
 
@@ -172,3 +173,15 @@ def test_a_recording_becomes_a_source_that_crawls_and_can_be_repaired(workspace,
     [result] = json_lines(bc(workspace, "crawl", "shop", "--json"))
     assert (result["outcome"], result["found"]) == ("ok", 8), result
     assert [hit.method for hit in site.hits_on("/signin")].count("POST") == 1
+
+
+async def test_a_recording_that_ends_at_a_table_becomes_a_data_source(site, crawler, tmp_path):
+    rows = "".join(f"<tr><td>D{n}</td><td>${n}.50</td></tr>" for n in range(5))
+    site["/"] = '<a id="go" href="/stock">Stock</a>'
+    site["/stock"] = f"<table><tr><th>Model</th><th>Price</th></tr>{rows}</table>"
+    file = saved(tmp_path, site.url(), on("click", "#go", **to(site.url("/stock"))))
+    draft = await draft_from_recording(
+        crawler.workspace, file, "stock", proxy=None, like="", link=None, observer=Observer()
+    )
+    result = await crawler(draft.text)
+    assert (result.outcome, result.found, 'kind = "data"' in draft.text) == ("ok", 5, True)
