@@ -7,6 +7,7 @@ Soup: selectors with more than names, classes and ids, rules that work on markup
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from typing import cast
 
 from lxml import etree  # type: ignore[import-untyped]
 
@@ -110,13 +111,11 @@ def from_element(rule: Rule, row: Element, is_link: bool) -> str | list[str | No
 
 
 def _value(element: Element, rule: Rule, attribute: str | None, is_link: bool) -> str | None:
-    value: str | None
     if attribute:
-        value = element.get(attribute)
-        return value
+        return cast("str | None", element.get(attribute))
     for link in (element, *element.iterdescendants("a")) if is_link else ():
         if (value := link.get("href")) is not None:
-            return value
+            return str(value)
     text = _text_of(element)
     return text if not is_link or rule.regex or rule.template or "://" in text else None
 
