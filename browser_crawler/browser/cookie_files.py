@@ -68,7 +68,7 @@ def of_sites(state: State, hosts: Collection[str]) -> State:
 def is_of_sites(address: str, hosts: Collection[str]) -> bool:
     """Tells whether a domain or URL lies above or below one of the hosts.
 
-    One beside it may be a stranger's: b.github.io.
+    One beside it may be another owner's: b.github.io.
     """
     try:
         domain = "." + (endpoint(address)[0] if "://" in address else normal_host(address.removeprefix(".")))

@@ -77,7 +77,7 @@ def save_evidence(
     source_name: str,
     moment: datetime,
     report: Mapping[str, Any],
-    sight: PageCapture,
+    capture: PageCapture,
     body: Reply | None,
     redact: Callable[[str], str],
     censor: Callable[[str], str] = str,
@@ -89,9 +89,9 @@ def save_evidence(
     `redact` is for all that is written, and `censor` for what the site sent.
     """
     folder = _new_folder(failures, f"{moment:%Y-%m-%d-%H%M%S}-{source_name}")
-    if sight.screenshot:
-        write_atomic(folder / "screenshot.png", sight.screenshot)
-    page = sight.page
+    if capture.screenshot:
+        write_atomic(folder / "screenshot.png", capture.screenshot)
+    page = capture.page
     if body and not page and "html" in body.headers.get("content-type", "") and body.text.lstrip().startswith("<"):
         page, body = body, None
     if page:

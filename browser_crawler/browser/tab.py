@@ -40,7 +40,7 @@ class Wait:
 
     rows: str | None = None  # CSS of what the page must show.
     filled: str | None = None  # CSS, within a row, of a part that has text once the row is real.
-    signs: tuple[str, ...] = ()  # CSS that ends the wait without rows: a wall, or "no results".
+    signs: tuple[str, ...] = ()  # CSS that ends the wait without rows: a block page, or "no results".
     enough: int = 0  # A full page's rows, when known: with that many there is nothing more to wait for.
     insist: bool = False  # Wait for the rows until the deadline.
     xhr: str | None = None  # A pattern of the page's own calls to read instead of the document.
@@ -275,7 +275,9 @@ class Tab:
             return len(answers()) > known
 
         if not await await_answer(0, 0 if self.status >= 400 else float("inf") if wait.insist else _PATIENCE):
-            return [self._reply(await self._settle(Wait(), 0))]  # It shows why: a wall, a login page or a redesign.
+            return [
+                self._reply(await self._settle(Wait(), 0))
+            ]  # It shows why: a challenge, a login page or a redesign.
         for _ in range(wait.more):
             known = len(answers())
             # Even with no pause, the page can't scroll until it has drawn the last answer.

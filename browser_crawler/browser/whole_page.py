@@ -64,7 +64,7 @@ def within_limits(size: Size, warnings: list[str]) -> Size:
 
 @asynccontextmanager
 async def keeping_heights(devtools: DevTools) -> AsyncIterator[None]:
-    """For a block that makes the viewport taller: keep banners at their height, until `release_heights`."""
+    """Keep banners at their height while a block makes the viewport taller, and until `release_heights`."""
     page = await _PageScript.start(devtools)
     await page.call("noteHeights")
     yield

@@ -75,8 +75,8 @@ def crawl_and_report(
         say(f"{label}: {path}") if as_json or number else print(path)
     if report.delivery and not searches:
         say(f"Jobs: {page_path(workspace)}")
-    for name, reads in window.mended.items() if window else ():
-        say(f"Mended: {reads}. This crawl used the file as it was before: run `bc crawl {name}` to store them.")
+    for name, reads in window.fixed.items() if window else ():
+        say(f"Fixed: {reads}. This crawl used the file as it was before: run `bc crawl {name}` to store them.")
     if report.delivery:
         report_delivery(report.delivery)
     if report.failed:

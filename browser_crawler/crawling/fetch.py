@@ -323,7 +323,7 @@ class Fetcher:
             failure.message = Phrase("cause.tries", cause=failure.message, n=tries)
         await self.evidence.capture(failure, spec.request, spec.page_spec, attempt)
         if failure.outcome is Outcome.LOGIN and spec.renews_login and self.gate.may_renew:
-            return  # It is no failure if a new login mends it.
+            return  # It is no failure if a new login fixes it.
         if spec.save_evidence:
             self.evidence.save(failure)
         if attempt:
@@ -346,7 +346,7 @@ def _fitted(wait: Wait | None, attempt: Attempt, request: Request) -> Wait | Non
 
 
 def _blame_page(failure: StepFailure, spec: FetchSpec, attempt: Attempt) -> ExtractResult:
-    """Raise a step's failure, unless the page explains it: as a wall, an error, or a list that is rightly empty."""
+    """Raise a step's failure, unless the page explains it: as a refusal, an error, or a list that is rightly empty."""
     if failure.outcome is not Outcome.BROKEN or not attempt.replies:
         raise failure
     try:

@@ -53,7 +53,7 @@ class Proof:
     verdict: LoginCheck
     reason: str
     state: State  # As it is afterwards: a cookie that changes on each visit has been spent.
-    is_blocked: bool = False  # The refusal was a challenge or a ban, which no new login would mend.
+    is_blocked: bool = False  # The refusal was a challenge or a ban, which no new login would fix.
 
 
 @asynccontextmanager

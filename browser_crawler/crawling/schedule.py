@@ -28,12 +28,15 @@ def wait_after(state: "SourceState", every: timedelta) -> timedelta:
 
 
 def next_run(source: "Source", state: "SourceState") -> datetime:
-    """A source that has no state has never been crawled, and is due at once."""
+    """Return when a source is next due. One that has no state has never been crawled, and is due at once."""
     return state.last_attempt + wait_after(state, source.every)
 
 
 def is_due(state: "SourceState", every: timedelta, now: datetime, *, lenient: bool) -> bool:
-    """A tick is `lenient`: a crawl starts a little after its tick, so the tick one interval later is a little early."""
+    """Tell whether a source should be crawled now.
+
+    A tick is `lenient`: a crawl starts a little after its tick, so the tick one interval later is a little early.
+    """
     wait, passed = wait_after(state, every), now - state.last_attempt
     clock_set_back = passed < -LEEWAY
     return clock_set_back or passed >= wait - (min(wait / 5, LEEWAY) if lenient else timedelta())

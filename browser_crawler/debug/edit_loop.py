@@ -31,7 +31,7 @@ class EditLoop:
         self._unapplied: list[str] = []
 
     @property
-    def mended(self) -> bool:
+    def fixed(self) -> bool:
         return self._edited and not (self._was_healthy or self._error or self._unapplied) and self._view.summary.healthy
 
     async def run(self, patience: float | None) -> bool:
@@ -94,7 +94,7 @@ class EditLoop:
         self._say(view.redact("\n".join(["", *lines])))
 
     def _headline(self) -> str:
-        return f"{'Mended: ' if self.mended else ''}{self._view.summary.headline}"
+        return f"{'Fixed: ' if self.fixed else ''}{self._view.summary.headline}"
 
     def _notes(self) -> list[str]:
         view, notes = self._view, []
@@ -102,7 +102,7 @@ class EditLoop:
         if self._unapplied:
             keys = ", ".join(self._unapplied)
             notes.append(f"The page is not loaded again: to try the new {keys}, run `bc crawl {name} --headed` anew.")
-        elif self.mended:
+        elif self.fixed:
             notes.append(f"Next: press Enter or click Continue, then run `bc crawl {name}` to store the items.")
         elif view.summary.healthy and not self._was_healthy and not self._edited:
             notes.append("The crawl read this page before it had these items. If its list comes late, set `wait_for`.")
@@ -110,7 +110,7 @@ class EditLoop:
             notes.append(f"limit = {limit} keeps the first {limit}.")
         if view.page_spec.xhr and view.summary.extracted.wrong_format and view.calls:
             notes.append("\n  ".join(["The page called:", *view.calls[:_CALLS_LISTED]]))
-        if view.seen.replies and not self.mended:
+        if view.seen.replies and not self.fixed:
             own = self._workspace.sources / f"{name}.toml"
             how = f"Copy {path} to {own} and edit it" if path.parent == BUILTIN else f"Edit {path}"
             notes.append(f"{how}: each save shows here.")

@@ -30,8 +30,8 @@
         own.push({ box: boxOf(nodes.get(node)), label, field, bad, whole: node === row.node });
       }
       const lacks = row.empty.filter((name) => !row.marks.some((mark) => mark.name === name));
-      const told = row.usable ? lacks : lacks.filter((name) => name === "title" || name === "url");
-      const note = told.length ? `no ${told.join(", ")}` : "";
+      const named = row.usable ? lacks : lacks.filter((name) => name === "title" || name === "url");
+      const note = named.length ? `no ${named.join(", ")}` : "";
       const whole = own.find((shape) => shape.whole)?.label;
       const label = [`${index + 1}`, row.usable ? "" : "unusable", whole].filter(Boolean).join(" · ");
       found.push({ box, label, note, bad: !row.usable }, ...own.filter((shape) => !shape.whole));

@@ -41,7 +41,7 @@ class DebugWindow(Observer):
         self._stepped: set[int] = set()
         self._awaited: Route | None = None
         self._steps: list[dict[str, str]] = []  # Those of the page that is being loaded.
-        self.mended: dict[str, str] = {}  # For each source that the user mended, what it now reads.
+        self.fixed: dict[str, str] = {}  # For each source that the user fixed, what it now reads.
 
     def progress(self, source: str, text: str) -> None:
         self._say(f"{source}: {clean_text(text)}")
@@ -79,7 +79,7 @@ class DebugWindow(Observer):
         # One stop for a route's trouble: thirty detail pages fail for one reason.
         troubled = not summary.healthy and key not in self._stopped_at
         try:
-            if (troubled or (self._pause and first)) and not (self._user_left or seen.source.name in self.mended):
+            if (troubled or (self._pause and first)) and not (self._user_left or seen.source.name in self.fixed):
                 self._stopped_at.update([key] if troubled else [])
                 await self._hold(view)
             else:
@@ -90,8 +90,8 @@ class DebugWindow(Observer):
     async def _hold(self, view: PageView) -> None:
         loop = EditLoop(self._workspace, view, self._say)
         self._user_left = not await loop.run(self._patience)
-        if loop.mended:
-            self.mended[view.source.name] = f"{view.title} now reads {view.summary.headline}"
+        if loop.fixed:
+            self.fixed[view.source.name] = f"{view.title} now reads {view.summary.headline}"
 
     async def _glance(self, view: PageView, seconds: float) -> None:
         self._say(view.redact(f"{view.title}: {clean_text(view.summary.headline)}"))

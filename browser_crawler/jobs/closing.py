@@ -21,7 +21,7 @@ class ListReading:
 class Closures:
     live: set[str]  # All these are file names.
     closed: set[str] = field(default_factory=set)
-    doubts: list[str] = field(default_factory=list)  # Warnings about the jobs that stay open all the same.
+    warnings: list[str] = field(default_factory=list)  # Warnings about the jobs that stay open all the same.
 
 
 def find_closures(
@@ -36,20 +36,20 @@ def find_closures(
     for name, key in stored.items():
         on_list.setdefault(key, set()).add(name)
 
-    def is_doubted(label: str, closed: set[str], known: set[str]) -> bool:
+    def is_held_back(label: str, closed: set[str], known: set[str]) -> bool:
         if not (guard and guard.is_implausible(len(closed), len(known))):
             return False
         link = job_lists.link_of(min(closed))
-        doubt = Phrase("board.implausible", n=len(closed), total=len(known), url=link, source=source)
-        found.doubts.append(joined([label, doubt], by="common.colon"))
+        warning = Phrase("board.implausible", n=len(closed), total=len(known), url=link, source=source)
+        found.warnings.append(joined([label, warning], by="common.colon"))
         return True
 
     judged: set[str] = set()
     for each in readings:
         known = {name for name in each.tally.listed if name in stored}
         known |= set() if each.key is None else on_list.get(each.key, set())
-        if not is_doubted(each.label, known - found.live, known):
+        if not is_held_back(each.label, known - found.live, known):
             judged |= known
-    if not is_doubted("", judged - found.live, judged):
+    if not is_held_back("", judged - found.live, judged):
         found.closed = judged - found.live
     return found

@@ -147,7 +147,7 @@ class BoardCrawl:
         context, source = self._context, self._context.source
         guard = context.workspace.settings.jobs.sweep
         found = await run_in_db_thread(find_closures, source.name, self._readings, started, guard)
-        self._warnings += found.doubts
+        self._warnings += found.warnings
         if found.closed:
             await run_in_db_thread(job_lists.close_jobs, found.closed, source.channel_number, context.clock())
             self._processor.counts[Phrase("careers.closed")] = len(found.closed)

@@ -68,7 +68,7 @@ async def searches_for(
 
 
 def whole_lists(source: Source) -> list[Condition]:
-    """The searches that read a board's lists with no keyword and no city."""
+    """Return the searches that read a board's lists with no keyword and no city."""
     if source.company_names:
         return [Condition(company=entry) for entry in _distinct(source, (*source.companies, *source.addresses))]
     searches = [Condition(address=address) for address in source.addresses] or [Condition()]
@@ -77,7 +77,7 @@ def whole_lists(source: Source) -> list[Condition]:
 
 
 def former_list(source: Source, key: str, link: str) -> Condition | None:
-    """The search that reads a company's list again. A job's `link` has the token's case, which the key has lost."""
+    """Return the search that reads a company's list again. A job's `link` has the token's case; the key has not."""
     if not key.startswith(_COMPANY):
         return None
     token, linked = key.removeprefix(_COMPANY), company_of(source, link)
@@ -102,7 +102,7 @@ def ignores_terms(source: Source, order: SearchOptions) -> bool:
 
 
 def _company_searches(source: Source, order: SearchOptions) -> list[Condition]:
-    """A company's list is read whole. The searches under [jobs] are meant for boards that need a keyword."""
+    """Return searches for the companies' whole lists. Those under [jobs] are for boards that need a keyword."""
     used = set().union(*map(_placeholders, source.routes))
     keywords = (order.keywords or source.keywords) if "keyword" in used else ()
     cities = (order.cities or source.cities) if used & {"city", "city_code"} else ()
@@ -124,7 +124,7 @@ def _distinct(source: Source, entries: Sequence[str]) -> list[str]:
 
 
 def routes_for(source: Source, search: Condition) -> list[tuple[int, Route]]:
-    """The routes that can do a search, by number, each pointed at its address if it has one."""
+    """Return the routes that can do a search, by number, each pointed at its address if it has one."""
     routes = list(enumerate(source.routes, 1))
     if not search.address:
         lacks_code = search.city and not search.city_code
@@ -159,7 +159,7 @@ def _placeholders(route: Route) -> set[str]:
 
 
 def _fitted(search: Condition, source: Source, used: set[str]) -> Condition | None:
-    """Without what the board's requests have no place for. None if they lack what they need."""
+    """Return the search without what the board's requests have no place for. None if they lack what they need."""
     if search.address:
         return search
     place = _with_code(search, source) if used & {"city", "city_code"} else Condition()
@@ -169,7 +169,7 @@ def _fitted(search: Condition, source: Source, used: set[str]) -> Condition | No
 
 
 def _with_code(search: Condition, source: Source) -> Condition:
-    """A city may be given by its name or by its code."""
+    """Look up the code of a city, which may be given by its name or by its code."""
     # A board's own name for the place goes before other spellings of its city.
     is_listed = search.city in source.city_codes
     spellings = [name for city in cities_in(search.city)[:1] if not is_listed for name in (city.english, city.chinese)]

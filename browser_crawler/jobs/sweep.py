@@ -118,8 +118,8 @@ class _Sweep:
             if is_swept_by_list(self._source):
                 await self._read_lists()
             swept.finished = await self._walk(limit)
-            if self._by_lists and self._by_lists.doubts:
-                raise _Stop(joined(self._by_lists.doubts))
+            if self._by_lists and self._by_lists.warnings:
+                raise _Stop(joined(self._by_lists.warnings))
             if swept.causes and not self._reached:
                 raise _Stop(Phrase("board.none_reached", causes=swept.main_causes))
         except _Stop as stop:

@@ -18,7 +18,7 @@ class Step(StrEnum):
     LOGIN = "login"
     RESUME = "resume"  # Automatic logins are stopped, and only the user can start them again.
     SECRET = "secret"  # A value in .env is missing or refused.
-    LOOK = "look"  # No command mends it: the user has to look at the address or the page.
+    LOOK = "look"  # No command fixes it: the user has to look at the address or the page.
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from browser_crawler.network.suppliers import ListSupplier, open_supplier
 
 __all__ = ["Lease", "NoProxy", "ProxyPool"]
 
-# In place of a proxy's key: the rest of a logged-in channel itself, whichever proxy it holds.
+# In place of a proxy's key: the cooldown of a logged-in channel itself, whichever proxy it holds.
 _WHOLE_CHANNEL = ""
 
 
@@ -125,8 +125,8 @@ class ProxyPool:
         return cooldown if cooldown and cooldown.until > self._clock() else None
 
     async def _retire(self, key: str, reason: Reason) -> None:
-        # The rest comes first, so that no other process can pick the proxy up again in between.
-        if cooldown := self._supplier.rest_for(reason):
+        # The cooldown comes first, so that no other process can pick the proxy up again in between.
+        if cooldown := self._supplier.cooldown_for(reason):
             await self._store.start_cooldown(self._pool_key, key, cooldown)
         pages = await self._store.release(self._pool_key, key)
         if pages is not None:

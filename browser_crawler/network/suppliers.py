@@ -100,9 +100,9 @@ class ListSupplier(_Supplier[ListSpec]):
             min(ready, key=lambda key: (key in dead, cooldowns[key].until.timestamp() if key in cooldowns else 0))
         )
 
-    def rest_for(self, reason: Reason) -> ProxyCooldown | None:
+    def cooldown_for(self, reason: Reason) -> ProxyCooldown | None:
         lengths = {Reason.BANNED: self.spec.ban_rest, Reason.DEAD: self.spec.dead_rest}
-        # A spent proxy's rest is over at once. It only sends the proxy to the back of the queue.
+        # A spent proxy's cooldown is over at once. It only sends the proxy to the back of the queue.
         return ProxyCooldown(reason, self._clock() + lengths[reason] if reason in lengths else self._clock())
 
     async def report(self, key: str, reason: Reason, pages: int) -> None:
@@ -112,7 +112,7 @@ class ListSupplier(_Supplier[ListSpec]):
         reasons = Counter(cooldown.reason for cooldown in cooldowns)
         counts = joined((Phrase(f"network.proxies_{reason}", n=n) for reason, n in reasons.items()), by="common.comma")
         wait = format_duration(min(cooldown.until for cooldown in cooldowns) - now)
-        return Phrase("network.pool_resting", pool=self.name, source=self.pool_key.channel, counts=counts, wait=wait)
+        return Phrase("network.pool_cooldown", pool=self.name, source=self.pool_key.channel, counts=counts, wait=wait)
 
 
 class ServiceSupplier(_Supplier[ServiceSpec]):
@@ -122,7 +122,7 @@ class ServiceSupplier(_Supplier[ServiceSpec]):
     async def get(self) -> ProxyAssignment:
         return await self._three_tries(self.spec.get_url, self._ask)
 
-    def rest_for(self, reason: Reason) -> ProxyCooldown | None:
+    def cooldown_for(self, reason: Reason) -> ProxyCooldown | None:
         """Sets no cooldown: the service tracks its proxies' health, and one address may stand for many exits."""
         return None
 
@@ -155,7 +155,7 @@ class ProxyPoolSupplier(_Supplier[ProxyPoolSpec]):
                 return ProxyAssignment(key)
         raise NoProxy(Phrase("network.pool_unusable", pool=self.name, source=self.pool_key.channel))
 
-    def rest_for(self, reason: Reason) -> ProxyCooldown | None:
+    def cooldown_for(self, reason: Reason) -> ProxyCooldown | None:
         length = self.spec.ban_rest if reason is Reason.BANNED else self.spec.dead_rest
         return None if reason is Reason.SPENT else ProxyCooldown(reason, self._clock() + length)
 

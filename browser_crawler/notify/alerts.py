@@ -29,7 +29,7 @@ def alert_changes(workspace: Workspace, now: datetime) -> list[Change]:
     enabled, changes = enabled_names(workspace), []
     stopped = {run.source for run in stopped_logins()}
     for source, told in troubled:
-        after = 1 if source.name in stopped else settings.alerts.after  # No later crawl would mend it.
+        after = 1 if source.name in stopped else settings.alerts.after  # No later crawl would fix it.
         # The user never chose this source, and their network has never reached it. Telling them once is enough.
         is_out_of_reach = (
             source.name in ON_BY_DEFAULT and source.outcome == Outcome.UNREACHABLE and not source.last_success

@@ -55,9 +55,9 @@ def _alert(workspace: Workspace, name: str, source: SourceState, turn: Turn, now
     commands = health.commands or [suggested(f"status {source.name}")]
     lines.append(words("push.next", commands=words("push.or").join(map(words.text, commands))))
     policy = workspace.settings.push[name].screenshots
-    exhibit = None if policy == "never" else _pictured(workspace, health, now)
-    screenshot = exhibit.file("screenshot.png") if exhibit else None
-    if exhibit and policy == "logged-out" and _may_be_logged_in(workspace, source.name, exhibit):
+    evidence = None if policy == "never" else _pictured(workspace, health, now)
+    screenshot = evidence.file("screenshot.png") if evidence else None
+    if evidence and policy == "logged-out" and _may_be_logged_in(workspace, source.name, evidence):
         screenshot = None
         lines.append(words("push.withheld"))
     if health.evidence_elsewhere:
@@ -68,11 +68,11 @@ def _alert(workspace: Workspace, name: str, source: SourceState, turn: Turn, now
 
 def _pictured(workspace: Workspace, health: Health, now: datetime) -> FailureEvidence | None:
     current = (failure for failure in recent_failures(workspace, [health], now) if failure.current)
-    return next((each for failure in current for each in failure.exhibits if each.file("screenshot.png")), None)
+    return next((each for failure in current for each in failure.evidence if each.file("screenshot.png")), None)
 
 
-def _may_be_logged_in(workspace: Workspace, name: str, exhibit: FailureEvidence) -> bool:
-    if exhibit.report.get("logged_in"):  # The login may have been deleted since.
+def _may_be_logged_in(workspace: Workspace, name: str, evidence: FailureEvidence) -> bool:
+    if evidence.report.get("logged_in"):  # The login may have been deleted since.
         return True
     try:
         return workspace.login_file(name).exists() or bool(secrets_given(load_source(workspace, name), workspace.env))

@@ -199,7 +199,7 @@ class RecordSink(Sink):
         return any(key_of(record, self._key) not in self._seen for record in following.records)
 
     async def _unless_page_lost(self) -> Coverage:
-        """A page that came back blank looks like the end of the list, so a list that got shorter must do so twice."""
+        """Hold back removals until a list has been shorter twice, since a blank page looks like the list's end."""
         return Coverage.LIKELY_COMPLETE if await self._has_lost_more_than(1) else Coverage.COMPLETE
 
     async def _has_lost_more_than(self, count: int) -> bool:

@@ -66,9 +66,9 @@ class Egress:
 
     def explain(self, url: str, browser_says: str) -> LoadFailure:
         """Returns why a request failed. The browser only learns that the gateway hung up; the gateway knows why."""
-        target, told = endpoint_of(url), from_browser(browser_says, url)
+        target, reported = endpoint_of(url), from_browser(browser_says, url)
         known = target and "ERR_ABORTED" not in browser_says and self.gateway.failure(*target, self._since)
-        return from_gateway(known, url) if known else told
+        return from_gateway(known, url) if known else reported
 
     def _upstream(self, host: str, port: int, plain: bool) -> Proxy | None:
         self.check(host, port)

@@ -40,7 +40,7 @@ def log_render(arguments: Mapping[str, Any], unlogged: tuple[str, ...], **facts:
 
 
 def shown_address(url: str) -> str:
-    """With its login and tokens hidden, and cut to a length that suits a log."""
+    """Return an address with its login and tokens hidden, cut to a length that suits a log."""
     text = strip_credentials(url, "***@")[: 4 * _LONGEST]
     return Redactor(secrets_of_address(text))(text)[:_LONGEST]
 

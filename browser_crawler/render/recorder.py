@@ -104,12 +104,12 @@ class Recorder:
         when = self._epoch + event["timestamp"]
         self._answer(self._chain(event["requestId"]), event["response"], event["hasExtraInfo"], when)
 
-    def _answer(self, chain: _Chain, told: Event, on_wire: bool, when: float) -> None:
+    def _answer(self, chain: _Chain, reported: Event, on_wire: bool, when: float) -> None:
         if hop := chain.current:
             hop.on_wire = on_wire
             if not (hop.exchange.response or hop.exchange.blanked):
                 hop.exchange.response = Response(
-                    told["status"], told["statusText"], split_headers(told["headers"]), when
+                    reported["status"], reported["statusText"], split_headers(reported["headers"]), when
                 )
             _use_wire_headers(chain)
 

@@ -78,7 +78,7 @@ class Schedule:
             return True
         if state.outcome == Outcome.OK:
             return not entry.readable
-        # The user may have mended it, or set it up. A date in the future would say so at every tick.
+        # The user may have fixed it, or set it up. A date in the future would say so at every tick.
         since, until = state.last_attempt.timestamp(), now.timestamp()
         return any(since < changed <= until for changed in _change_times(self._files_that_may_fix(entry)))
 

@@ -34,7 +34,7 @@ _ON_A_BARE_PAGE = Signs(
     ),
     login=(_sign(css="input[type=password]"),),
 )
-# A job's page is read by a selector as loose as `h1`, which a wall has too. A job may be /jobs/sso-engineer.
+# A job's page is read by a selector as loose as `h1`, which a block page has too. A job may be /jobs/sso-engineer.
 _INSTEAD_OF_A_JOB = Signs(
     blocked=_COMMON.blocked,
     login=(_sign(url=r"(?i)^[^?]*/(log-?in|sign[-_]?in|passport|sso)(\.\w+)?([/?#]|$)"),),
@@ -45,7 +45,7 @@ _LOGIN_TITLE = re.compile(
     r"(\w+ ){0,2}(sign|log)[ -]?(in|on)( (to|required|page|or)\b.*)?|\w{0,12}(登录|登入|登錄|身份认证)", re.IGNORECASE
 )
 _BARE_PAGE_LETTERS = 1000
-_LONGEST_WALL = 500_000  # Characters of markup.
+_LONGEST_REFUSAL = 500_000  # Characters of markup.
 # Messages quote a sign only if the user can find it in the source's file.
 _OURS = [sign for _, signs in _COMMON + _ON_A_BARE_PAGE + _INSTEAD_OF_A_JOB for sign in signs]
 _SAID = {
@@ -135,15 +135,19 @@ def diagnose_page(reply: Reply, asked: str, signs: Signs, login_check: str | Non
     by_status = outcome_of_status(reply.status, reply.headers, reply.fetched)
     is_bare = len(document.words) < _BARE_PAGE_LETTERS
     is_login_page = any(re.search(sign.url or "", asked) for sign in _INSTEAD_OF_A_JOB.login)
-    walls = signs.model_copy(update={"login": ()}) if is_login_page else signs
+    refusal_signs = signs.model_copy(update={"login": ()}) if is_login_page else signs
     if is_bare or by_status:
         # A captcha beside boxes to type in belongs to a form, such as a contact form.
         weak = () if shows(_BOXES_OF_A_FORM, document) else _ON_A_BARE_PAGE.blocked
-        walls += Signs(blocked=_COMMON.blocked + weak)
+        refusal_signs += Signs(blocked=_COMMON.blocked + weak)
     if not is_login_page and reply.url.partition("?")[0].rstrip("/") != asked.partition("?")[0].rstrip("/"):
-        walls += Signs(login=_INSTEAD_OF_A_JOB.login + (_ON_A_BARE_PAGE.login if is_bare and login_check else ()))
-    if by_status is not Outcome.LIMITED and (wall := _wall(walls, document, not is_bare and not by_status)):
-        return wall
+        refusal_signs += Signs(
+            login=_INSTEAD_OF_A_JOB.login + (_ON_A_BARE_PAGE.login if is_bare and login_check else ())
+        )
+    if by_status is not Outcome.LIMITED and (
+        refusal := _refusal(refusal_signs, document, not is_bare and not by_status)
+    ):
+        return refusal
     if by_status:
         said = _SAID.get(by_status, Phrase("cause.error_status"))
         return by_status, Phrase("common.aside", text=said, aside=f"HTTP {reply.status}")
@@ -182,9 +186,9 @@ def _diagnose_job(
         return fault
     # Little else than a title was found, if this is not the job's page.
     is_bare = len(document.words) < _BARE_PAGE_LETTERS and (gone or len(extracted.filled) < 2)
-    walls = signs + _INSTEAD_OF_A_JOB + (_weak_signs(document) if is_bare else Signs())
-    if wall := _wall(walls, document, bool(extracted.records) and not is_bare and not gone):
-        return wall
+    refusal_signs = signs + _INSTEAD_OF_A_JOB + (_weak_signs(document) if is_bare else Signs())
+    if refusal := _refusal(refusal_signs, document, bool(extracted.records) and not is_bare and not gone):
+        return refusal
     if is_closed:
         extracted.records = [{**({} if gone else next(iter(extracted.records), {})), "status": "closed"}]
     return None
@@ -193,16 +197,20 @@ def _diagnose_job(
 def _diagnose_data(
     document: Document, extracted: ExtractResult, page_spec: PageSpec, source: Source, logged_in: bool
 ) -> tuple[Outcome, str] | None:
-    """Diagnoses a data source's page. One that is read as a whole has a heading and a text even if it is a wall."""
+    """Diagnoses a data source's page. One that is read as a whole has a heading and a text even if it is a refusal."""
     fault = _diagnose(document, extracted, page_spec, source, logged_in)
     if fault or page_spec.items or page_spec.table or page_spec.format != "html":
         return fault
-    if len(document.reply.text) > _LONGEST_WALL or len(document.words) >= _BARE_PAGE_LETTERS:
+    if len(document.reply.text) > _LONGEST_REFUSAL or len(document.words) >= _BARE_PAGE_LETTERS:
         return None
     words = [sign for sign in _ON_A_BARE_PAGE.blocked if sign.text]
     own = page_spec.signs + source.signs
-    walls = own + Signs(blocked=(*_COMMON.blocked, *words))
-    return _wall(walls + Signs(login=_INSTEAD_OF_A_JOB.login) if _has_login_form(document) else walls, document, False)
+    refusal_signs = own + Signs(blocked=(*_COMMON.blocked, *words))
+    return _refusal(
+        refusal_signs + Signs(login=_INSTEAD_OF_A_JOB.login) if _has_login_form(document) else refusal_signs,
+        document,
+        False,
+    )
 
 
 def _diagnose(
@@ -211,13 +219,13 @@ def _diagnose(
     reply, signs = document.reply, page_spec.signs + source.signs
     has_items = bool(extracted.records) and reply.status < 400
     by_status = outcome_of_status(reply.status, reply.headers, reply.fetched)
-    if by_status is not Outcome.LIMITED and (wall := _wall(signs, document, has_items)):
-        return wall
-    if by_status is Outcome.UNREACHABLE and (wall := _wall(Signs(blocked=_COMMON.blocked), document, False)):
-        return wall
+    if by_status is not Outcome.LIMITED and (refusal := _refusal(signs, document, has_items)):
+        return refusal
+    if by_status is Outcome.UNREACHABLE and (refusal := _refusal(Signs(blocked=_COMMON.blocked), document, False)):
+        return refusal
     is_plain_refusal = reply.status == 403 and by_status is Outcome.BLOCKED and "cf-mitigated" not in reply.headers
     if is_plain_refusal and _is_bare(document, extracted) and _has_login_form(document):
-        return _wall(_COMMON + _weak_signs(document), document, False)
+        return _refusal(_COMMON + _weak_signs(document), document, False)
     if by_status:
         said = _SAID.get(by_status, Phrase("cause.error_status"))
         return by_status, Phrase("common.aside", text=said, aside=f"HTTP {reply.status}")
@@ -230,8 +238,8 @@ def _diagnose(
     if isinstance(page_spec, Route) and page_spec.format == "feed" and document.entries == []:
         return None
     is_bare = _is_titled_login(document) or (_is_bare(document, extracted) and not has_link_list(document.soup))
-    if wall := _wall(_COMMON + _weak_signs(document) if is_bare else _COMMON, document, False):
-        return wall
+    if refusal := _refusal(_COMMON + _weak_signs(document) if is_bare else _COMMON, document, False):
+        return refusal
     if isinstance(page_spec, Route) and page_spec.allow_empty and not (extracted.rows or extracted.wrong_format):
         return None
     return Outcome.BROKEN, why_nothing(document, extracted, page_spec, source)
@@ -260,10 +268,10 @@ def _weak_signs(document: Document) -> Signs:
     return Signs(login=_ON_A_BARE_PAGE.login) if _has_login_form(document) else _ON_A_BARE_PAGE
 
 
-def _wall(signs: Signs, document: Document, has_items: bool) -> tuple[Outcome, str] | None:
+def _refusal(signs: Signs, document: Document, has_items: bool) -> tuple[Outcome, str] | None:
     for outcome, said in _SAID.items():
         for sign in getattr(signs, outcome):
-            # A story's title may quote any wall's words.
+            # A story's title may quote any block page's words.
             if not (has_items and sign.text) and shows(sign, document):
                 return outcome, said if sign in _OURS else Phrase("common.aside", text=said, aside=str(sign))
     return None

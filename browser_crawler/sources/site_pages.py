@@ -40,7 +40,7 @@ def is_account_form(document: Document) -> bool:
     return _asks_for_password(document) and (is_login_address(url) or bool(_ACCOUNT_ADDRESS.search(url)))
 
 
-def wall_in(document: Document, route: Route, source: Source, *, logged_in: bool) -> tuple[Outcome, str] | None:
+def refusal_in(document: Document, route: Route, source: Source, *, logged_in: bool) -> tuple[Outcome, str] | None:
     """Return what stands in place of a page: a challenge, a login form or a request to slow down. None if nothing does.
 
     A site has pages about captchas and logins too, so only a nearly empty page is judged by its looks.

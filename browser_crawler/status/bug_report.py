@@ -1,4 +1,4 @@
-"""Packs what is needed to mend a source into one file that its user can post in public."""
+"""Packs what is needed to fix a source into one file that its user can post in public."""
 
 import getpass
 import json
@@ -80,10 +80,10 @@ def bug_report(workspace: Workspace, name: str, *, with_private: bool = False) -
     if source:
         report.files["source.json"] = _json(scrub.data(_settings(source)))
     for failure in recent_failures(workspace, [health], now)[:1]:
-        for number, exhibit in enumerate(failure.exhibits, 1):
-            report.files[f"evidence-{number}/report.json"] = _json(scrub.data(exhibit.report))
-            is_private = _is_private(exhibit.report, source, workspace.env)
-            for path in filter(None, map(exhibit.file, ("page.html", "body.txt", "screenshot.png"))):
+        for number, evidence in enumerate(failure.evidence, 1):
+            report.files[f"evidence-{number}/report.json"] = _json(scrub.data(evidence.report))
+            is_private = _is_private(evidence.report, source, workspace.env)
+            for path in filter(None, map(evidence.file, ("page.html", "body.txt", "screenshot.png"))):
                 inside, is_picture = f"evidence-{number}/{path.name}", path.suffix == ".png"
                 if (is_private or is_picture) and not with_private:
                     report.left_out.append(inside)

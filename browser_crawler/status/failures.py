@@ -58,7 +58,7 @@ class FailureGroup:
 
     health: Health
     run: Run
-    exhibits: list[FailureEvidence]
+    evidence: list[FailureEvidence]
     last_good: Path | None
     times: int = 1
 

@@ -182,17 +182,17 @@ def troubled_sources(errors: int) -> list[tuple[SourceState, dict[str, datetime]
     )
     found: dict[str, tuple[SourceState, dict[str, datetime]]] = {}
     for row in rows.order_by(SourceState.name).objects():
-        _, told = found.setdefault(row.name, (row, {}))
+        _, alerted_at = found.setdefault(row.name, (row, {}))
         if row.told:
-            told[row.destination] = row.told
+            alerted_at[row.destination] = row.told
     return list(found.values())
 
 
-def record_alert(destination: str, source: str, told: datetime | None) -> None:
+def record_alert(destination: str, source: str, sent: datetime | None) -> None:
     """Records when a destination was told of a failing source. None closes the alert."""
     Alerted.delete().where(Alerted.source == source, Alerted.destination == destination).execute()
-    if told:
-        Alerted.create(source=source, destination=destination, told=told)
+    if sent:
+        Alerted.create(source=source, destination=destination, told=sent)
 
 
 def story_key(story: str) -> str:

@@ -34,7 +34,7 @@ class StoredJob(Row):
     monthly_top = DoubleField(null=True)
     first_seen = MomentField(index=True)
     last_seen = MomentField()
-    done = MomentField(null=True)  # When it was last read whole; null while its own page is owed.
+    done = MomentField(null=True)  # When it was last read whole; null while its own page is still to be read.
     closed = MomentField(null=True)
     listed = JsonField(null=True)  # Its row in the list, when it was last read. Null if an earlier release read it.
     list_key = TextField(null=True)  # The complete list that showed it last, such as one company's.
@@ -62,7 +62,7 @@ class JobRecord(Row):
     settled = MomentField(null=True)
     reason = TextField(null=True)
     reply = TextField(null=True)
-    remote_id = TextField(null=True)  # The back end's own id for it, if it told one.
+    remote_id = TextField(null=True)  # The back end's own id for it, if it gave one.
 
 
 class JobSearch(Row):

@@ -48,7 +48,7 @@ class Analyser:
     def _say(self, text: str) -> None:
         self._engine.observer.progress(self._probe.name, text)
 
-    def _wall(self, page: Reply) -> PageFailure | None:
+    def _refusal(self, page: Reply) -> PageFailure | None:
         try:
             read_replies([page], self._probe.routes[0], self._probe, self._engine.zone, logged_in=False)
         except Unreadable as failure:

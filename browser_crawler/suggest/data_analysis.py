@@ -19,7 +19,7 @@ from browser_crawler.sources.placeholders import secrets_in
 from browser_crawler.sources.products import product_of
 from browser_crawler.sources.records import Record
 from browser_crawler.sources.scope import Scope, folder_of, page_key, without_anchor
-from browser_crawler.sources.site_pages import links_in, wall_in
+from browser_crawler.sources.site_pages import links_in, refusal_in
 from browser_crawler.sources.sitemaps import Sitemap, read_sitemap
 from browser_crawler.sources.typed import key_of
 from browser_crawler.suggest.analyser import MOST_GUESSES, Analyser, SiteAnalysis, VerifiedRoute, request_or_503
@@ -80,9 +80,9 @@ class _DataAnalyser(Analyser):
         if rendered is None and self._target is not Target.TABLE:
             raise CrawlerError(f"{self._url} is JSON, and not a page. Read it with --as table.")
         shown = Document(rendered.page) if rendered else sent
-        is_walled = shown.reply.status >= 400 or wall_in(shown, self._probe.routes[0], self._probe, logged_in=False)
-        if rendered and is_walled and (wall := self._wall(shown.reply)):
-            raise wall
+        is_refused = shown.reply.status >= 400 or refusal_in(shown, self._probe.routes[0], self._probe, logged_in=False)
+        if rendered and is_refused and (refusal := self._refusal(shown.reply)):
+            raise refusal
         more: dict[str, Any] = {"kind": "data"}
         if self._target is Target.TABLE:
             way = await self._of_table(sent, shown, more)

@@ -84,7 +84,7 @@ class _SiteAnalyser(Analyser):
 
     def _has_list(self, page: Reply) -> bool:
         table = self._main_list(page.url, page.body)
-        return bool(table and table.is_clear) or self._wall(page) is not None
+        return bool(table and table.is_clear) or self._refusal(page) is not None
 
     def _read(self, document: Document, keys: RouteKeys) -> list[Record]:
         return extract(document, Route.model_validate(keys), self._probe, self._engine.zone).records
@@ -127,8 +127,8 @@ class _SiteAnalyser(Analyser):
         document = Document(rendered.page)
         table = self._main_list(rendered.page.url, rendered.page.body)
         is_clear = bool(table and table.is_clear)
-        if (not is_clear or rendered.page.status >= 400) and (wall := self._wall(rendered.page)):
-            raise wall
+        if (not is_clear or rendered.page.status >= 400) and (refusal := self._refusal(rendered.page)):
+            raise refusal
         tab = None if is_clear and not self._link else self._from_unlinked_rows(document, rendered)
         paging: list[RouteKeys] = []
         if tab is None and table:

@@ -58,7 +58,7 @@ async def test_a_fallback_that_reads_the_same_page_is_compared_with_the_first_ro
     result = await crawler(source)
     assert result.route == 2 and "2 items where there are usually 20" in result.warning
     [failure] = recent_failures(workspace, [health(workspace)], utc_now())
-    assert [exhibit.before.count for exhibit in failure.exhibits] == [20, 20]
+    assert [each.before.count for each in failure.evidence] == [20, 20]
 
 
 async def test_a_board_is_compared_search_by_search_and_so_are_its_jobs_pages(crawler, site, workspace):

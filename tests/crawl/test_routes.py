@@ -119,7 +119,7 @@ async def test_a_challenge_rests_its_route_across_runs_and_the_next_route_serves
 
     second = await crawler(source)
     assert (second.outcome, second.route, len(site.hits_on("/"))) == ("ok", 2, 1)
-    assert "rests until" in second.message
+    assert "is in cooldown until" in second.message
     assert (await crawler(source, only_route=1)).outcome == "blocked"
     crawler.ahead = timedelta(minutes=31)
     await crawler(source)

@@ -24,7 +24,7 @@ from tests.website import Answer
 
 
 @pytest.mark.usefixtures("display")
-def test_a_selector_is_mended_in_the_window(workspace, site):
+def test_a_selector_is_fixed_in_the_window(workspace, site):
     # The crawl waits for the list until the test lets the page add a useless row.
     remarked = threading.Event()
     late = "<script>fetch('/slow').then(() => document.body.innerHTML += '<p class=item><a>Advert</a>')</script>"
@@ -43,7 +43,7 @@ def test_a_selector_is_mended_in_the_window(workspace, site):
             remarked.set()
             assert "by itself" not in hear("To go on")
             write_source(workspace, site.url(), ".post")
-            hear("Mended: 10 items")
+            hear("Fixed: 10 items")
             os.write(keyboard, b"\n")
             assert "run `bc crawl news`" in crawl.stderr.read().splitlines()[-1]
             assert crawl.wait() == 1

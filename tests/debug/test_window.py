@@ -109,11 +109,11 @@ async def test_saving_the_file_refreshes_without_reloading(engine, workspace, si
         write_source(workspace, site.url("/other"), ".post")
         assert "to try the new url" in await window.hears("news, route 1: 3 items")
         write_source(workspace, site.url(), ".post")
-        assert "Story 2" in await window.hears("Mended: 3 items")
+        assert "Story 2" in await window.hears("Fixed: 3 items")
         assert ("score", "2") in await window.marked()
         assert "bc crawl news" in await window.panel_text()
         result = await window.click_continue()
-    assert result.outcome == "broken" and window.mended == {"news": "news, route 1 now reads 3 items"}
+    assert result.outcome == "broken" and window.fixed == {"news": "news, route 1 now reads 3 items"}
     assert len(site.hits_on("/")) == 1 and not site.hits_on("/other")
     assert "data-bc" not in Path(result.evidence, "page.html").read_text(encoding="utf-8")
 
@@ -128,7 +128,7 @@ async def test_a_reply_is_shown_as_text_and_an_override_is_noticed(engine, works
         workspace.sources.mkdir()
         builtin = (BUILTIN / "hackernews.toml").read_text(encoding="utf-8")
         (workspace.sources / "hackernews.toml").write_text(builtin.replace('"hits"', '"stories"'), encoding="utf-8")
-        await window.hears("Mended: 1 item")
+        await window.hears("Fixed: 1 item")
         marked = dict(await window.marked())
         assert marked["id"] == '"objectID": 7456789012345678901' and marked["title"] == f'"title": "{HOSTILE}"'
     assert [hit.path for hit in site.hits] == ["/api/v1/search"]
@@ -152,7 +152,7 @@ async def test_another_of_the_pages_calls_can_be_chosen(engine, workspace, site)
         write_source(workspace, site.url(), "rows", fields, 'format = "json"\nxhr = "/api/none"')
         assert site.url("/api/list") in await window.hears("made no call")
         write_source(workspace, site.url(), "rows", fields, 'format = "json"\nxhr = "/api/list"')
-        await window.hears("Mended: 1 item")
+        await window.hears("Fixed: 1 item")
         assert ("title", '"t": "One"') in await window.marked()
     assert len(site.hits_on("/api/list")) == 1
 

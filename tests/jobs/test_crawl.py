@@ -92,7 +92,7 @@ async def test_a_wall_stops_the_board_and_the_next_crawl_resumes(crawler, worksp
 
     assert walled.outcome == resting.outcome == "blocked" and walled.evidence
     assert "challenge" in walled.message and "2 of 3 searches left" in walled.message
-    assert "rests until" in resting.message and len(board.site.hits) == hits
+    assert "is in cooldown until" in resting.message and len(board.site.hits) == hits
     assert board.site.hits[-1].path == "/job/6" and stored_jobs().keys() == set("12345")
     assert sum(b'"running"' in data for path, data in tree(workspace).items() if "/progress/" in path) == 1
 

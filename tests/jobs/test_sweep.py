@@ -63,7 +63,7 @@ async def test_each_suffix_has_its_cursor_and_a_challenge_stops_the_sweep(crawle
     await deliver_and_export(workspace, utc_now)
 
     assert board.fetched() == list("1212345") and not closed()
-    assert "challenge" in walled.stopped and "rests until" in resting.stopped
+    assert "challenge" in walled.stopped and "is in cooldown until" in resting.stopped
     assert [tree(workspace)[f"board/clean/last_{name}.txt"] for name in ("beijing", "shanghai")] == [b"5\n", b"2\n"]
 
 

@@ -70,7 +70,7 @@ async def test_a_ban_rests_a_proxy_for_that_channel_only(pools):
     pools.write(LIST)
     assert [await page(pools(), "banned") for _ in range(3)] == [1, 2, 3]
     assert await page(pools("jobs")) == 1
-    with pytest.raises(NoProxy, match=r"resting for news \(3 banned\).*in 1h"):
+    with pytest.raises(NoProxy, match=r"in cooldown for news \(3 banned\).*in 1h"):
         await page(pools())
     pools.now += timedelta(hours=1)
     assert await page(pools()) == 1

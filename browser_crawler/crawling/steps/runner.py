@@ -68,13 +68,13 @@ class StepRunner:
     source: Source
     env: Mapping[str, str]
     values: Mapping[str, Any] = field(default_factory=dict)  # For placeholders, over the source's variables.
-    redact: Redactor = field(default_factory=Redactor)  # It is told each secret before that is typed.
+    redact: Redactor = field(default_factory=Redactor)  # It is given each secret before that is typed.
     totp: Callable[[str], Awaitable[str]] | None = None  # Gives the present code for a TOTP secret.
-    # Told each step's number and state: "running", then "done", "skipped" or "failed".
+    # Called with each step's number and state: "running", then "done", "skipped" or "failed".
     on_step: Callable[[int, str], Awaitable[None]] | None = None
     outward: Callable[[str], str] = str  # Gives the address that is really asked for, where a mirror is set.
     timeout: float | None = None  # For each step, in place of the source's.
-    on_password: Callable[[str], None] | None = None  # Told each secret that goes into a password box.
+    on_password: Callable[[str], None] | None = None  # Called with each secret that goes into a password box.
     windows: Windows = field(init=False)
     typed_secret: bool = field(default=False, init=False)
 

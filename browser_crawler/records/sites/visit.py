@@ -15,7 +15,7 @@ from browser_crawler.sources.document import Document
 from browser_crawler.sources.extract import ExtractResult, extract, fields_of
 from browser_crawler.sources.format import Route
 from browser_crawler.sources.scope import Skip, page_address, page_key, without_anchor
-from browser_crawler.sources.site_pages import is_account_form, is_login_address, links_in, wall_in
+from browser_crawler.sources.site_pages import is_account_form, is_login_address, links_in, refusal_in
 from browser_crawler.sources.sitemaps import read_sitemap
 from browser_crawler.sources.typed import address_field
 from browser_crawler.store.frontier import Link, Page, State
@@ -181,8 +181,8 @@ class _Reader:
         page, route, source, first = self._page, self._route, self._source, documents[0]
         if not _is_expected(page) and is_account_form(first):
             return Visit(page, State.EMPTY)
-        if wall := wall_in(first, route, source, logged_in=self._logged_in):
-            return self._wall(*wall)
+        if refusal := refusal_in(first, route, source, logged_in=self._logged_in):
+            return self._refusal(*refusal)
         zone = source_zone(source, self._context.zone)
         extracted = extract(first, route, source, zone)
         for later in documents[1:]:
@@ -202,7 +202,7 @@ class _Reader:
         page = self._page
         link = self._links.listed(url, is_sitemap=page.is_sitemap)
         if is_login_address(url) and not is_login_address(self._links.url_of(page)):
-            return self._wall(Outcome.LOGIN, Phrase("cause.login"))
+            return self._refusal(Outcome.LOGIN, Phrase("cause.login"))
         if link.state == State.QUEUED:
             return Visit(page, State.MOVED, [link])
         if page.depth == 0:
@@ -218,16 +218,16 @@ class _Reader:
             return Visit(self._page, State.DEAD)
         if outcome is Outcome.LIMITED or "cf-mitigated" in reply.headers:
             raise PageFailure(outcome, message)
-        if wall := wall_in(document, self._route, self._source, logged_in=self._logged_in):
-            return self._wall(*wall)
+        if refusal := refusal_in(document, self._route, self._source, logged_in=self._logged_in):
+            return self._refusal(*refusal)
         if outcome is Outcome.LOGIN:
-            return self._wall(outcome, message)
+            return self._refusal(outcome, message)
         if outcome is Outcome.UNREACHABLE or (outcome is Outcome.BLOCKED and self._context.can_change_proxy):
             raise PageFailure(outcome, message)
         return self._unless_expected(State.REFUSED if outcome is Outcome.BLOCKED else State.DEAD, outcome, message)
 
-    def _wall(self, outcome: Outcome, message: str) -> Visit:
-        """A public site may have some pages for its members. Any other wall is the whole site's."""
+    def _refusal(self, outcome: Outcome, message: str) -> Visit:
+        """Judge a refused page. A public site may have pages for its members. Any other refusal is the whole site's."""
         source = self._source
         if outcome is Outcome.LOGIN and not (self._logged_in or source.login.url or source.login.check):
             return self._unless_expected(State.REFUSED, outcome, message)

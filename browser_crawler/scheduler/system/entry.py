@@ -90,5 +90,5 @@ def tool_error(done: subprocess.CompletedProcess[bytes]) -> CrawlerError:
     command = " ".join([Path(done.args[0]).stem, *done.args[1:3]])
     return CrawlerError(
         f"`{command}` failed: {' '.join(said.split()).rstrip('.')}. "
-        "Mend that, or choose another scheduler with --with, or keep `bc run` running instead."
+        "Fix that, or choose another scheduler with --with, or keep `bc run` running instead."
     )

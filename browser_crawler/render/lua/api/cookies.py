@@ -104,9 +104,11 @@ class CookieMethods(LuaObject, kind="splash"):
 
     async def _stored(self) -> dict[Key, Cookie]:
         cookies = []
-        for told in (await self.tab.session.send("Network.getAllCookies"))["cookies"]:
-            cookie = {name: told[name] for name in ("name", "value", "path", "domain", "httpOnly", "secure")}
-            expiry = {} if told["session"] else {"expires": iso(datetime.fromtimestamp(round(told["expires"]), UTC))}
+        for reported in (await self.tab.session.send("Network.getAllCookies"))["cookies"]:
+            cookie = {name: reported[name] for name in ("name", "value", "path", "domain", "httpOnly", "secure")}
+            expiry = (
+                {} if reported["session"] else {"expires": iso(datetime.fromtimestamp(round(reported["expires"]), UTC))}
+            )
             cookies.append(cookie | expiry)
         return {_key(cookie): cookie for cookie in cookies}
 
