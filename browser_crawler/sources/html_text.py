@@ -42,12 +42,21 @@ SPACED = frozenset(
     ]
 )
 UNSEEN = frozenset({"script", "style", "template", "noscript"})
+IN_HEAD = ("base", "link", "meta", "noscript", "script", "style", "template", "title")
 
 
 def parse_html(html: str) -> BeautifulSoup:
     # Beautiful Soup warns of a feed or a bare address given as HTML, and a site may send either. A leading line break
     # prevents that, whereas a warnings filter would hold for the whole of a program that imports us.
-    return BeautifulSoup("\n" + html.removeprefix("\ufeff"), "lxml")
+    soup = BeautifulSoup("\n" + html.removeprefix("\ufeff"), "lxml")
+    head = soup.html.find("head", recursive=False) if soup.html else None
+    # With no `<body>` tag, the parser leaves `<main>` and the like in the head.
+    if head and soup.html and (first := head.find(lambda tag: tag.name not in IN_HEAD, recursive=False)):
+        if (body := soup.body) is None:
+            soup.html.append(body := soup.new_tag("body"))
+        for place, node in enumerate([first, *first.next_siblings]):
+            body.insert(place, node)
+    return soup
 
 
 def text_of(element: Tag) -> str:

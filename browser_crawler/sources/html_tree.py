@@ -6,12 +6,13 @@ from typing import Any
 
 from lxml import etree, html  # type: ignore[import-untyped]
 
+from browser_crawler.sources.html_text import IN_HEAD
+
 Element = Any  # lxml has no type annotations.
 
 # lxml refuses these in a text that is assigned, and the parser lets them through.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#0*(?:[1-8]|1[124-9]|2\d|3[01]|6553[45])(?!\d);?")
 _HEX_CONTROLS = re.compile(r"&#[xX]0*(?:[1-8bcefBCEF]|1[\da-fA-F]|[fF]{3}[efEF])(?![\da-fA-F]);?")
-_IN_HEAD = ("base", "link", "meta", "noscript", "script", "style", "template", "title")
 _END_TAGS = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)  # A browser goes on after them.
 
 # lxml.html would call back into Python for each element that is touched, to give form controls classes of their own.
@@ -32,7 +33,7 @@ def parse_tree(text: str) -> Element:
 
 def _end_head(root: Element) -> None:
     """Move content from the head to the body. With no `<body>` tag, the parser leaves `<main>` and the like there."""
-    first = next((child for child in root.iterfind("head/*") if child.tag not in _IN_HEAD), None)
+    first = next((child for child in root.iterfind("head/*") if child.tag not in IN_HEAD), None)
     if first is not None:
         body = root.find("body")
         body = etree.SubElement(root, "body") if body is None else body

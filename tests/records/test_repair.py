@@ -79,7 +79,7 @@ async def test_a_site_is_repaired_on_a_page_that_its_sitemap_lists(site, crawler
     text += 'fields = { title = ".old", text = { type = "markdown" } }'
     site["/map.txt"] = site.url("/a")
     for name in ("old", "new"):
-        site["/a"] = f'<main><h1 class="{name}">Install</h1><p>Some words.</p></main>'
+        site["/a"] = f'<title>Docs</title><main><h1 class="{name}">Install</h1><p>Some words.</p></main>'
         await crawler(text)
     plan = await plan_repair(workspace, write_source(workspace, text))
     assert list(plan.findings[0].repair.fields) == ["title"]
