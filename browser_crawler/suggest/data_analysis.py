@@ -118,7 +118,7 @@ class _DataAnalyser(Analyser):
             raise CrawlerError(f"No table or grid {which}was found at {self._url}. To watch its text, use --as page.")
         plain = self._records(sent, keys)
         if "table" in keys and not plain:
-            keys["wait_for"] = f"{found.rows} > td:nth-child(2)"  # A table may be there before its rows.
+            keys["wait_for"] = f"{found.rows} > td:not(:only-child)"  # A table may be there before its rows.
         if any(name in keys["fields"] and "?" in str(records[0].get(name)) for name in _LINKS):
             _steady_links(keys["fields"], records, plain or await self._crawl(keys))
             records, plain = self._records(shown, keys), self._records(sent, keys)
@@ -136,7 +136,10 @@ class _DataAnalyser(Analyser):
             guesses = [guess for guess in guesses if "url" not in guess or "steps" not in keys]
             if not guesses and re.search("(?i)<script", shown.reply.text) and "items" in keys:
                 guesses = [{"scroll": 1}]
-        seen = [*way.records, *await self._page_on(way, guesses)]
+        later = await self._page_on(way, guesses)
+        seen = [*way.records, *later]
+        if isinstance(keys["fields"].get("url"), dict) and _links_name_their_page(way.records, later):
+            keys["fields"]["url"] |= {"regex": "^[^?#]+"}
         types = {name: rules[0].type for name, rules in Route.model_validate(keys).typed().fields.items()}
         if key := key_for(seen, types):
             more["key"] = key if len(key) > 1 else key[0]
@@ -301,6 +304,13 @@ def _steady_links(fields: dict[str, Any], records: list[Record], again: list[Rec
                     break
             else:
                 del fields[name]
+
+
+def _links_name_their_page(first: list[Record], second: list[Record]) -> bool:
+    """Tells whether the links' queries only say which page of the list they are on, and so change when a row moves."""
+    one, other = ({str(record.get("url")).partition("?")[2] for record in page} for page in (first, second))
+    paths = {str(record.get("url")).partition("?")[0] for record in (*first, *second)}
+    return len(one) == len(other) == 1 and one != other and len(paths) == len(first) + len(second)
 
 
 def _wait_for_text(sent: Document, shown: Document) -> RouteKeys:

@@ -8,6 +8,7 @@ import pytest
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.crawling.observer import Observer
 from browser_crawler.errors import UsageError
+from browser_crawler.records.export import exported_records
 from browser_crawler.suggest.recorded_selectors import translate
 from browser_crawler.suggest.recording import read_recording
 from browser_crawler.suggest.replaying import draft_from_recording, plan_source
@@ -176,12 +177,18 @@ def test_a_recording_becomes_a_source_that_crawls_and_can_be_repaired(workspace,
 
 
 async def test_a_recording_that_ends_at_a_table_becomes_a_data_source(site, crawler, tmp_path):
-    rows = "".join(f"<tr><td>D{n}</td><td>${n}.50</td></tr>" for n in range(5))
-    site["/"] = '<a id="go" href="/stock">Stock</a>'
-    site["/stock"] = f"<table><tr><th>Model</th><th>Price</th></tr>{rows}</table>"
+    def stock(hit):
+        at = int(hit.query.get("p", 1))
+        row = '<tr><td>Disk</td><th><a href="/d/{0}?from={1}">D{0}</a></th><td>${0}.50</td></tr>'
+        rows = "".join(row.format(10 * at + n, at) for n in range(5))
+        onward = '<a rel="next" href="?p=2">Next</a>' * (at == 1)
+        return f"<table><tr><th>Kind</th><th>Model</th><th>Price</th></tr>{rows}</table>{onward}"
+
+    site["/"], site["/stock"] = '<a id="go" href="/stock">Stock</a>', stock
     file = saved(tmp_path, site.url(), on("click", "#go", **to(site.url("/stock"))))
     draft = await draft_from_recording(
         crawler.workspace, file, "stock", proxy=None, like="", link=None, observer=Observer()
     )
     result = await crawler(draft.text)
-    assert (result.outcome, result.found, 'kind = "data"' in draft.text) == ("ok", 5, True)
+    assert (result.outcome, result.found, 'kind = "data"' in draft.text) == ("ok", 10, True)
+    assert next(exported_records("news"))["url"] == site.url("/d/10")
