@@ -5,7 +5,7 @@ from browser_crawler.crawling.login_gate import LoginFailure
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase, joined
 from browser_crawler.model.replies import PageFailure
-from browser_crawler.model.results import Step
+from browser_crawler.model.results import NextStep
 from browser_crawler.network.faults import DialFault
 from browser_crawler.sources.diagnosis import Unreadable
 from browser_crawler.sources.format import Route, Source
@@ -27,17 +27,17 @@ def may_be_firewalled(failure: PageFailure) -> bool:
     return isinstance(failure, NoReply) and failure.is_unanswered and failure.fault is not DialFault.FORBIDDEN
 
 
-def step_for(failure: PageFailure, route: Route) -> Step | None:
+def step_for(failure: PageFailure, route: Route) -> NextStep | None:
     if isinstance(failure, LoginFailure):
         return failure.step
     if failure.outcome is Outcome.LOGIN:
-        return Step.SECRET if secrets_in(route.model_dump()) else Step.LOGIN
+        return NextStep.SECRET if secrets_in(route.model_dump()) else NextStep.LOGIN
     if failure.outcome is not Outcome.BROKEN:
         return None
     if not isinstance(failure, Unreadable):
-        return Step.LOOK
+        return NextStep.LOOK
     is_a_page = failure.reply.status < 400 and not failure.reply.is_download and not failure.extracted.wrong_format
-    return Step.REPAIR if is_a_page and has_selectors(route) else Step.LOOK
+    return NextStep.REPAIR if is_a_page and has_selectors(route) else NextStep.LOOK
 
 
 def advice_for(failure: PageFailure, route: Route, source: Source) -> str:
@@ -45,12 +45,12 @@ def advice_for(failure: PageFailure, route: Route, source: Source) -> str:
     if source.company_names and is_unknown_company(failure):
         return Phrase("careers.unknown_company", board=source.title)
     match None if isinstance(failure, LoginFailure) else step_for(failure, route):
-        case Step.SECRET:
+        case NextStep.SECRET:
             return Phrase("advice.secret", names=joined(secrets_in(route.model_dump()), by="common.and"))
-        case Step.LOGIN:
+        case NextStep.LOGIN:
             return Phrase("advice.login", source=source.name)
-        case Step.REPAIR:
+        case NextStep.REPAIR:
             return Phrase("advice.repair", source=source.name)
-        case Step.LOOK:
+        case NextStep.LOOK:
             return Phrase("advice.look", file=source.path.name)
     return ""

@@ -15,7 +15,7 @@ from browser_crawler.crawling.last_good import LastGood
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase, joined
 from browser_crawler.model.replies import PageFailure
-from browser_crawler.model.results import Result, Shape, Step, collapse
+from browser_crawler.model.results import NextStep, Result, Shape, collapse
 from browser_crawler.redaction import Redactor
 from browser_crawler.sources.extract import ExtractResult
 from browser_crawler.sources.format import PageSpec, Route, Source
@@ -38,7 +38,7 @@ class Part:
 
     name: str
     route: int
-    step: Step
+    step: NextStep
     shape: Shape | None = None  # None until its first page is read.
     usual: Shape | None = None
     reason: str | None = None  # Why it looks wrong.
@@ -103,7 +103,7 @@ class DriftWatch:
     def begin_list(self, number: int, route: Route, values: Mapping[str, Any]) -> Part:
         """Start to measure a list. `values` tell a source's lists apart, as a board's searches are."""
         name = self._redact(" ".join(str(value) for value in values.values() if value))
-        step = Step.REPAIR if has_selectors(route) else Step.LOOK
+        step = NextStep.REPAIR if has_selectors(route) else NextStep.LOOK
         self._lists.append(Part(name, baseline_route(self._source, number), step))
         self._lists[-1].has_typed_rows = self._source.kind == "data"
         return self._lists[-1]
@@ -157,11 +157,11 @@ class DriftWatch:
             result.message = joined([result.message, result.drift])
             if result.outcome is Outcome.OK:
                 result.evidence = next(filter(None, (part.evidence for part in parts)), result.evidence)
-                result.step = Step(drifted[0].step or Step.LOOK)
+                result.step = NextStep(drifted[0].step or NextStep.LOOK)
 
     async def _details(self) -> Part:
         """Measure the fields of the detail pages. Their number says nothing, since only new items' pages are read."""
-        part = Part(_DETAILS, 0, Step.LOOK)
+        part = Part(_DETAILS, 0, NextStep.LOOK)
         if pages := max(self._asked.values(), default=0):
             part.shape = Shape(pages, {name: self._filled[name] for name, n in self._asked.items() if n * 2 >= pages})
             if usual := await run_in_db_thread(baselines.usual_shape, self._source.name, part.route, part.name):

@@ -37,7 +37,7 @@ from browser_crawler.crawling.silence import Silence
 from browser_crawler.crawling.throttle import Throttle
 from browser_crawler.errors import CrawlerError, Outcome
 from browser_crawler.i18n import Phrase
-from browser_crawler.model.results import Result, Step
+from browser_crawler.model.results import NextStep, Result
 from browser_crawler.network.guard import AddressRule
 from browser_crawler.network.profiles import Profile, load_profile
 from browser_crawler.sources.format import Source
@@ -295,7 +295,7 @@ class Engine:
             log.debug("%s crashed", source.name, exc_info=True)
             cause = redact(f"{type(error).__name__}: {error}".partition("\n")[0])
             message = Phrase("cause.internal", error=cause)
-            return Result(source.name, Outcome.BROKEN, message=message, step=Step.LOOK)
+            return Result(source.name, Outcome.BROKEN, message=message, step=NextStep.LOOK)
 
 
 async def _run_all(coroutines: Iterable[Coroutine[Any, Any, T]]) -> list[T]:

@@ -6,14 +6,14 @@ from typing import Protocol
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import joined
 from browser_crawler.model.replies import PageFailure
-from browser_crawler.model.results import Result, Step
+from browser_crawler.model.results import NextStep, Result
 from browser_crawler.sources.format import PageSpec
 
 
 class LoginFailure(PageFailure):
     """An automatic login failed. Its message says what to do."""
 
-    def __init__(self, outcome: Outcome, message: str, step: Step | None, evidence: str | None = None) -> None:
+    def __init__(self, outcome: Outcome, message: str, step: NextStep | None, evidence: str | None = None) -> None:
         super().__init__(outcome, message, final=True)
         self.step, self.evidence = step, evidence
 

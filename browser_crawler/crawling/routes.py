@@ -11,7 +11,7 @@ from browser_crawler.crawling.throttle import cache_key, local_time
 from browser_crawler.errors import Outcome, UsageError
 from browser_crawler.i18n import Phrase, joined
 from browser_crawler.model.replies import PageFailure
-from browser_crawler.model.results import Result, Step
+from browser_crawler.model.results import NextStep, Result
 from browser_crawler.network.guard import endpoint, known_addresses
 from browser_crawler.sources.catalog import BUILTIN, ON_BY_DEFAULT
 from browser_crawler.sources.format import Route, Source
@@ -107,7 +107,7 @@ class RouteLog:
 
     def add_failure(self, number: int, failure: PageFailure) -> None:
         route = self._source.routes[number - 1]
-        is_unused = self._context.session.logged_in and not route.login and step_for(failure, route) is Step.LOGIN
+        is_unused = self._context.session.logged_in and not route.login and step_for(failure, route) is NextStep.LOGIN
         advice = Phrase("advice.route_without_login") if is_unused else advice_for(failure, route, self._source)
         failure.message = joined([failure.message, advice], by="common.full_stop")
         self._failures[number] = failure
@@ -125,7 +125,7 @@ class RouteLog:
             result.route = self._decisive or next(iter(tried))
             decisive = tried[result.route]
             result.outcome, result.evidence = decisive.outcome, decisive.evidence
-            result.step = step_for(decisive, source.routes[result.route - 1]) if failures else Step.SECRET
+            result.step = step_for(decisive, source.routes[result.route - 1]) if failures else NextStep.SECRET
         result.failed_route = next(iter(failures), None)
         result.evidence = result.evidence or next(filter(None, (each.evidence for each in failures.values())), None)
         parts = [

@@ -7,7 +7,7 @@ from dataclasses import replace
 from browser_crawler.crawling.context import CrawlContext
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase, joined
-from browser_crawler.model.results import Result, Step
+from browser_crawler.model.results import NextStep, Result
 from browser_crawler.sources.format import Route
 from browser_crawler.sources.placeholders import names_in
 
@@ -60,7 +60,7 @@ def _merged(named: Sequence[tuple[str, Result]]) -> Result:
         left_out=sum((each.left_out for each in results[1:]), results[0].left_out),
     )
     if merged.outcome is Outcome.SKIPPED and merged.found:  # The source does work, so this list is missed.
-        merged.outcome, merged.step = Outcome.LOGIN, Step.LOGIN
+        merged.outcome, merged.step = Outcome.LOGIN, NextStep.LOGIN
     return merged
 
 

@@ -20,7 +20,7 @@ from browser_crawler.config.job_paths import archive_path
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.files import rename_over, write_atomic
 from browser_crawler.store import job_progress, outbox
-from browser_crawler.store.outbox import Kind, State
+from browser_crawler.store.outbox import RecordKind, RecordState
 
 _FOLDERS = ("com", "job", "success", "failed", "company", "progress", "clean")
 _DRAFT = re.compile(r"\.[0-9a-f]{16}\.tmp")
@@ -76,21 +76,22 @@ class _BoardArchive:
     def _places(self, record: Any) -> list[str]:
         ending = self._settled_folder(record)
         folders = [f"{ending}/{record.kind}" if ending else record.kind]
-        if record.kind == Kind.JOB:
+        if record.kind == RecordKind.JOB:
             folders.append(f"company/{record.after or 'unknown'}/{ending.partition('/')[0] or 'job'}")
         return [f"{folder}/{record.file_name}.json" for folder in folders]
 
     def _settled_folder(self, record: Any) -> str:
-        if record.state == State.PENDING:
+        if record.state == RecordState.PENDING:
             return ""
-        how = "success" if record.state == State.DELIVERED else "failed"
+        how = "success" if record.state == RecordState.DELIVERED else "failed"
         return f"{how}/{record.settled.astimezone(self._zone):%Y%m%d}"
 
     def _logs(self, records: list[Any]) -> dict[str, str]:
         lines = defaultdict(list)
         for record in records:
             if ending := self._settled_folder(record):
-                log = f"{ending}/{record.kind}{'success' if record.state == State.DELIVERED else 'error'}.txt"
+                verdict = "success" if record.state == RecordState.DELIVERED else "error"
+                log = f"{ending}/{record.kind}{verdict}.txt"
                 lines[log].append((iso(record.settled), record.file_name, record.reason, record.reply))
         for closure in job_progress.closures_of(self._board):
             lines[f"clean/clean_{closure.suffix}.txt"].append((iso(closure.closed), closure.job, closure.url, None))
@@ -154,5 +155,5 @@ def _drop_empty_folders(board: Path) -> None:
             if not files:
                 with suppress(OSError):  # It still holds folders.
                     Path(folder).rmdir()
-    for name in (Kind.COMPANY, Kind.JOB):
+    for name in (RecordKind.COMPANY, RecordKind.JOB):
         (board / name).mkdir(parents=True, exist_ok=True)

@@ -7,14 +7,14 @@ from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase
 from browser_crawler.model.replies import PageFailure, Request
 from browser_crawler.pipeline.links import web_link
-from browser_crawler.sources.companies import Company, companies_in, company_of
+from browser_crawler.sources.companies import FollowedCompany, companies_in, company_of
 
 _ANY_PAGE = StatusCheck(
     (Outcome.UNREACHABLE, Outcome.LIMITED, Outcome.BLOCKED, Outcome.LOGIN, Outcome.BROKEN), Phrase("cause.error_status")
 )
 
 
-async def find_company(context: CrawlContext, entry: str) -> Company:
+async def find_company(context: CrawlContext, entry: str) -> FollowedCompany:
     """Raises PageFailure. An address on another site is the company's own page, which embeds the board."""
     board = context.source
     if company := company_of(board, entry):

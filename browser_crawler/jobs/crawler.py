@@ -34,8 +34,8 @@ from browser_crawler.jobs.searches import (
 from browser_crawler.jobs.sink import ListedJobs, SearchSink
 from browser_crawler.jobs.sync import deliver_and_export
 from browser_crawler.model.replies import PageFailure
-from browser_crawler.model.results import Result, Step
-from browser_crawler.sources.companies import Company
+from browser_crawler.model.results import NextStep, Result
+from browser_crawler.sources.companies import FollowedCompany
 from browser_crawler.sources.format import Route
 from browser_crawler.sources.requests import missing_secrets
 from browser_crawler.store import job_lists, job_progress
@@ -175,11 +175,11 @@ class BoardCrawl:
             company = await find_company(context, search.company)
         except PageFailure as failure:
             self._messages.append(joined([label_of(search), failure.message], by="common.colon"))
-            return Result(context.source.name, failure.outcome, step=Step.LOOK, evidence=failure.evidence)
+            return Result(context.source.name, failure.outcome, step=NextStep.LOOK, evidence=failure.evidence)
         with context.reading(company.on(context.source)):
             return await self._read(search, company)
 
-    async def _read(self, search: Condition, company: Company | None) -> Result:
+    async def _read(self, search: Condition, company: FollowedCompany | None) -> Result:
         context, source, label = self._context, self._context.source, label_of(search)
         fitting = dict(routes_for(source, search))
         chosen = chosen_routes(source, self._options.route, tabs_first=context.headed)
@@ -192,7 +192,7 @@ class BoardCrawl:
                     "common.labelled", label=label, text=Phrase("board.unreadable_address") if search.address else lack
                 )
             )
-            return Result(source.name, Outcome.BROKEN, step=Step.LOOK)
+            return Result(source.name, Outcome.BROKEN, step=NextStep.LOOK)
         key, saved = list_key(source, search, company), self._saved.get(key_of(search))
         sink = SearchSink(context, search, saved, self._since, self._listed, self._processor, key)
         routes = [(number, fitting[number]) for number in usable or numbers[:1]]
@@ -239,9 +239,9 @@ class BoardCrawl:
             warnings.append(Phrase("board.pages_failed", n=len(pages.failures), cause=last.message))
             result.evidence = result.evidence or last.evidence
             if result.outcome is Outcome.OK and not pages.pages_read and len(pages.failures) == result.found:
-                result.outcome, result.step = last.outcome, Step.LOOK
+                result.outcome, result.step = last.outcome, NextStep.LOOK
         if self._listed.ids and not result.found and result.outcome is Outcome.OK:
-            result.outcome, result.step = Outcome.BROKEN, Step.LOOK
+            result.outcome, result.step = Outcome.BROKEN, NextStep.LOOK
             self._messages.append(Phrase("board.no_postings"))
         if self._job_filter.unanswered:
             warnings.append(Phrase("board.unanswered", n=self._job_filter.unanswered))

@@ -17,9 +17,9 @@ from browser_crawler.store import outbox
 from browser_crawler.store.database import run_in_db_thread
 from browser_crawler.store.job_models import JobRecord
 from browser_crawler.store.locks import await_database, try_lock
-from browser_crawler.store.outbox import Kind, State
+from browser_crawler.store.outbox import RecordKind, RecordState
 
-_CALLS = {Kind.COMPANY: "company", Kind.JOB: "job", Kind.EXPIRY: "job_to_expired"}
+_CALLS = {RecordKind.COMPANY: "company", RecordKind.JOB: "job", RecordKind.EXPIRY: "job_to_expired"}
 # After so many records in a row without any answer, the rest would only wait out their time-outs.
 _UNANSWERED_IN_A_ROW = 12
 _SECONDS_FOR_ANOTHER_SENDER = 30
@@ -29,17 +29,20 @@ _SECONDS_FOR_ANOTHER_SENDER = 30
 class DeliveryResult:
     """Counts how the records of one delivery ended, and why."""
 
-    ended: Counter[State] = field(default_factory=Counter)
+    ended: Counter[RecordState] = field(default_factory=Counter)
     reasons: Counter[str] = field(default_factory=Counter)
     busy: bool = False  # Another process is sending.
 
     def __str__(self) -> str:
         if self.busy:
             return Phrase("backend.busy")
-        failed = self.ended[State.GIVEN_UP] + self.ended[State.REFUSED]
+        failed = self.ended[RecordState.GIVEN_UP] + self.ended[RecordState.REFUSED]
         why = joined(Phrase("common.aside", text=reason, aside=count) for reason, count in self.reasons.most_common(3))
         counts = Phrase(
-            "backend.counts", delivered=self.ended[State.DELIVERED], pending=self.ended[State.PENDING], failed=failed
+            "backend.counts",
+            delivered=self.ended[RecordState.DELIVERED],
+            pending=self.ended[RecordState.PENDING],
+            failed=failed,
         )
         return joined([counts, why], by="common.colon")
 
@@ -67,8 +70,10 @@ class _Sender:
         now = self._clock()
         await run_in_db_thread(outbox.offer, now)
         # Jobs are listed before companies, so a job that a crawl stores meanwhile never comes without its company.
-        waiting = {kind: await run_in_db_thread(outbox.to_send, kind, now, tried_before) for kind in reversed(Kind)}
-        for kind in Kind:
+        waiting = {
+            kind: await run_in_db_thread(outbox.to_send, kind, now, tried_before) for kind in reversed(RecordKind)
+        }
+        for kind in RecordKind:
             names, self._unanswered = iter(waiting[kind]), 0
             await asyncio.gather(*(self._work(names) for _ in range(self._backend.settings.concurrency)))
         return self._result
@@ -79,12 +84,12 @@ class _Sender:
 
     async def _send(self, name: str) -> None:
         record = await run_in_db_thread(outbox.find, name)
-        if record is None or record.state != State.PENDING:
+        if record is None or record.state != RecordState.PENDING:
             return
         first = await run_in_db_thread(outbox.find, record.after) if record.after else None
-        if record.kind == Kind.EXPIRY and not self._backend.has("job_to_expired"):
+        if record.kind == RecordKind.EXPIRY and not self._backend.has("job_to_expired"):
             await run_in_db_thread(outbox.withdraw, name)  # There is nobody to report it to.
-        elif first and first.state != State.DELIVERED:
+        elif first and first.state != RecordState.DELIVERED:
             await self._inherit_state(record, first)
         elif self._unanswered >= _UNANSWERED_IN_A_ROW:
             await self._postpone_or_give_up(record, Phrase("backend.not_tried"), None)
@@ -93,50 +98,53 @@ class _Sender:
 
     async def _post(self, record: JobRecord, first: JobRecord | None) -> None:
         form: dict[str, object] = {"comFrom": record.channel}
-        if record.kind == Kind.EXPIRY:
+        if record.kind == RecordKind.EXPIRY:
             form["jobid"] = (first.remote_id or first.file_name) if first else record.content["jobid"]
         else:
             form |= {"fileName": record.file_name, "content": json.dumps(record.content, ensure_ascii=False)}
         record.tries += 1
         try:
-            receipt = await self._backend.send(_CALLS[Kind(record.kind)], form)
+            receipt = await self._backend.send(_CALLS[RecordKind(record.kind)], form)
         except NoAnswer as failure:
             self._unanswered = self._unanswered + 1 if failure.silent else 0
             await self._postpone_or_give_up(record, str(failure), failure.reply)
             return
         self._unanswered = 0
         if receipt.accepted:
-            await self._end(record, State.DELIVERED, None, None, receipt.remote_id)
+            await self._end(record, RecordState.DELIVERED, None, None, receipt.remote_id)
         else:
-            await self._end(record, State.REFUSED, Phrase("backend.refused", code=receipt.code), receipt.reply)
+            await self._end(record, RecordState.REFUSED, Phrase("backend.refused", code=receipt.code), receipt.reply)
 
     async def _inherit_state(self, record: JobRecord, first: JobRecord) -> None:
         """Postpones or fails a record, as happened to the one that must arrive before it."""
-        what = "company" if first.kind == Kind.COMPANY else "job"
-        if first.state == State.PENDING:
+        what = "company" if first.kind == RecordKind.COMPANY else "job"
+        if first.state == RecordState.PENDING:
             await self._postpone(record, Phrase(f"backend.waits_for_{what}"), None)
         else:
             record.tries = 0  # Which tells `revive_jobs_of` that the record itself is not at fault.
             await self._end(
-                record, State(first.state), Phrase(f"backend.{what}_failed", cause=first.reason), first.reply
+                record, RecordState(first.state), Phrase(f"backend.{what}_failed", cause=first.reason), first.reply
             )
 
     async def _postpone_or_give_up(self, record: JobRecord, reason: str, reply: str | None) -> None:
         limit = self._backend.settings.give_up_after
         if record.offered and self._clock() - record.offered >= limit and record.tried:
             await self._end(
-                record, State.GIVEN_UP, Phrase("backend.given_up", limit=format_duration(limit), cause=reason), reply
+                record,
+                RecordState.GIVEN_UP,
+                Phrase("backend.given_up", limit=format_duration(limit), cause=reason),
+                reply,
             )
         else:
             await self._postpone(record, reason, reply)
 
     async def _postpone(self, record: JobRecord, reason: str, reply: str | None) -> None:
         await run_in_db_thread(outbox.postpone, record, self._clock(), reason, reply)
-        self._result.ended[State.PENDING] += 1
+        self._result.ended[RecordState.PENDING] += 1
         self._result.reasons[reason] += 1
 
     async def _end(
-        self, record: JobRecord, state: State, reason: str | None, reply: str | None, remote_id: str | None = None
+        self, record: JobRecord, state: RecordState, reason: str | None, reply: str | None, remote_id: str | None = None
     ) -> None:
         await run_in_db_thread(outbox.settle, record, state, self._clock(), reason, reply, remote_id)
         self._result.ended[state] += 1

@@ -42,7 +42,7 @@ class Spread:
 
 
 @dataclass(frozen=True)
-class Chart:
+class PayTables:
     """Holds the pay tables of one currency. Amounts in different currencies are never mixed."""
 
     currency: str
@@ -66,7 +66,7 @@ def write_page(workspace: Workspace, now: datetime) -> Path:
             pays[job["currency"]][by][name].append(sum(job["monthly"]) / 2)
     currencies = Counter(job["currency"] for job in openings if job["monthly"])
     charts = [
-        Chart(
+        PayTables(
             currency,
             {by: _largest(groups) for by, groups in sorted(pays[currency].items())},
             {by: len(groups) for by, groups in pays[currency].items()},

@@ -15,7 +15,7 @@ from browser_crawler.jobs.backend import Backend
 from browser_crawler.model.job import plain_city, plain_name
 from browser_crawler.model.places import cities_in
 from browser_crawler.model.replies import origin_of
-from browser_crawler.sources.companies import Company, company_of
+from browser_crawler.sources.companies import FollowedCompany, company_of
 from browser_crawler.sources.format import SEARCH_VARS, Route, Source
 from browser_crawler.sources.placeholders import names_in
 from browser_crawler.sources.requests import first_address
@@ -84,7 +84,7 @@ def former_list(source: Source, key: str, link: str) -> Condition | None:
     return Condition(company=linked.entry if linked and linked.key == token else token)
 
 
-def list_key(source: Source, search: Condition, company: Company | None) -> str | None:
+def list_key(source: Source, search: Condition, company: FollowedCompany | None) -> str | None:
     """Names the list that a search reads. None if it is no list that the board follows."""
     if company:
         return _COMPANY + company.key

@@ -6,19 +6,19 @@ from typing import Any
 from browser_crawler.model.job import CLOSED, OPEN
 from browser_crawler.store import job_progress, jobs, outbox
 from browser_crawler.store.job_progress import RUNNING
-from browser_crawler.store.outbox import Kind, State
+from browser_crawler.store.outbox import RecordKind, RecordState
 
-KIND_NAMES = {Kind.COMPANY: "companies", Kind.JOB: "jobs", Kind.EXPIRY: "expiries"}
+KIND_NAMES = {RecordKind.COMPANY: "companies", RecordKind.JOB: "jobs", RecordKind.EXPIRY: "expiries"}
 _TROUBLES_SHOWN = 10
 
 
 def board_statuses(names: Collection[str] = ()) -> list[dict[str, Any]]:
     records, stored, stopped = outbox.counts(), jobs.job_counts(), job_progress.stopped_sweeps()
 
-    def tally(board: str, kind: Kind) -> dict[str, int]:
-        count = {state: records.get((board, kind, state), 0) for state in State}
-        failed = count[State.GIVEN_UP] + count[State.REFUSED]
-        return {"pending": count[State.PENDING], "delivered": count[State.DELIVERED], "failed": failed}
+    def tally(board: str, kind: RecordKind) -> dict[str, int]:
+        count = {state: records.get((board, kind, state), 0) for state in RecordState}
+        failed = count[RecordState.GIVEN_UP] + count[RecordState.REFUSED]
+        return {"pending": count[RecordState.PENDING], "delivered": count[RecordState.DELIVERED], "failed": failed}
 
     return [
         {

@@ -23,7 +23,7 @@ from browser_crawler.jobs.detail import JobPageFetcher, all_details, specs_for
 from browser_crawler.jobs.list_check import is_swept_by_list, read_lists
 from browser_crawler.model.job import CLOSED, job_of
 from browser_crawler.model.replies import PageFailure
-from browser_crawler.model.results import Result, Step
+from browser_crawler.model.results import NextStep, Result
 from browser_crawler.sources.diagnosis import Unreadable, is_challenge
 from browser_crawler.sources.format import Source
 from browser_crawler.store import job_progress, jobs
@@ -89,7 +89,7 @@ async def sweep_board(
             if settings.backend and not backend.has("job_links"):
                 raise UsageError("There is no back end whose jobs could be swept. Set url under [jobs.backend].")
             swept = await _Sweep(context, backend, settings, force).run(settings.limit if limited else None)
-            if (failure := context.fetcher.gate.failure) and failure.step is Step.RESUME:
+            if (failure := context.fetcher.gate.failure) and failure.step is NextStep.RESUME:
                 # Only a recorded run alerts.
                 context.fetcher.gate.amend(result := Result(source.name))
                 await run_in_db_thread(record_run, result, source.title, context.clock(), 0)

@@ -11,7 +11,7 @@ from browser_crawler.i18n import Phrase
 _STILL_USUAL = 0.75
 
 
-class Step(StrEnum):
+class NextStep(StrEnum):
     """What the user can do about a failure or a warning."""
 
     REPAIR = "repair"  # New selectors may help.
@@ -83,7 +83,7 @@ class Result:
     evidence: str | None = None
     warning: str | None = None
     drift: str | None = None  # The part of `warning` and of `message` that `bc accept` takes away.
-    step: Step | None = None
+    step: NextStep | None = None
     failed_route: int | None = None  # The first that failed, also if a later one served.
     # Rows that were read and not stored. A reason is worded to follow its count: "3 filtered out".
     left_out: Counter[str] = field(default_factory=Counter)

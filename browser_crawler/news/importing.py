@@ -158,7 +158,7 @@ class ItemFile:
 
 
 @dataclass
-class Tally:
+class ImportCounts:
     faults: list[str]
     notes: list[str]
     read: int = 0
@@ -180,9 +180,9 @@ def _without_secrets(item: Item, redact: Redactor) -> Item:
     return replace(item, **{name: redact.data(getattr(item, name)) for name in texts}) if redact else item
 
 
-def import_file(workspace: Workspace, path: Path, now: datetime) -> Tally:
+def import_file(workspace: Workspace, path: Path, now: datetime) -> ImportCounts:
     pipeline, items = ItemPipeline(workspace), ItemFile(path, now, workspace.settings.zone)
-    tally = Tally(items.faults, items.notes)
+    tally = ImportCounts(items.faults, items.notes)
     identifiers: dict[str, Identifier] = defaultdict(Identifier)
     source_named = cache(partial(_source_named, workspace, source_files(workspace)))
     redactors = {name: Redactor(secrets) for name, secrets in secrets_by_source(workspace).items()}

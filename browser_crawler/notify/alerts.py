@@ -13,13 +13,13 @@ REMIND_EVERY = timedelta(days=1)
 Turn = Literal["failing", "still_failing", "recovered", "closed"]
 
 
-class Change(NamedTuple):
+class AlertChange(NamedTuple):
     destination: str
     source: SourceState
     turn: Turn
 
 
-def alert_changes(workspace: Workspace, now: datetime) -> list[Change]:
+def alert_changes(workspace: Workspace, now: datetime) -> list[AlertChange]:
     settings = workspace.settings
     troubled = troubled_sources(settings.alerts.after) if settings.push else []
     if not troubled:
@@ -38,7 +38,7 @@ def alert_changes(workspace: Workspace, now: datetime) -> list[Change]:
             wanted = "alerts" in destination.send and source.name in enabled and source.outcome != Outcome.SKIPPED
             turn = _turn(source, told.get(name), wanted, after, now)
             if turn and not (turn == "still_failing" and is_out_of_reach):
-                changes.append(Change(name, source, turn))
+                changes.append(AlertChange(name, source, turn))
     return changes
 
 

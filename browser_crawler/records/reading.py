@@ -18,7 +18,7 @@ from typing import Any, NamedTuple, Self
 from peewee import chunked
 
 from browser_crawler.i18n import Phrase, joined
-from browser_crawler.model.results import Result, Shape, Step, collapse
+from browser_crawler.model.results import NextStep, Result, Shape, collapse
 from browser_crawler.records.compare import Change, Comparer, Watch
 from browser_crawler.records.fingerprints import Fingerprints, keyed_alike
 from browser_crawler.records.labels import label_of, link_of
@@ -225,7 +225,7 @@ class Reading:
             baselines.usual_shape(name, 0, _COUNT),
         )
         if reason := usual and self._scope in self._state.scopes and collapse(shape.rows, usual.rows):
-            baselines.note_drift(name, 0, _COUNT, shape, reason, Step.LOOK)
+            baselines.note_drift(name, 0, _COUNT, shape, reason, NextStep.LOOK)
         else:
             baselines.note_healthy(name, 0, _COUNT, shape)
         return bool(reason)
@@ -237,7 +237,7 @@ class Reading:
             baselines.note_healthy(name, 0, _MISSING, accepted := Shape(1, {}))
         worse = {field: n for field, n in self.lasting.items() if n > accepted.filled.get(field, 0)}
         if reasons := [Phrase("records.lasting", n=n, field=field, reads=LASTING) for field, n in worse.items()]:
-            baselines.note_drift(name, 0, _MISSING, shape, joined(reasons), Step.REPAIR)
+            baselines.note_drift(name, 0, _MISSING, shape, joined(reasons), NextStep.REPAIR)
         else:
             baselines.note_healthy(name, 0, _MISSING, shape)
 

@@ -15,7 +15,7 @@ _AT_A_START = r"(?:(?<![\w.-])|(?<=window\.))"
 
 
 @dataclass(frozen=True)
-class Company:
+class FollowedCompany:
     key: str  # The same for every spelling of the company.
     values: Mapping[str, str]  # For the board's placeholders.
     entry: str  # The plainest way to write it in `companies`.
@@ -29,7 +29,7 @@ class Company:
         return board.model_copy(update={"vars": {**board.vars, **self.values}})
 
 
-def company_of(board: Source, entry: str) -> Company | None:
+def company_of(board: Source, entry: str) -> FollowedCompany | None:
     """Reads an entry of `companies`. Returns None if it is neither a sufficient token nor an address of the board."""
     if found := companies_in(board, entry):
         return found[0]
@@ -38,10 +38,10 @@ def company_of(board: Source, entry: str) -> Company | None:
     return None
 
 
-def companies_in(board: Source, text: str) -> list[Company]:
+def companies_in(board: Source, text: str) -> list[FollowedCompany]:
     """Returns the companies that an address or a page names, the most often named first."""
     text = re.sub(r"\\+(?:/|u002[fF])", "/", text).replace("&amp;", "&").replace('\\"', '"')
-    found: dict[str, Company] = {}
+    found: dict[str, FollowedCompany] = {}
     counts: Counter[str] = Counter()
     in_use = _in_use(board) if board.company_patterns else set()
     for pattern in board.company_patterns:
@@ -65,12 +65,12 @@ def values_in_link(board: Source, link: str) -> dict[str, str]:
     return {name: value for name, value in match.groupdict().items() if value} if match else {}
 
 
-def _company(board: Source, values: Mapping[str, str], address: str) -> Company:
+def _company(board: Source, values: Mapping[str, str], address: str) -> FollowedCompany:
     own = dict(sorted(values.items())) | {"account": unquote(values["account"])}
     # A company that moves to another of the system's hosts is still the same.
     on_hosts = names_in([re.sub(r"(?<=[^/])/(?!/).*", "", route.url) for route in board.routes]) - {"account"}
     key = "/".join(own[name].lower() for name in sorted((_requested(board) | {"account"}) - on_hosts) if name in own)
-    return Company(key, own, own["account"] if len(own) == 1 and _TOKEN.fullmatch(own["account"]) else address)
+    return FollowedCompany(key, own, own["account"] if len(own) == 1 and _TOKEN.fullmatch(own["account"]) else address)
 
 
 def _requested(board: Source) -> set[str]:

@@ -12,7 +12,7 @@ from browser_crawler.config.workspace import Workspace
 from browser_crawler.crawling.schedule import next_run
 from browser_crawler.errors import Outcome, UsageError
 from browser_crawler.i18n import Phrase, joined, suggested
-from browser_crawler.model.results import Step
+from browser_crawler.model.results import NextStep
 from browser_crawler.network.profiles import load_profile
 from browser_crawler.sources.catalog import enabled_names, load_source, source_files
 from browser_crawler.store.job_progress import stopped_sweeps
@@ -145,14 +145,14 @@ def _next_arguments(run: Run) -> list[str]:
     crawl, repair = f"crawl {name}", f"repair {name}"
     watch = f"{crawl} --headed"
     if run.drift and run.outcome == Outcome.OK:
-        return [*([repair] if run.step == Step.REPAIR else []), watch, f"accept {name}"]
+        return [*([repair] if run.step == NextStep.REPAIR else []), watch, f"accept {name}"]
     if run.outcome == Outcome.OK:
         if not run.evidence:
             return []
         return [f"{watch} --route {run.failed_route}" if run.failed_route and not run.warning else watch]
     return {
-        "broken": [watch] if run.step == Step.LOOK else [repair, watch],
-        "login": [crawl if run.step == Step.SECRET else f"login {name}"],
+        "broken": [watch] if run.step == NextStep.LOOK else [repair, watch],
+        "login": [crawl if run.step == NextStep.SECRET else f"login {name}"],
         "blocked": [watch, "proxy check"],
         "unreachable": [crawl, "proxy check"],
     }.get(run.outcome, [])

@@ -6,7 +6,7 @@ from typing import Any
 
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import joined, parts_of
-from browser_crawler.model.results import Shape, Step
+from browser_crawler.model.results import NextStep, Shape
 from browser_crawler.store.database import writing
 from browser_crawler.store.deliveries import Alerted
 from browser_crawler.store.models import Baseline, Run, SourceState
@@ -53,7 +53,7 @@ def note_healthy(source: str, route: int, part: str, shape: Shape | None) -> Non
             ).execute()
 
 
-def note_drift(source: str, route: int, part: str, shape: Shape, reason: str, step: Step) -> None:
+def note_drift(source: str, route: int, part: str, shape: Shape, reason: str, step: NextStep) -> None:
     odd = Baseline.update(odd=asdict(shape), step=step.value, **with_phrases(reason=reason))
     odd.where(*_of(source, part), Baseline.route == route).execute()
 

@@ -30,7 +30,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 
-class Row(peewee.Model):
+class StoreModel(peewee.Model):
     class Meta:
         database = db
         legacy_table_names = False

@@ -18,16 +18,16 @@ from peewee import (
 )
 
 from browser_crawler.backoff import linear
-from browser_crawler.model.results import Step
+from browser_crawler.model.results import NextStep
 from browser_crawler.store.columns import JsonField, MomentField
-from browser_crawler.store.database import Row, writing
+from browser_crawler.store.database import StoreModel, writing
 from browser_crawler.store.models import Run, SourceState, StoredEdition, StoredItem
 
 _PROMPT_TRIES, _PAUSE_STEP, _LONGEST_PAUSE = 5, timedelta(minutes=2), timedelta(minutes=30)
 _BATCH = 400
 
 
-class _Delivery(Row):
+class _Delivery(StoreModel):
     failures = IntegerField(default=0)  # In a row.
     retry_at = MomentField(null=True)
 
@@ -68,7 +68,7 @@ class DestinationState(_Delivery):
     last_sent = MomentField(null=True)
 
 
-class Outgoing(Row):
+class Outgoing(StoreModel):
     """A message that has not yet reached every recipient of its destination."""
 
     id = BigAutoField()
@@ -81,7 +81,7 @@ class Outgoing(Row):
     refusals = IntegerField(default=0)
 
 
-class Pushed(Row):
+class Pushed(StoreModel):
     """An entry that a destination has had, or that waits for it in the outbox."""
 
     destination = TextField()
@@ -91,7 +91,7 @@ class Pushed(Row):
         primary_key = CompositeKey("destination", "key")
 
 
-class Alerted(Row):
+class Alerted(StoreModel):
     """A source that a destination has been told is failing."""
 
     source = TextField()
@@ -167,7 +167,7 @@ def items_seen_after(moment: datetime) -> list[StoredItem]:
 def stopped_logins() -> Any:
     """Selects the names of the sources whose latest crawl found their automatic logins stopped."""
     latest = (Run.source == SourceState.name) & (Run.started == SourceState.last_attempt)
-    return Run.select(Run.source).join(SourceState, on=latest).where(Run.step == Step.RESUME.value)
+    return Run.select(Run.source).join(SourceState, on=latest).where(Run.step == NextStep.RESUME.value)
 
 
 def troubled_sources(errors: int) -> list[tuple[SourceState, dict[str, datetime]]]:

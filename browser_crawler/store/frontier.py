@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 from peewee import BigIntegerField, BlobField, BooleanField, CompositeKey, IntegerField, TextField
 
 from browser_crawler.store.columns import JsonField
-from browser_crawler.store.database import Row, db, execute_many, writing
+from browser_crawler.store.database import StoreModel, db, execute_many, writing
 
 _FORGOTTEN_AFTER = 10  # Crawls that did not come to a page, if none of them was complete.
 _OWN = "source = ? AND route = ?"
 
 
-class State(StrEnum):
+class PageState(StrEnum):
     """Where a page stands in the present crawl. A link that is skipped has its reason as its state instead."""
 
     UNSEEN = "unseen"  # Only an earlier crawl came to it.
@@ -35,7 +35,7 @@ class State(StrEnum):
     FAILED = "failed"
 
 
-class SiteCrawl(Row):
+class SiteCrawl(StoreModel):
     """The latest crawl of one route."""
 
     source = TextField()
@@ -51,7 +51,7 @@ class SiteCrawl(Row):
         primary_key = CompositeKey("source", "route")
 
 
-class SitePage(Row):
+class SitePage(StoreModel):
     source = TextField()
     route = IntegerField()
     key = TextField()
@@ -76,12 +76,12 @@ class SitePage(Row):
 class Link(NamedTuple):
     key: str
     url: str  # As it was written. Empty if it holds a secret.
-    state: str = State.QUEUED
+    state: str = PageState.QUEUED
     is_sitemap: bool = False
 
 
 @dataclass
-class Page:
+class FrontierPage:
     key: str
     url: str
     depth: int
@@ -100,7 +100,7 @@ class Page:
         self.links = zlib.compress(json.dumps(links).encode(), 1) if links else None
 
 
-_COLUMNS = [each.name for each in fields(Page)]
+_COLUMNS = [each.name for each in fields(FrontierPage)]
 
 
 class Frontier:
@@ -147,12 +147,12 @@ class Frontier:
                 rows,
             )
 
-    def mark(self, pages: Iterable[tuple[Page, State]]) -> None:
+    def mark(self, pages: Iterable[tuple[FrontierPage, PageState]]) -> None:
         assigned = ", ".join(f"{name} = ?" for name in _COLUMNS[4:])
         if rows := [(str(state), *astuple(page)[4:], *self._own, page.key) for page, state in pages]:
             execute_many(f"UPDATE site_page SET state = ?, {assigned} WHERE {_OWN} AND key = ?", rows)
 
-    def waiting(self, count: int, deepest: int, taken: Collection[str]) -> list[Page]:
+    def waiting(self, count: int, deepest: int, taken: Collection[str]) -> list[FrontierPage]:
         """Return the next pages, nearest first. A further sitemap is read only when no page is left."""
         query = (
             f"SELECT {', '.join(_COLUMNS)} FROM site_page WHERE {_OWN} AND state = ? AND is_sitemap = ? AND depth <= ? "
@@ -161,7 +161,7 @@ class Frontier:
         for state in ("queued", "retry"):
             for is_sitemap, most in ((False, count), (True, 1)):
                 rows = self._run(query, state, is_sitemap, deepest, most + len(taken)).fetchall()
-                if pages := [Page(*row) for row in rows if row[0] not in taken][:most]:
+                if pages := [FrontierPage(*row) for row in rows if row[0] not in taken][:most]:
                     for page in pages:
                         page.is_sitemap, page.is_baseline = is_sitemap, bool(page.is_baseline)
                     return pages

@@ -3,11 +3,11 @@
 from peewee import BigAutoField, BigIntegerField, BooleanField, CompositeKey, DoubleField, IntegerField, TextField
 
 from browser_crawler.store.columns import JsonField, MomentField
-from browser_crawler.store.database import Row
+from browser_crawler.store.database import StoreModel
 from browser_crawler.store.phrases import PhraseField
 
 
-class Company(Row):
+class Company(StoreModel):
     file_name = TextField(primary_key=True)
     source = TextField()
     native_id = TextField(null=True, index=True)
@@ -16,7 +16,7 @@ class Company(Row):
     fields = JsonField()
 
 
-class StoredJob(Row):
+class StoredJob(StoreModel):
     id = BigAutoField()
     file_name = TextField(unique=True)
     source = TextField()
@@ -43,7 +43,7 @@ class StoredJob(Row):
         table_name = "job"
 
 
-class JobRecord(Row):
+class JobRecord(StoreModel):
     """The outbox: a company, a job or a report of expiry, on its way to the back end."""
 
     file_name = TextField(primary_key=True)
@@ -65,7 +65,7 @@ class JobRecord(Row):
     remote_id = TextField(null=True)  # The back end's own id for it, if it gave one.
 
 
-class JobSearch(Row):
+class JobSearch(StoreModel):
     """How far one search of a board has come."""
 
     source = TextField()
@@ -81,7 +81,7 @@ class JobSearch(Row):
         primary_key = CompositeKey("source", "key")
 
 
-class JobSweep(Row):
+class JobSweep(StoreModel):
     """How far a sweep has come: the id of the last job that it dealt with."""
 
     source = TextField()
@@ -97,7 +97,7 @@ class JobSweep(Row):
         primary_key = CompositeKey("source", "suffix", "remote")
 
 
-class JobClosure(Row):
+class JobClosure(StoreModel):
     """A job that a sweep found closed."""
 
     source = TextField()

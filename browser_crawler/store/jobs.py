@@ -14,7 +14,7 @@ from browser_crawler.pipeline.links import story_id
 from browser_crawler.store import outbox
 from browser_crawler.store.database import writing
 from browser_crawler.store.job_models import Company, StoredJob
-from browser_crawler.store.outbox import Kind, State
+from browser_crawler.store.outbox import RecordKind, RecordState
 
 _BATCH = 500
 
@@ -114,14 +114,14 @@ def close_job(source: str, channel_number: int, job: StoredJob | None, remote_id
     if job:
         closed = {"status": CLOSED, "closed": now, "fields": job.fields | {"status": CLOSED}}
         StoredJob.update(closed).where(StoredJob.id == job.id).execute()
-    if record and record.state != State.DELIVERED:
+    if record and record.state != RecordState.DELIVERED:
         outbox.rewrite(record, record.content | {"status": CLOSED}, now)
     if remote_id is not None:
         name = file_name(source, "remote", remote_id)
         outbox.withdraw(name)  # The back end lists it still, whatever became of an earlier report.
-        outbox.add(name, source, channel_number, Kind.EXPIRY, {"jobid": remote_id}, now, None)
+        outbox.add(name, source, channel_number, RecordKind.EXPIRY, {"jobid": remote_id}, now, None)
     elif record:
-        outbox.add(_report_name(record.file_name), source, channel_number, Kind.EXPIRY, {}, now, record.file_name)
+        outbox.add(_report_name(record.file_name), source, channel_number, RecordKind.EXPIRY, {}, now, record.file_name)
 
 
 def job_counts() -> dict[tuple[str, str], int]:
@@ -136,7 +136,7 @@ def _save_company(job: Job) -> Company | None:
         return None
     native_id, key = (None, None) if job.masked else (job.fields.get("company_id"), name_key(job.company))
     own = f"job:{job.id}" if job.masked else native_id or f"name:{key}"
-    fresh = Company(file_name=file_name(job.source, Kind.COMPANY, own), source=job.source, fields={})
+    fresh = Company(file_name=file_name(job.source, RecordKind.COMPANY, own), source=job.source, fields={})
     ways = [Company.file_name == fresh.file_name]
     if native_id:
         ways += [Company.native_id == native_id, (Company.name_key == key) & Company.native_id.is_null()]
@@ -156,14 +156,14 @@ def _queue_company(company: Company, channel_number: int, now: datetime, *, know
     record = outbox.find(company.file_name)
     if record is None:
         if not known:
-            outbox.add(company.file_name, company.source, channel_number, Kind.COMPANY, content, now, None)
-    elif record.state in (State.GIVEN_UP, State.REFUSED):
+            outbox.add(company.file_name, company.source, channel_number, RecordKind.COMPANY, content, now, None)
+    elif record.state in (RecordState.GIVEN_UP, RecordState.REFUSED):
         if has_news:  # Or its new job would fail without ever being tried.
             outbox.rewrite(record, content, now, send_again=True)
             outbox.revive_jobs_of(company.file_name)
             if known and (offered := outbox.find(company.file_name)):  # It has got there by another way.
-                outbox.settle(offered, State.DELIVERED, now, None, None)
-    elif record.state == State.PENDING and content != record.content and not known:
+                outbox.settle(offered, RecordState.DELIVERED, now, None, None)
+    elif record.state == RecordState.PENDING and content != record.content and not known:
         outbox.rewrite(record, content, now)
 
 
@@ -175,7 +175,7 @@ def _queue_job(row: StoredJob, channel_number: int, now: datetime, *, reopened: 
     content = {"source": row.source, **row.fields, "company_file_name": row.company}
     record = outbox.find(row.file_name)
     if record is None:
-        outbox.add(row.file_name, row.source, channel_number, Kind.JOB, content, now, row.company)
+        outbox.add(row.file_name, row.source, channel_number, RecordKind.JOB, content, now, row.company)
         return True
     if reopened:
         outbox.withdraw(_report_name(row.file_name))
@@ -183,7 +183,7 @@ def _queue_job(row: StoredJob, channel_number: int, now: datetime, *, reopened: 
     has_news = is_worth_sending(record.content, content, upgraded=upgraded) or reopened
     if reopened or changed_fields(record.content, content):
         record.after = row.company
-        outbox.rewrite(record, content, now, send_again=has_news and record.state != State.PENDING)
+        outbox.rewrite(record, content, now, send_again=has_news and record.state != RecordState.PENDING)
     return has_news
 
 

@@ -12,11 +12,11 @@ from peewee import (
 )
 
 from browser_crawler.store.columns import JsonField, MomentField
-from browser_crawler.store.database import Row
+from browser_crawler.store.database import StoreModel
 from browser_crawler.store.phrases import PhraseField
 
 
-class Story(Row):
+class Story(StoreModel):
     """One linked page, however many sources list it. A story whose items are all old has no row."""
 
     id = TextField(primary_key=True)
@@ -27,7 +27,7 @@ class Story(Row):
     event = TextField(null=True, index=True)
 
 
-class StoredEdition(Row):
+class StoredEdition(StoreModel):
     day = TextField(primary_key=True)
     made = MomentField()
     # The sources that were failing then, as the fields of FailedSource.
@@ -42,7 +42,7 @@ class StoredEdition(Row):
         table_name = "edition"
 
 
-class StoredItem(Row):
+class StoredItem(StoreModel):
     id = BigAutoField()
     source = TextField()
     native_id = TextField()
@@ -71,7 +71,7 @@ class StoredItem(Row):
         indexes = ((("source", "native_id"), True),)
 
 
-class Score(Row):
+class Score(StoreModel):
     """An item's counts, written when it is first seen and whenever they change."""
 
     item = BigIntegerField()
@@ -83,7 +83,7 @@ class Score(Row):
         primary_key = CompositeKey("item", "seen")
 
 
-class SourceState(Row):
+class SourceState(StoreModel):
     """How a source's latest crawl ended."""
 
     name = TextField(primary_key=True)
@@ -98,7 +98,7 @@ class SourceState(Row):
     phrases = JsonField(null=True)
 
 
-class Run(Row):
+class Run(StoreModel):
     """One crawl of one source."""
 
     id = BigAutoField()
@@ -125,7 +125,7 @@ class Run(Row):
         indexes = ((("source", "id"), False),)
 
 
-class Baseline(Row):
+class Baseline(StoreModel):
     """What a part of a source usually looks like, and how it differs now."""
 
     source = TextField()
@@ -142,7 +142,7 @@ class Baseline(Row):
         primary_key = CompositeKey("source", "part", "route")
 
 
-class Cooldown(Row):
+class Cooldown(StoreModel):
     """A host or a route that is left alone until a time."""
 
     key = TextField(primary_key=True)
@@ -154,7 +154,7 @@ class Cooldown(Row):
         table_name = "rest"
 
 
-class NextRequest(Row):
+class NextRequest(StoreModel):
     """When the next request to a host may start, in epoch seconds."""
 
     host = TextField(primary_key=True)
@@ -164,7 +164,7 @@ class NextRequest(Row):
         table_name = "turn"
 
 
-class CachedReply(Row):
+class CachedReply(StoreModel):
     """Something fetched earlier: a list to read again when its site answers 304, a robots.txt, an item's details."""
 
     key = TextField(primary_key=True)

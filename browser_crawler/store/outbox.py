@@ -15,7 +15,7 @@ _BATCH = 500
 _LONGEST_WAIT = timedelta(hours=1)
 
 
-class Kind(StrEnum):
+class RecordKind(StrEnum):
     """The kinds of record, in the order in which they are sent."""
 
     COMPANY = "com"
@@ -23,7 +23,7 @@ class Kind(StrEnum):
     EXPIRY = "expiry"
 
 
-class State(StrEnum):
+class RecordState(StrEnum):
     PENDING = "pending"
     DELIVERED = "delivered"
     GIVEN_UP = "given_up"
@@ -31,7 +31,7 @@ class State(StrEnum):
 
 
 _AFRESH = {
-    "state": State.PENDING.value,
+    "state": RecordState.PENDING.value,
     "tries": 0,
     **dict.fromkeys(("offered", "tried", "next_try", "settled", "reason", "reply")),
 }
@@ -43,7 +43,13 @@ def find(file_name: str) -> JobRecord | None:
 
 
 def add(
-    file_name: str, source: str, channel: int, kind: Kind, content: dict[str, Any], now: datetime, after: str | None
+    file_name: str,
+    source: str,
+    channel: int,
+    kind: RecordKind,
+    content: dict[str, Any],
+    now: datetime,
+    after: str | None,
 ) -> None:
     JobRecord.insert(
         file_name=file_name,
@@ -53,7 +59,7 @@ def add(
         after=after,
         content=content,
         stamp=_stamp(now),
-        state=State.PENDING.value,
+        state=RecordState.PENDING.value,
     ).on_conflict_ignore().execute()
 
 
@@ -75,7 +81,7 @@ def offer(now: datetime) -> None:
     JobRecord.update(offered=now).where(_pending(), JobRecord.offered.is_null()).execute()
 
 
-def to_send(kind: Kind, now: datetime, tried_before: datetime | None) -> list[str]:
+def to_send(kind: RecordKind, now: datetime, tried_before: datetime | None) -> list[str]:
     """Returns the records to send, the least tried first, so that those which always fail hold up no others.
 
     With `tried_before`, all that were not tried since then; without, those whose time has come.
@@ -86,7 +92,12 @@ def to_send(kind: Kind, now: datetime, tried_before: datetime | None) -> list[st
 
 
 def settle(
-    record: JobRecord, state: State, now: datetime, reason: str | None, reply: str | None, remote_id: str | None = None
+    record: JobRecord,
+    state: RecordState,
+    now: datetime,
+    reason: str | None,
+    reply: str | None,
+    remote_id: str | None = None,
 ) -> None:
     """Records how a delivery ended.
 
@@ -103,23 +114,23 @@ def postpone(record: JobRecord, now: datetime, reason: str, reply: str | None) -
 
 
 def revive(sources: Collection[str] = (), *, refused: bool = False) -> int:
-    states = [State.GIVEN_UP.value, *([State.REFUSED.value] if refused else [])]
+    states = [RecordState.GIVEN_UP.value, *([RecordState.REFUSED.value] if refused else [])]
     return int(JobRecord.update(_AFRESH).where(JobRecord.state.in_(states), _of(sources)).execute())
 
 
 def revive_jobs_of(company: str) -> None:
     """Make pending the open jobs that failed only because their company did, and so were never tried."""
-    ended = JobRecord.state.in_([State.GIVEN_UP.value, State.REFUSED.value])
+    ended = JobRecord.state.in_([RecordState.GIVEN_UP.value, RecordState.REFUSED.value])
     failed = JobRecord.select().where(JobRecord.after == company, ended, JobRecord.tries == 0)
     for record in list(failed):
         if record.content.get("status") != "closed":
             JobRecord.update(_AFRESH).where(JobRecord.file_name == record.file_name).execute()
 
 
-def counts(sources: Collection[str] = ()) -> dict[tuple[str, Kind, State], int]:
+def counts(sources: Collection[str] = ()) -> dict[tuple[str, RecordKind, RecordState], int]:
     group = JobRecord.source, JobRecord.kind, JobRecord.state
     query: Any = JobRecord.select(*group, fn.COUNT(JobRecord.file_name)).where(_of(sources)).group_by(*group)
-    return {(source, Kind(kind), State(state)): count for source, kind, state, count in query.tuples()}
+    return {(source, RecordKind(kind), RecordState(state)): count for source, kind, state, count in query.tuples()}
 
 
 def troubles(source: str, limit: int) -> list[JobRecord]:
@@ -132,7 +143,7 @@ def standings(source: str) -> list[Any]:
     """Returns every company's and job's record without its content, in the order in which they were settled."""
     columns = ("file_name", "kind", "after", "stamp", "state", "settled", "reason", "reply")
     query = JobRecord.select(*(getattr(JobRecord, name) for name in columns))
-    query = query.where(JobRecord.source == source, JobRecord.kind != Kind.EXPIRY.value)
+    query = query.where(JobRecord.source == source, JobRecord.kind != RecordKind.EXPIRY.value)
     return list(query.order_by(JobRecord.settled, JobRecord.file_name).namedtuples())
 
 
@@ -157,7 +168,7 @@ def _stamp(now: datetime) -> int:
 
 
 def _pending() -> Any:
-    return JobRecord.state == State.PENDING.value
+    return JobRecord.state == RecordState.PENDING.value
 
 
 def _due(now: datetime) -> Any:

@@ -7,10 +7,10 @@ from peewee import BigIntegerField, CompositeKey, TextField
 
 from browser_crawler.network.proxy_store import PoolKey, ProxyAssignment, ProxyCooldown, Reason
 from browser_crawler.store.columns import MomentField
-from browser_crawler.store.database import Row, run_in_db_thread
+from browser_crawler.store.database import StoreModel, run_in_db_thread
 
 
-class StoredAssignment(Row):
+class StoredAssignment(StoreModel):
     """The proxy that a source has now, and how many pages it has carried."""
 
     pool = TextField()
@@ -24,7 +24,7 @@ class StoredAssignment(Row):
         primary_key = CompositeKey("pool", "channel")
 
 
-class StoredProxyCooldown(Row):
+class StoredProxyCooldown(StoreModel):
     """Why a source last gave up a proxy, and when it may have it again."""
 
     pool = TextField()

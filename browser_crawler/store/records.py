@@ -7,12 +7,12 @@ from typing import Any
 from peewee import BigAutoField, BooleanField, IntegerField, TextField, chunked
 
 from browser_crawler.store.columns import JsonField, MomentField
-from browser_crawler.store.database import Row
+from browser_crawler.store.database import StoreModel
 
 BATCH = 200
 
 
-class StoredRecord(Row):
+class StoredRecord(StoreModel):
     id = BigAutoField()
     source = TextField()
     key = TextField()
@@ -30,7 +30,7 @@ class StoredRecord(Row):
         indexes = ((("source", "key"), True), (("source", "page"), False), (("source", "id"), False))
 
 
-class StoredChange(Row):
+class StoredChange(StoreModel):
     id = BigAutoField()
     source = TextField()
     key = TextField()
@@ -48,7 +48,7 @@ class StoredChange(Row):
         indexes = ((("source", "id"), False), (("source", "queued"), False))
 
 
-class RecordSet(Row):
+class RecordSet(StoreModel):
     """What is known of a data source as a whole."""
 
     source = TextField(primary_key=True)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from peewee import IntegerField, TextField
 
 from browser_crawler.store.columns import JsonField, MomentField
-from browser_crawler.store.database import Row, db, on_postgres
+from browser_crawler.store.database import StoreModel, db, on_postgres
 
 SILENT_AFTER = timedelta(seconds=30)
 FORGOTTEN_AFTER = timedelta(hours=1)
@@ -21,7 +21,7 @@ _LOCKS = """
     WHERE locktype = 'advisory' AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"""
 
 
-class Worker(Row):
+class Worker(StoreModel):
     """A worker's latest report. A worker that stops normally deletes its row."""
 
     name = TextField(primary_key=True)  # MACHINE:PID

@@ -17,7 +17,7 @@ from browser_crawler.errors import CrawlerError, Outcome, UsageError
 from browser_crawler.kinds import KINDS
 from browser_crawler.model.replies import PageFailure, Reply, Request, origin_of
 from browser_crawler.sources.catalog import load_source, source_files
-from browser_crawler.sources.companies import Company, companies_in
+from browser_crawler.sources.companies import FollowedCompany, companies_in
 from browser_crawler.sources.document import Document, text_of
 from browser_crawler.sources.format import Source
 from browser_crawler.sources.placeholders import secrets_in
@@ -43,7 +43,7 @@ _LINKS_TRIED = 3
 class CareersPage:
     board: Source
     entry: str  # For the board's `companies`, or for its `addresses` if there is no company.
-    company: Company | None = None
+    company: FollowedCompany | None = None
     records: Sequence[Record] = ()  # The first of its jobs.
     note: str = ""
 

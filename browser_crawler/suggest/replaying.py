@@ -26,7 +26,7 @@ _LOOK_SECONDS = 10
 
 
 @dataclass
-class Plan:
+class ReplayPlan:
     """Holds the source that a recording describes, but for its list."""
 
     url: str
@@ -39,7 +39,7 @@ class _PasswordBox(Exception):
 
 
 class _Replay(Observer):
-    def __init__(self, plan: Plan, observer: Observer) -> None:
+    def __init__(self, plan: ReplayPlan, observer: Observer) -> None:
         self._plan, self._observer = plan, observer
 
     def progress(self, source: str, text: str) -> None:
@@ -109,7 +109,7 @@ async def draft_from_recording(
             target = Target.TABLE
 
 
-def plan_source(recording: Recording, name: str) -> Plan:
+def plan_source(recording: Recording, name: str) -> ReplayPlan:
     steps, start = recording.steps, SourceStart()
     prefix = re.sub(r"^(?=\d)|^_*$", "SITE_", re.sub("[^A-Z0-9]", "_", name.upper()))
     keys = {id(step): dict(step.keys) for step in steps}
@@ -142,7 +142,7 @@ def plan_source(recording: Recording, name: str) -> Plan:
         rest = rest[first:]
     start.steps = [keys[id(step)] for step in rest]
     start.notes = list(recording.notes)
-    return Plan(url, start, rest)
+    return ReplayPlan(url, start, rest)
 
 
 def _opening(steps: list[RecordedStep]) -> tuple[str, int]:

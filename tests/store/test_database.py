@@ -5,14 +5,17 @@ import subprocess
 from contextlib import closing
 
 from browser_crawler import store
-from browser_crawler.store.database import Row, db
+from browser_crawler.store.database import StoreModel, db
 from tests.command import bc, bc_command
 
 
 def test_the_migrations_make_the_tables_that_the_models_describe(database):
     for module in pkgutil.iter_modules(store.__path__):
         importlib.import_module(f"{store.__name__}.{module.name}")
-    kinds = [*Row.__subclasses__(), *(model for base in Row.__subclasses__() for model in base.__subclasses__())]
+    kinds = [
+        *StoreModel.__subclasses__(),
+        *(model for base in StoreModel.__subclasses__() for model in base.__subclasses__()),
+    ]
     for model in (kind for kind in kinds if not kind.__subclasses__()):
         table = model._meta.table_name
         assert {(column.name, column.null) for column in db.get_columns(table) if not column.primary_key} == {

@@ -10,7 +10,7 @@ from browser_crawler.model.results import Result, Shape
 from browser_crawler.store import baselines, deliveries, items, job_progress, jobs, outbox, runs, stories, throttle
 from browser_crawler.store.items import save_items, search_items
 from browser_crawler.store.job_search import JobQuery, find_jobs, find_openings
-from browser_crawler.store.outbox import Kind, State
+from browser_crawler.store.outbox import RecordKind, RecordState
 from tests.jobs.board import Board
 
 NOW = datetime(2026, 3, 5, tzinfo=UTC)
@@ -73,7 +73,7 @@ def test_a_job_is_met_again_and_closed(workspace, site):
     assert jobs.job_counts() == {("board", "open"): 1, ("board", "closed"): 1}
     outbox.postpone(outbox.find(second.file_name), NOW, "no answer", None)
     assert [record.reason for record in outbox.troubles("board", 5)] == ["no answer"]
-    assert outbox.counts()["board", Kind.EXPIRY, State.PENDING] == 1
+    assert outbox.counts()["board", RecordKind.EXPIRY, RecordState.PENDING] == 1
 
 
 def test_how_far_searches_and_sweeps_have_come():

@@ -15,7 +15,7 @@ from browser_crawler.crawling.throttle import local_time
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase
 from browser_crawler.model.replies import PageFailure, origin_of
-from browser_crawler.model.results import Step
+from browser_crawler.model.results import NextStep
 from browser_crawler.network.proxy import NoProxy
 from browser_crawler.sources.format import Route, Source
 from browser_crawler.sources.placeholders import Unset, fill_text, secrets_in
@@ -46,7 +46,7 @@ class AutoLogin:
         """
         stopped = await account.why_stopped()
         if stopped and not on_request:
-            raise LoginFailure(Outcome.LOGIN, self._naming_source(stopped), Step.RESUME)
+            raise LoginFailure(Outcome.LOGIN, self._naming_source(stopped), NextStep.RESUME)
         try:
             async with open_trial(self._sessions, self._source, EMPTY_STATE) as context:
                 # The stop comes first and is lifted afterwards, so that it also holds if this process is killed.
@@ -60,14 +60,14 @@ class AutoLogin:
             known = error if isinstance(error, PageFailure) else PageFailure(Outcome.UNREACHABLE, str(error))
             redact = context.redact if isinstance(error, PageFailure) else str
             message: str = Phrase("login.failed", cause=redact(known.message))
-            raise LoginFailure(known.outcome, message, Step.LOOK, known.evidence) from None
+            raise LoginFailure(known.outcome, message, NextStep.LOOK, known.evidence) from None
         result = form.result
         if not result.is_sent:
             assert result.failure
             outcome = Outcome.BLOCKED if result.is_challenge else result.failure.outcome
             message = context.redact(Phrase("login.failed", cause=self._challenge(result) or result.failure.message))
             raise LoginFailure(
-                outcome, message, Step.LOOK, page_evidence.save(context, result.captured, outcome, message)
+                outcome, message, NextStep.LOOK, page_evidence.save(context, result.captured, outcome, message)
             )
         proof = await self.try_out(result.state) if result.state else None
         if (cause := self._why_not(result, proof)) is None:
@@ -80,14 +80,14 @@ class AutoLogin:
         message = self._stop(self._challenge(result) or context.redact(cause))
         await account.set_stop(message)
         raise LoginFailure(
-            outcome, message, Step.RESUME, page_evidence.save(context, result.captured, outcome, message)
+            outcome, message, NextStep.RESUME, page_evidence.save(context, result.captured, outcome, message)
         )
 
     async def give_up(self, cause: str) -> LoginFailure:
         """Stop automatic logins, and return the failure to report."""
         message = self._stop(cause)
         await (await self.account()).set_stop(message)
-        return LoginFailure(Outcome.LOGIN, message, Step.RESUME)
+        return LoginFailure(Outcome.LOGIN, message, NextStep.RESUME)
 
     async def try_out(self, state: State) -> Proof:
         """Try a login on the source's routes, but without their steps, which may send forms of their own."""
@@ -203,9 +203,9 @@ def _credentials(source: Source, env: Mapping[str, str]) -> list[str]:
             except Unset as unset:
                 if unset.secret:
                     raise LoginFailure(
-                        Outcome.LOGIN, Phrase("cause.secret_unset", name=unset.name), Step.SECRET
+                        Outcome.LOGIN, Phrase("cause.secret_unset", name=unset.name), NextStep.SECRET
                     ) from None
             except ValueError:
                 message = Phrase("login.bad_totp", name=", ".join(secrets_in(text)))
-                raise LoginFailure(Outcome.LOGIN, message, Step.SECRET) from None
+                raise LoginFailure(Outcome.LOGIN, message, NextStep.SECRET) from None
     return found

@@ -26,7 +26,7 @@ from browser_crawler.sources.extract import fields_of
 from browser_crawler.sources.format import Route
 from browser_crawler.sources.scope import page_key
 from browser_crawler.store.database import run_in_db_thread, writing
-from browser_crawler.store.frontier import Frontier, Link, Page, State
+from browser_crawler.store.frontier import Frontier, FrontierPage, Link, PageState
 from browser_crawler.store.records import record_set
 
 log = logging.getLogger(__name__)
@@ -78,8 +78,8 @@ class _Crawl:
         urls = [start.url for start in starts]
         self._links = Links(route, urls, context.stored_secrets, logged_in=context.session.logged_in)
         self._visitor = Visitor(context, route, starts, self._links)
-        self._queue: deque[Page] = deque()
-        self._running: dict[asyncio.Task[Visit], Page] = {}
+        self._queue: deque[FrontierPage] = deque()
+        self._running: dict[asyncio.Task[Visit], FrontierPage] = {}
         self._added: dict[str, int] = {}  # The depths of links that are in the frontier already, to spare writes.
         self._started: Counter[bool] = Counter()  # Against the limits: sitemaps under True, and pages under False.
         self._failure: Visit | None = None  # The one to report.
@@ -186,21 +186,21 @@ class _Crawl:
         page, state, failure = visit.page, visit.state, visit.failure
         if state not in VISITED:
             self._started[page.is_sitemap] -= 1
-        if state is State.EMPTY:
+        if state is PageState.EMPTY:
             self._empty = self._empty or failure
-        if state is State.REFUSED:
+        if state is PageState.REFUSED:
             self._refused = self._refused or visit
-        self._has_read = self._has_read or state in (State.READ, State.UNCHANGED, State.EMPTY)
-        if state in (State.READ, State.EMPTY):  # A notice of maintenance may have the status 200.
+        self._has_read = self._has_read or state in (PageState.READ, PageState.UNCHANGED, PageState.EMPTY)
+        if state in (PageState.READ, PageState.EMPTY):  # A notice of maintenance may have the status 200.
             lost_links = not visit.links and len(page.known_links()) >= _SEVERAL
-            self._is_in_doubt |= lost_links or (state is State.EMPTY and (page.records or 0) >= _SEVERAL)
-        is_bad = failure and (state is State.FAILED or failure.outcome is Outcome.BLOCKED)
+            self._is_in_doubt |= lost_links or (state is PageState.EMPTY and (page.records or 0) >= _SEVERAL)
+        is_bad = failure and (state is PageState.FAILED or failure.outcome is Outcome.BLOCKED)
         self._in_a_row = self._in_a_row + 1 if is_bad else 0
         halts = not self._is_halted and (visit.halts or self._in_a_row >= _FAILURES_IN_A_ROW)
-        if halts or (state is State.FAILED and not self._failure):
+        if halts or (state is PageState.FAILED and not self._failure):
             self._failure = visit
         self._is_halted = self._is_halted or halts
-        if state is State.MOVED and page.depth == 0 and not page.is_sitemap:
+        if state is PageState.MOVED and page.depth == 0 and not page.is_sitemap:
             address, mark, query = self._links.url_of(page).partition("?")
             if visit.links[0].key == page_key(f"{address}/{mark}{query}"):
                 self._frontier.crawl.folders = [*self._frontier.crawl.folders, page.key]
@@ -212,7 +212,7 @@ class _Crawl:
             self._added.clear()
         for visit in visits:
             for link in visit.links:
-                depth = visit.page.depth + (visit.state is not State.MOVED and not link.is_sitemap)
+                depth = visit.page.depth + (visit.state is not PageState.MOVED and not link.is_sitemap)
                 if depth < self._added.get(link.key, depth + 1) and (link.url or link.key in self._links.in_memory):
                     self._added[link.key] = depth
                     links.append((link, depth, visit.page.is_baseline))
@@ -223,7 +223,7 @@ class _Crawl:
 
     def _store(
         self, visits: Sequence[Visit], links: Sequence[tuple[Link, int, bool]], found: int
-    ) -> tuple[int, int, list[Page]]:
+    ) -> tuple[int, int, list[FrontierPage]]:
         """Store pages' records, links and marks in one transaction.
 
         Returns the number of records so far, how many of these pages' records are new, and the pages to ask for again.
@@ -232,13 +232,13 @@ class _Crawl:
         with writing():
             for visit in visits:
                 page, extracted = replace(visit.page), visit.extracted
-                if visit.state in (State.UNCHANGED, State.FORBIDDEN):
+                if visit.state in (PageState.UNCHANGED, PageState.FORBIDDEN):
                     kept = self._reading.keep_page(page.address, now) if page.address else 0
                     found += kept
-                    if visit.state is State.UNCHANGED and kept != page.records:  # Other pages show its records too.
+                    if visit.state is PageState.UNCHANGED and kept != page.records:  # Other pages show its records too.
                         again.append(replace(page, records=None))
                         continue
-                elif visit.state is not State.FAILED:
+                elif visit.state is not PageState.FAILED:
                     self._remember(page, visit)
                 if extracted and (extracted.records or extracted.unusable):
                     room = None if self._source.limit is None else max(0, self._source.limit - found)
@@ -256,10 +256,10 @@ class _Crawl:
             self._result.left_out += visit.extracted.left_out if visit.extracted else Counter()
         return found, new, again
 
-    def _remember(self, page: Page, visit: Visit) -> None:
+    def _remember(self, page: FrontierPage, visit: Visit) -> None:
         """Set what the next crawl is to know of a page."""
         records = visit.extracted.records if visit.extracted else []
-        is_page = visit.state in (State.READ, State.EMPTY)
+        is_page = visit.state in (PageState.READ, PageState.EMPTY)
         headers = visit.reply.headers if visit.reply and is_page else {}
         validators = headers.get("etag"), headers.get("last-modified")
         # Scripts may draw something new on an unchanged page, and a change to be confirmed needs its second read.
@@ -269,7 +269,7 @@ class _Crawl:
         page.etag, page.modified = validators
         page.records = len(records) if may_ask else None
         page.address = visit.extracted.url if visit.extracted and records else None
-        page.is_baseline = page.is_baseline and visit.state is State.REFUSED
+        page.is_baseline = page.is_baseline and visit.state is PageState.REFUSED
         page.keep_links(visit.links if is_page else ())
 
     def _end(self) -> Summary:

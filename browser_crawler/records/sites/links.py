@@ -8,7 +8,7 @@ from browser_crawler.pipeline.links import web_link
 from browser_crawler.redaction import Redactor
 from browser_crawler.sources.format import Route
 from browser_crawler.sources.scope import Scope, Skip, folder_of, page_key, without_anchor
-from browser_crawler.store.frontier import Link, Page, State
+from browser_crawler.store.frontier import FrontierPage, Link, PageState
 
 _REMEMBERED = 4096  # Most of a page's links are those of the menu that every page has.
 
@@ -19,7 +19,7 @@ class Links:
         self.in_memory: dict[str, str] = {}  # By key: the addresses that hold a secret, and so are not stored.
         self._judged = lru_cache(_REMEMBERED)(self._judge)
         self.narrow(())
-        self.starts = [self._link(self._bare(url), State.QUEUED, route.sitemap) for url in starts]
+        self.starts = [self._link(self._bare(url), PageState.QUEUED, route.sitemap) for url in starts]
 
     def narrow(self, folders: Sequence[str]) -> None:
         """Set the scope. `folders` are the keys of start addresses that lack only their closing slash."""
@@ -32,7 +32,7 @@ class Links:
         self._sites = Scope([*within, *self._starts])
         self._judged.cache_clear()
 
-    def url_of(self, page: Page) -> str:
+    def url_of(self, page: FrontierPage) -> str:
         return page.url or self.in_memory[page.key]
 
     def on_page(self, written: Iterable[tuple[str, str]], base: str) -> list[Link]:
@@ -52,15 +52,15 @@ class Links:
         """Return the link for an address that a sitemap lists, or that a page redirects to."""
         url = self._bare(url)
         if is_sitemap:
-            return self._link(url, State.QUEUED if self._sites.has_site(url) else Skip.OUTSIDE, True)
-        return self._link(url, self._scope.reason_to_skip(url) or State.QUEUED, False)
+            return self._link(url, PageState.QUEUED if self._sites.has_site(url) else Skip.OUTSIDE, True)
+        return self._link(url, self._scope.reason_to_skip(url) or PageState.QUEUED, False)
 
     def _judge(self, href: str, base: str, text: str) -> Link | None:
         if (url := web_link(href, base)) is None:
             return None
         url = self._bare(url)
         reason = self._scope.reason_to_skip(url, text)
-        return None if reason is Skip.OUTSIDE else self._link(url, reason or State.QUEUED, False)
+        return None if reason is Skip.OUTSIDE else self._link(url, reason or PageState.QUEUED, False)
 
     def _bare(self, url: str) -> str:
         return without_anchor(url, in_tab=self._route.in_tab)

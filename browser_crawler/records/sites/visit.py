@@ -18,23 +18,23 @@ from browser_crawler.sources.scope import Skip, page_address, page_key, without_
 from browser_crawler.sources.site_pages import is_account_form, is_login_address, links_in, refusal_in
 from browser_crawler.sources.sitemaps import read_sitemap
 from browser_crawler.sources.typed import address_field
-from browser_crawler.store.frontier import Link, Page, State
+from browser_crawler.store.frontier import FrontierPage, Link, PageState
 
 _MOST_REDIRECTS, _REDIRECTS_REMEMBERED = 10, 2000
 # What the shared fetcher says of an address that gives no page.
 _NO_PAGE = {
-    "cause.download": State.DOWNLOAD,
-    "cause.too_large": State.DOWNLOAD,
-    "cause.redirect_not_web": State.LEFT_SCOPE,
-    "cause.many_redirects": State.DEAD,
-    "cause.bad_redirects": State.DEAD,
+    "cause.download": PageState.DOWNLOAD,
+    "cause.too_large": PageState.DOWNLOAD,
+    "cause.redirect_not_web": PageState.LEFT_SCOPE,
+    "cause.many_redirects": PageState.DEAD,
+    "cause.bad_redirects": PageState.DEAD,
 }
 
 
 @dataclass
 class Visit:
-    page: Page
-    state: State
+    page: FrontierPage
+    state: PageState
     links: list[Link] = field(default_factory=list)
     extracted: ExtractResult | None = None
     reply: Reply | None = None
@@ -52,16 +52,16 @@ class Visitor:
         self._moved: dict[str, None] = {}  # The keys of the latest pages that redirected.
         self._hops: dict[str, int] = {}  # By key: the redirects that led to a page which is still to be visited.
 
-    async def visit(self, page: Page) -> Visit:
+    async def visit(self, page: FrontierPage) -> Visit:
         context, url = self._context, self._links.url_of(page)
         try:
             is_own_sitemap = page.is_sitemap and page.key in self._starts
             if not is_own_sitemap and not await context.robots.allow(url):
                 if page.depth == 0:
                     raise PageFailure(Outcome.BROKEN, Phrase("sites.start_forbidden"))
-                return Visit(page, State.FORBIDDEN, page.known_links())
+                return Visit(page, PageState.FORBIDDEN, page.known_links())
         except PageFailure as failure:
-            return Visit(page, State.FAILED, page.known_links(), failure=failure, halts=failure.outcome in BLOCKS)
+            return Visit(page, PageState.FAILED, page.known_links(), failure=failure, halts=failure.outcome in BLOCKS)
         is_named = page.depth <= self._route.sitemap  # By the user or the sitemap. Only such a page has the steps.
         route = self._route if is_named else self._later_route
         request = self._request(page, url)
@@ -79,16 +79,16 @@ class Visitor:
             if state and not _is_expected(page):
                 return Visit(page, state)
             halts = failure.outcome in BLOCKS and not reader.is_own_refusal
-            return Visit(page, State.FAILED, page.known_links(), failure=failure, halts=halts)
+            return Visit(page, PageState.FAILED, page.known_links(), failure=failure, halts=halts)
         visit = reader.visit
-        if visit.state is State.MOVED:
+        if visit.state is PageState.MOVED:
             return self._note_move(visit)
         if visit.extracted:
             self._give_address(visit, visit.extracted, url)
             await context.accept(route, replace(fetched, request=request))
         return visit
 
-    def _request(self, page: Page, url: str) -> Request:
+    def _request(self, page: FrontierPage, url: str) -> Request:
         """Return a page's request. The route's headers may hold secrets, so they stay with their origin."""
         if start := self._starts.get(page.key):
             return start
@@ -98,7 +98,7 @@ class Visitor:
                 return Request(url, headers=headers, as_guest=start.as_guest)
         return Request(url, as_guest=not self._route.login)
 
-    def _guard(self, page: Page, route: Route) -> "_Guard":
+    def _guard(self, page: FrontierPage, route: Route) -> "_Guard":
         start = self._starts.get(page.key)
         acts = not page.is_sitemap and bool(route.steps or route.click or (start and start.method != "GET"))
         return _Guard(page, self._links, self._moved, acts)
@@ -107,7 +107,7 @@ class Visitor:
         page, [target] = visit.page, visit.links
         if (hops := self._hops.pop(page.key, 0) + 1) > _MOST_REDIRECTS:
             failure = PageFailure(Outcome.BROKEN, Phrase("cause.many_redirects", n=_MOST_REDIRECTS))
-            return Visit(page, State.FAILED if page.depth == 0 else State.DEAD, failure=failure)
+            return Visit(page, PageState.FAILED if page.depth == 0 else PageState.DEAD, failure=failure)
         self._moved[page.key], self._hops[target.key] = None, hops
         for recent in (self._moved, self._hops):
             if len(recent) > _REDIRECTS_REMEMBERED:
@@ -128,7 +128,7 @@ class Visitor:
 class _Guard:
     """Decides which redirects one page's own request follows."""
 
-    page: Page
+    page: FrontierPage
     links: Links
     moved: dict[str, None]
     acts: bool  # The page submits a form or runs steps, whose result a link could not stand for.
@@ -136,7 +136,7 @@ class _Guard:
     def __call__(self, url: str) -> bool:
         link = self.links.listed(url, is_sitemap=self.page.is_sitemap)
         # A way back to a page that redirected is a loop, or a detour that has set a cookie. Only following it tells.
-        return link.key == self.page.key or (link.state == State.QUEUED and (self.acts or link.key in self.moved))
+        return link.key == self.page.key or (link.state == PageState.QUEUED and (self.acts or link.key in self.moved))
 
 
 class _Reader:
@@ -144,7 +144,7 @@ class _Reader:
 
     visit: Visit
 
-    def __init__(self, context: CrawlContext, route: Route, links: Links, page: Page) -> None:
+    def __init__(self, context: CrawlContext, route: Route, links: Links, page: FrontierPage) -> None:
         self._context, self._route, self._links, self._page = context, route, links, page
         self._source, self._logged_in = context.source, context.session.logged_in
         self.is_own_refusal = False  # The site refused this page, and may well serve the others.
@@ -163,7 +163,7 @@ class _Reader:
         if NOT_FOLLOWED in reply.headers:
             return self._redirect(reply.url)
         if reply.status == 304 and _validators(page):
-            return Visit(page, State.UNCHANGED, page.known_links())
+            return Visit(page, PageState.UNCHANGED, page.known_links())
         if reply.status >= 300 or "cf-mitigated" in reply.headers:
             return self._error(Document(reply, self._source))
         if page.is_sitemap:
@@ -171,16 +171,16 @@ class _Reader:
             links = [self._links.listed(url, is_sitemap=sitemap.is_index) for url in sitemap.addresses]
             if sitemap.is_cut_short:
                 failure = PageFailure(Outcome.BROKEN, Phrase("sites.sitemap_cut_short"))
-                return Visit(page, State.FAILED, [*links, *page.known_links()], failure=failure)
-            return Visit(page, State.READ, links)
+                return Visit(page, PageState.FAILED, [*links, *page.known_links()], failure=failure)
+            return Visit(page, PageState.READ, links)
         if reply.is_download or "html" not in reply.headers.get("content-type", "html").lower():
-            return self._unless_expected(State.DOWNLOAD, Outcome.BROKEN, Phrase("cause.download"))
+            return self._unless_expected(PageState.DOWNLOAD, Outcome.BROKEN, Phrase("cause.download"))
         return self._page_of([Document(each, self._source) for each in replies])
 
     def _page_of(self, documents: Sequence[Document]) -> Visit:
         page, route, source, first = self._page, self._route, self._source, documents[0]
         if not _is_expected(page) and is_account_form(first):
-            return Visit(page, State.EMPTY)
+            return Visit(page, PageState.EMPTY)
         if refusal := refusal_in(first, route, source, logged_in=self._logged_in):
             return self._refusal(*refusal)
         zone = source_zone(source, self._context.zone)
@@ -190,24 +190,24 @@ class _Reader:
         written = (link for each in documents for link in links_in(each, route.follow)) if route.follow else ()
         links = self._links.on_page(written, first.base)
         if extracted.records and not _lacks_main_text(route, extracted):
-            return Visit(page, State.READ, links, extracted)
+            return Visit(page, PageState.READ, links, extracted)
         # A list may well lose its last row. A page that loses all its text has more likely failed.
         cause = Phrase("sites.no_text") if extracted.records else why_nothing(first, extracted, route, source)
         failure, extracted.records = PageFailure(Outcome.BROKEN, cause), []
         if page.address and route.is_one_record:
             raise failure
-        return Visit(page, State.EMPTY, links, extracted, failure=failure)
+        return Visit(page, PageState.EMPTY, links, extracted, failure=failure)
 
     def _redirect(self, url: str) -> Visit:
         page = self._page
         link = self._links.listed(url, is_sitemap=page.is_sitemap)
         if is_login_address(url) and not is_login_address(self._links.url_of(page)):
             return self._refusal(Outcome.LOGIN, Phrase("cause.login"))
-        if link.state == State.QUEUED:
-            return Visit(page, State.MOVED, [link])
+        if link.state == PageState.QUEUED:
+            return Visit(page, PageState.MOVED, [link])
         if page.depth == 0:
             raise PageFailure(Outcome.BROKEN, Phrase("sites.start_leaves", url=url))
-        return Visit(page, State.LEFT_SCOPE) if link.state == Skip.OUTSIDE else Visit(page, State.MOVED, [link])
+        return Visit(page, PageState.LEFT_SCOPE) if link.state == Skip.OUTSIDE else Visit(page, PageState.MOVED, [link])
 
     def _error(self, document: Document) -> Visit:
         reply = document.reply
@@ -215,7 +215,7 @@ class _Reader:
         said = Phrase(f"cause.{outcome}" if outcome in BLOCKS else "cause.error_status")
         message = Phrase("common.aside", text=said, aside=f"HTTP {reply.status}")
         if reply.status in (404, 410) and self._page.depth > 0:
-            return Visit(self._page, State.DEAD)
+            return Visit(self._page, PageState.DEAD)
         if outcome is Outcome.LIMITED or "cf-mitigated" in reply.headers:
             raise PageFailure(outcome, message)
         if refusal := refusal_in(document, self._route, self._source, logged_in=self._logged_in):
@@ -224,23 +224,25 @@ class _Reader:
             return self._refusal(outcome, message)
         if outcome is Outcome.UNREACHABLE or (outcome is Outcome.BLOCKED and self._context.can_change_proxy):
             raise PageFailure(outcome, message)
-        return self._unless_expected(State.REFUSED if outcome is Outcome.BLOCKED else State.DEAD, outcome, message)
+        return self._unless_expected(
+            PageState.REFUSED if outcome is Outcome.BLOCKED else PageState.DEAD, outcome, message
+        )
 
     def _refusal(self, outcome: Outcome, message: str) -> Visit:
         """Judge a refused page. A public site may have pages for its members. Any other refusal is the whole site's."""
         source = self._source
         if outcome is Outcome.LOGIN and not (self._logged_in or source.login.url or source.login.check):
-            return self._unless_expected(State.REFUSED, outcome, message)
+            return self._unless_expected(PageState.REFUSED, outcome, message)
         raise PageFailure(outcome, message)
 
-    def _unless_expected(self, state: State, outcome: Outcome, message: str) -> Visit:
+    def _unless_expected(self, state: PageState, outcome: Outcome, message: str) -> Visit:
         if _is_expected(self._page):
             self.is_own_refusal = self._page.depth > 0
             raise PageFailure(outcome, message)
         return Visit(self._page, state, failure=PageFailure(outcome, message))
 
 
-def _is_expected(page: Page) -> bool:
+def _is_expected(page: FrontierPage) -> bool:
     """Tell whether something is lost if a page can't be read: it is a start or a sitemap, or was read before."""
     return page.depth == 0 or bool(page.address or page.links)
 
@@ -252,6 +254,6 @@ def _lacks_main_text(route: Route, extracted: ExtractResult) -> bool:
     return is_needed and not any(extracted.filled[name] for name in wanted)
 
 
-def _validators(page: Page) -> dict[str, str]:
+def _validators(page: FrontierPage) -> dict[str, str]:
     known = {"if-none-match": page.etag, "if-modified-since": page.modified} if page.records is not None else {}
     return {name: value for name, value in known.items() if value}

@@ -25,7 +25,7 @@ LONGEST_TICK = timedelta(hours=12)
 
 
 @dataclass(frozen=True)
-class Plan:
+class RegistrationPlan:
     scheduler: str
     entry: ScheduleEntry
     notes: list[str]
@@ -39,7 +39,7 @@ class Plan:
         return format_duration(self.entry.minutes * MINUTE)
 
 
-def plan_entry(workspace: Workspace, scheduler: str | None, every: str | None) -> Plan:
+def plan_entry(workspace: Workspace, scheduler: str | None, every: str | None) -> RegistrationPlan:
     """Choose the scheduler and the interval, and build the entry without installing it."""
     asked = _parse_interval(every) if every is not None else None
     schedule, scheduler, notes = Schedule(workspace), scheduler or _usual_scheduler(), []
@@ -62,10 +62,10 @@ def plan_entry(workspace: Workspace, scheduler: str | None, every: str | None) -
     for word in (str(entry.home), str(entry.python), entry.started_as or "", *entry.env.values()):
         if any(letter < " " or "\ud800" <= letter <= "\udfff" for letter in word):
             raise UsageError(f"{word!r} has a line break or a character that a scheduler cannot take. Rename it.")
-    return Plan(scheduler, entry, notes)
+    return RegistrationPlan(scheduler, entry, notes)
 
 
-def install_entry(plan: Plan) -> list[str]:
+def install_entry(plan: RegistrationPlan) -> list[str]:
     """Install the entry, then remove any in another scheduler. Returns notes for the user."""
     scheduler = SCHEDULERS[plan.scheduler]
     find_program(scheduler.PROGRAM)
