@@ -1,8 +1,8 @@
-"""`bc crawl` against scrapy-playwright, Crawlee and plain Scrapy: whole processes, in turn, on one loopback site.
+"""`bc crawl` against plain Scrapy, scrapy-playwright, Crawlee and crawl4ai: whole processes, in turn, on loopback.
 
-python bench/crawl.py [--runs 3] [--kinds script html api] [--only-ours] [--chart docs/images/speed.svg]
+python bench/crawl.py [--runs 3] [--slow-runs 1] [--rows html api script site] [--chart docs/images/speed.svg]
 
-The first run installs the peers into bench/peers/.venv.
+The first run installs the peers into bench/peers/.venv, or into the folder that --peers names.
 """
 
 import argparse
@@ -14,8 +14,10 @@ import time
 from collections import defaultdict
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 from chart import draw
+from docs_site import is_main_text
 from list_site import ITEMS
 from processes import TreeWatch, machine
 
@@ -23,101 +25,164 @@ from browser_crawler.browser.find import find_chromium
 
 HERE = Path(__file__).resolve().parent
 PEERS = HERE / "peers"
-KINDS = {"script": "Drawn by script", "html": "Server-rendered", "api": "JSON"}
-OURS, BROWSER_PEERS, PLAIN = "bc crawl", ("scrapy-playwright", "Crawlee"), "plain Scrapy"
+OURS = "bc crawl"
+
+
+class Peer(NamedTuple):
+    script: str
+    has_browser: bool
+
+
+TOOLS = {
+    "plain Scrapy": Peer("with_scrapy.py", False),
+    "scrapy-playwright": Peer("with_scrapy.py", True),
+    "Crawlee": Peer("with_crawlee.py", True),
+    "crawl4ai, HTTP": Peer("with_crawl4ai.py", False),
+    "crawl4ai, browser": Peer("with_crawl4ai.py", True),
+}
+
+
+class Row(NamedTuple):
+    title: str
+    pages: int
+    scaled_from: int  # The smaller of the two sizes that show how the cost grows.
+    peers: tuple[str, ...]
+    source: str
+
+
+_LIST = '[[routes]]\nurl = "ORIGIN/KIND?page={page}"\npages = PAGES\n'
 _HTML = 'items = ".item"\nfields = { id = "@data-id", title = "a.title", url = "a.title@href", score = ".score" }'
 _JSON = 'format = "json"\nitems = "items"\nfields = { id = "id", title = "title", url = "url", score = "score" }'
-ROUTES = {"script": _HTML, "html": f'via = "request"\n{_HTML}', "api": f'via = "request"\n{_JSON}'}
+_SITE = """kind = "data"
+[[routes]]
+url = "ORIGIN/docs/PAGES/0"
+via = "request"
+follow = "a"
+pages = PAGES
+fields = { text = { type = "markdown" } }"""
+ROWS = {
+    "html": Row("HTML lists by request", 2000, 200, ("plain Scrapy",), f'{_LIST}via = "request"\n{_HTML}'),
+    "api": Row("JSON lists by request", 2000, 200, ("plain Scrapy",), f'{_LIST}via = "request"\n{_JSON}'),
+    "script": Row("Lists drawn by script", 200, 100, ("scrapy-playwright", "Crawlee"), _LIST + _HTML),
+    "site": Row("A site to Markdown", 1000, 100, ("crawl4ai, HTTP", "crawl4ai, browser"), _SITE),
+}
 
 
-def peers_python():
-    python = PEERS / ".venv" / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+def peers_python(folder):
+    python = folder / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
     if not python.exists():
-        subprocess.run([sys.executable, "-m", "venv", PEERS / ".venv"], check=True)
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
     subprocess.run([python, "-m", "pip", "install", "--quiet", "-r", PEERS / "requirements.txt"], check=True)
     return python
 
 
-def commands(tool, kind, origin, pages, folder, python):
-    """The command that is timed, and one that prints what it got."""
-    if tool == OURS:
-        (folder / "sources").mkdir()
-        route = f'[[routes]]\nurl = "{origin}/{kind}?page={{page}}"\npages = {pages}\n{ROUTES[kind]}'
-        (folder / "sources" / "bench.toml").write_text(f"delay = 0\nconcurrency = 8\n{route}")
-        bc = [sys.executable, "-m", "browser_crawler", "--home", folder]
-        return [*bc, "crawl", "bench"], [*bc, "export"]
-    script = PEERS / ("with_crawlee.py" if tool == "Crawlee" else "with_scrapy.py")
-    chromium = [] if tool == PLAIN else [find_chromium(None, headed=False)]
-    show = [sys.executable, "-c", "print(open('items.jsonl').read(), end='')"]
-    return [python, script, kind, origin, str(pages), "items.jsonl", *chromium], show
+class Bench:
+    def __init__(self, origin, python):
+        self._origin, self._python = origin, python
+
+    def measure(self, tool, kind, pages, *, weigh=False):
+        """Seconds, and peak MB if it is to `weigh`. Reading a tree's memory takes time from it on a small machine."""
+        with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as log:
+            crawl, show = self._commands(tool, kind, pages, Path(folder))
+            started = time.perf_counter()
+            process = subprocess.Popen(crawl, cwd=folder, stdout=log, stderr=log)
+            watch = TreeWatch(process.pid, every=0.2) if weigh else None
+            process.wait()
+            seconds = time.perf_counter() - started
+            lines = subprocess.run(show, cwd=folder, capture_output=True, check=False).stdout.splitlines()
+            got, wanted = count_good(kind, map(json.loads, lines)), pages if kind == "site" else pages * ITEMS
+            if process.returncode or got != wanted:
+                log.seek(0)
+                sys.exit(f"{tool} got {got} of {wanted} items on {kind}:\n{log.read()[-3000:]}")
+        peak = max(size for _, size in watch.samples) if watch else None
+        size = f"{peak:7.0f} MB" if peak else ""
+        print(f"{kind:<7}{pages:>5} pages  {tool:<18}{seconds:7.2f} s{size}", file=sys.stderr)
+        return seconds, peak
+
+    def _commands(self, tool, kind, pages, folder):
+        """The command that is timed, and one that prints what it got."""
+        if tool == OURS:
+            source = (
+                ROWS[kind].source.replace("KIND", kind).replace("PAGES", str(pages)).replace("ORIGIN", self._origin)
+            )
+            (folder / "sources").mkdir()
+            (folder / "sources" / "bench.toml").write_text(f"delay = 0\nconcurrency = 8\n{source}")
+            bc = [sys.executable, "-m", "browser_crawler", "--home", folder]
+            return [*bc, "crawl", "bench"], [*bc, "export", "--source", "bench"]
+        chromium = [find_chromium(None, headed=False)] if TOOLS[tool].has_browser else []
+        show = [sys.executable, "-c", "print(open('items.jsonl').read(), end='')"]
+        return [
+            self._python,
+            PEERS / TOOLS[tool].script,
+            kind,
+            self._origin,
+            str(pages),
+            "items.jsonl",
+            *chromium,
+        ], show
 
 
-def measure(tool, kind, origin, pages, python, *, weigh):
-    """Seconds, and peak MB if it is to `weigh`. Reading a tree's memory takes time from it on a small machine."""
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as log:
-        crawl, show = commands(tool, kind, origin, pages, Path(folder), python)
-        started = time.perf_counter()
-        process = subprocess.Popen(crawl, cwd=folder, stdout=log, stderr=log)
-        watch = TreeWatch(process.pid, every=0.1) if weigh else None
-        process.wait()
-        seconds = time.perf_counter() - started
-        lines = subprocess.run(show, cwd=folder, capture_output=True, check=False).stdout.splitlines()
-        got = {str(item["id"]) for item in map(json.loads, lines) if item["title"] and item["url"]}
-        if process.returncode or len(got) != pages * ITEMS:
-            log.seek(0)
-            sys.exit(f"{tool} got {len(got)} of {pages * ITEMS} items on {kind}:\n{log.read()[-3000:]}")
-    peak = max(size for _, size in watch.samples) if watch else None
-    print(f"{kind:<7}{pages:>5} pages  {tool:<18}{seconds:7.2f} s{f'{peak:7.0f} MB' if peak else ''}", file=sys.stderr)
-    return seconds, peak
+def count_good(kind, items):
+    if kind == "site":
+        return len({item["url"] for item in items if is_main_text(item["text"], item["url"])})
+    return len({str(item["id"]) for item in items if item["title"] and item["url"]})
 
 
-def compare(options, origin, python):
-    tools = [OURS] if options.only_ours else [OURS, *BROWSER_PEERS, PLAIN]
-    cases = [(kind, tool) for kind in options.kinds for tool in tools if (kind, tool) != ("script", PLAIN)]
+def compare(bench, options):
+    """Prints the table of times, and returns them by the row's name and the tool."""
     times = defaultdict(list)
-    for _ in range(options.runs):
-        for kind, tool in cases:
-            times[kind, tool].append(measure(tool, kind, origin, options.pages, python, weigh=False)[0])
-    sizes = {(kind, tool): measure(tool, kind, origin, options.pages, python, weigh=True)[1] for kind, tool in cases}
+    for run in range(options.runs):
+        for kind in options.rows:
+            pages = options.pages or ROWS[kind].pages
+            for tool in (OURS, *(() if options.only_ours else ROWS[kind].peers)):
+                is_slow = tool != OURS and (TOOLS[tool].has_browser or kind == "site")
+                is_left_out = tool == "crawl4ai, browser" and not options.crawl4ai_browser
+                if not (is_left_out or (is_slow and run >= options.slow_runs)):
+                    times[f"{ROWS[kind].title}, {pages:,} pages", tool].append(bench.measure(tool, kind, pages)[0])
     seconds = {case: median(runs) for case, runs in times.items()}
-    print("| Pages | Tool | Seconds | Range | Time against `bc crawl` | Peak MB |\n|---|---|--:|--:|--:|--:|")
-    for (kind, tool), runs in times.items():
-        spread, ratio = f"{min(runs):.1f}-{max(runs):.1f}", seconds[kind, tool] / seconds[kind, OURS]
-        name = KINDS[kind] if tool == OURS else ""
-        print(f"| {name} | {tool} | {seconds[kind, tool]:.1f} | {spread} | {ratio:.1f}× | {sizes[kind, tool]:.0f} |")
-    return seconds, sizes
+    print("| Work | Tool | Runs | Seconds | Range | Time against `bc crawl` |\n|---|---|--:|--:|--:|--:|")
+    for (work, tool), runs in times.items():
+        spread, ratio = f"{min(runs):.1f}-{max(runs):.1f}", seconds[work, tool] / seconds[work, OURS]
+        name = work if tool == OURS else ""
+        print(f"| {name} | {tool} | {len(runs)} | {seconds[work, tool]:.1f} | {spread} | {ratio:.2f}× |", flush=True)
+    return seconds
 
 
-def scale(options, origin, seconds, sizes):
-    pages = options.pages * 10
-    print(f"\n| {pages:,} pages | Seconds | Against {options.pages} | Peak MB | Against {options.pages} |")
-    print("|---|--:|--:|--:|--:|")
-    for kind in options.kinds:
-        took, size = measure(OURS, kind, origin, pages, None, weigh=True)
-        slower, larger = took / seconds[kind, OURS], size / sizes[kind, OURS]
-        print(f"| {KINDS[kind]} | {took:.1f} | {slower:.1f}× | {size:.0f} | {larger:.2f}× |")
+def scale(bench, options):
+    print("\n| Work | Pages | Seconds | Growth | Peak MB | Growth |\n|---|--:|--:|--:|--:|--:|")
+    for kind in options.rows:
+        few = options.pages or ROWS[kind].scaled_from
+        (short, small), (long, large) = (bench.measure(OURS, kind, pages, weigh=True) for pages in (few, few * 10))
+        took, held = (
+            f"{short:.1f}, {long:.1f} | {long / short:.1f}×",
+            f"{small:.0f}, {large:.0f} | {large / small:.2f}×",
+        )
+        print(f"| {ROWS[kind].title} | {few:,} and {few * 10:,} | {took} | {held} |", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--pages", type=int, default=200)
-    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS))
+    parser.add_argument("--runs", type=int, default=3, help="0 leaves out the comparison")
+    parser.add_argument("--slow-runs", type=int, default=1, help="of crawl4ai and of the peers with a browser")
+    parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
+    parser.add_argument("--pages", type=int, help="instead of each row's own number")
+    parser.add_argument("--peers", type=Path, default=PEERS / ".venv", help="the peers' virtual environment")
+    parser.add_argument("--crawl4ai-browser", action="store_true", help="also run crawl4ai's slower way")
     parser.add_argument("--only-ours", action="store_true", help="leave the peers out")
     parser.add_argument("--no-scale", action="store_true", help="leave out the runs with ten times the pages")
     parser.add_argument("--chart", type=Path, help="write the times as an SVG chart")
     options = parser.parse_args()
-    python = None if options.only_ours else peers_python()
+    python = peers_python(options.peers.resolve()) if options.runs and not options.only_ours else None
     with subprocess.Popen([sys.executable, HERE / "list_site.py"], stdout=subprocess.PIPE, text=True) as site:
         try:
-            origin = f"http://127.0.0.1:{site.stdout.readline().strip()}"
-            print(f"{machine()}; {options.pages} pages; median of {options.runs} runs\n")
-            seconds, sizes = compare(options, origin, python)
-            if options.chart:
-                bars = {(KINDS[kind], tool): took for (kind, tool), took in seconds.items()}
-                options.chart.write_text(draw(f"Seconds to crawl {options.pages} pages", bars, OURS), "utf-8")
+            bench = Bench(f"http://127.0.0.1:{site.stdout.readline().strip()}", python)
+            print(f"{machine()}\n")
+            if options.runs:
+                seconds = compare(bench, options)
+                if options.chart:
+                    options.chart.write_text(draw("Seconds to crawl", seconds, OURS), "utf-8")
             if not options.no_scale:
-                scale(options, origin, seconds, sizes)
+                scale(bench, options)
         finally:
             site.terminate()
 

@@ -1,4 +1,4 @@
-"""The benchmark's site: 30-item list pages, drawn by script, server-rendered, or JSON. Prints its port."""
+"""The benchmark's site: articles, and 30-item lists (drawn by script, server-rendered or JSON). Prints its port."""
 
 import asyncio
 import random
@@ -7,6 +7,7 @@ import struct
 import zlib
 from html import escape
 
+import docs_site
 from aiohttp import web
 
 ITEMS, LATENCY = 30, 0.02
@@ -69,6 +70,11 @@ def rendered(request):
     return web.Response(text=_SHELL.format("".join(rows), ""), content_type="text/html")
 
 
+def article(request):
+    text = docs_site.page(int(request.match_info["number"]), int(request.match_info["pages"]))
+    return web.Response(text=text, content_type="text/html")
+
+
 def asset(body, kind):
     return lambda _: web.Response(body=body, content_type=kind, headers=_KEPT)
 
@@ -86,6 +92,7 @@ def main():
         "/script": lambda _: web.Response(text=_SHELL.format("", _DRAW), content_type="text/html"),
         "/html": rendered,
         "/api": lambda request: web.json_response({"items": items(request)}),
+        "/docs/{pages}/{number}": article,
         "/site.css": asset(_STYLE.encode(), "text/css"),
         "/framework.js": asset(framework().encode(), "text/javascript"),
         "/font.woff2": asset(random.Random(0).randbytes(30_000), "font/woff2"),  # A font's weight, not its glyphs.
