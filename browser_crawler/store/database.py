@@ -69,7 +69,7 @@ def open_sqlite(path: Path) -> None:
         path.touch(0o600, exist_ok=False)  # SQLite gives its -wal and -shm files the same mode.
     # A page of new items changes index pages all over the file. With the default of 1,000 pages, the log would be
     # copied back, and the disk waited for, every few list pages.
-    pragmas = {"synchronous": "normal", "wal_autocheckpoint": 8000, "cache_size": -8000}
+    pragmas = {"synchronous": "normal", "wal_autocheckpoint": 8000, "cache_size": -32_000}
     db.initialize(peewee.SqliteDatabase(str(path), timeout=BUSY_SECONDS, pragmas=pragmas, factory=SqliteConnection))
     try:
         if _is_behind():
