@@ -1,4 +1,4 @@
-"""Shortens text, and finds Chinese or garbled characters in it."""
+"""Shortens and compares text, and finds Chinese or garbled characters in it."""
 
 import re
 
@@ -21,6 +21,11 @@ def looks_garbled(text: str) -> bool:
 def _is_no_word(run: str) -> bool:
     """Tells a run of accented letters from a short word, such as the Polish `żółć`, between quotation marks."""
     return len(run.strip("«»„“”\u2018\u2019\u2013—…¡¿·")) >= 6
+
+
+def folded(text: str) -> str:
+    """Returns a text without case and white space, for comparing names."""
+    return "".join(text.casefold().split())
 
 
 def truncate(text: str, length: int, *, trim: bool = True) -> str:

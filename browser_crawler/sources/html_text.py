@@ -1,5 +1,6 @@
 """Parsing HTML, and the text that a reader sees of it."""
 
+import re
 from typing import Any
 
 from bs4 import BeautifulSoup, Tag
@@ -41,6 +42,7 @@ SPACED = frozenset(
         "ul",
     ]
 )
+HIDING_STYLE = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
 UNSEEN = frozenset({"script", "style", "template", "noscript"})
 IN_HEAD = ("base", "link", "meta", "noscript", "script", "style", "template", "title")
 

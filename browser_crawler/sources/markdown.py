@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from urllib.parse import quote
 
 from browser_crawler.pipeline.links import web_link
+from browser_crawler.sources.html_text import HIDING_STYLE
 from browser_crawler.sources.html_tree import Element
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
@@ -20,7 +21,6 @@ _UNSEEN = frozenset(
 )
 _CODE = frozenset({"code", "kbd", "samp", "tt"})
 _EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*", "del": "~~", "s": "~~", "strike": "~~"}
-_HIDING_STYLE = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
 # What highlighters and documentation tools add to code and headings.
 _ORNAMENTS = frozenset(
     {"gutter", "hash-link", "header-anchor", "headerlink", "hljs-ln-numbers", "line-numbers-rows", "lineno"}
@@ -65,7 +65,7 @@ def is_unseen(element: Element) -> bool:
         return False
     if not _ORNAMENTS.isdisjoint(element.get("class", "").split()):
         return element.tag != "div" or not any(map(str.isalpha, element.text_content()))
-    is_hidden = element.get("hidden") not in (None, "until-found") or _HIDING_STYLE.search(element.get("style", ""))
+    is_hidden = element.get("hidden") not in (None, "until-found") or HIDING_STYLE.search(element.get("style", ""))
     return bool(is_hidden) and element.get("role") != "tabpanel"  # Each tab of an example is part of the text.
 
 

@@ -3,7 +3,6 @@
 import html
 import re
 from collections import Counter
-from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 from typing import Any
@@ -13,18 +12,13 @@ from bs4 import Tag
 from browser_crawler.pipeline.dates import parse_date
 from browser_crawler.pipeline.employer_links import is_employers_link
 from browser_crawler.pipeline.links import canonical, web_link
-from browser_crawler.sources.document import Document, parse_html, parse_json, text_of
+from browser_crawler.sources.document import Document, parse_html, text_of
+from browser_crawler.sources.schema_org import DEEPEST, linked_data, nodes_in, properties_of, values_in
 from browser_crawler.sources.selectors import compiled_css
 
 FIELDS = (
     *("id", "title", "url", "company", "company_url", "company_industry", "city", "address", "salary", "experience"),
     *("education", "employment", "tags", "published", "expires", "status", "reference", "description", "places"),
-)
-_DEEPEST = 20
-# A quote ends a string only where JSON could go on from it.
-_STRING = re.compile(
-    r'"((?:\\.|[^"\\]|"(?!\s{0,200}(?::|[}\]]\s{0,200}(?:[,}\]]|$)|,\s{0,200}["{\[}\]])))*+)(?:"|\\?$)|,(?=\s{0,200}[}\]])',
-    re.DOTALL,
 )
 
 
@@ -33,7 +27,7 @@ def read_postings(document: Document, links: str | None) -> dict[str, Any]:
 
     If it has none of its own, they are the links that `links` selects.
     """
-    nodes = list(_nodes(_data_in(document), 0))
+    nodes = list(nodes_in(_data_in(document)))
     by_id = {node["@id"]: node for node in nodes if isinstance(node.get("@id"), str) and len(node) > 1}
     postings = [_posting(node, by_id, document) for node in nodes if "JobPosting" in str(node.get("@type"))]
     postings = [posting for posting in postings if posting["title"]]
@@ -47,63 +41,34 @@ def read_postings(document: Document, links: str | None) -> dict[str, Any]:
     return {"postings": postings, "next": following and web_link(str(following["href"]), document.base)}
 
 
-def parse_loose_json(text: str) -> Any:
-    """Parses hand-written JSON-LD, which may have bare quotes and backslashes in strings, trailing commas, and
-    wrappers.
-    """
-
-    def repaired(found: re.Match[str]) -> str:
-        if found[1] is None:
-            return ""
-        inside = re.sub(r'(\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4}))|["\\]', lambda at: at[1] or f"\\{at[0]}", found[1])
-        return f'"{inside}"'
-
-    text = re.sub(r"(?:/\*|//)? ?(?:<!\[CDATA\[|\]\]>) ?(?:\*/)?|^\s*<!--|-->$", "", text.strip()).strip().rstrip(";")
-    return parse_json(text) or parse_json(_STRING.sub(repaired, text))
-
-
 def _data_in(document: Document) -> list[Any]:
     if not document.is_markup:
         return [document.json]
-    scripts = compiled_css('script[type*="ld+json" i]').select(document.soup)
-    data = [parse_loose_json(script.get_text()) for script in scripts]
-    if any("JobPosting" in str(node.get("@type")) for node in _nodes(data, 0)):
+    data = linked_data(document.soup)
+    if any("JobPosting" in str(node.get("@type")) for node in nodes_in(data)):
         return data
     return [_microdata(scope, 0) for scope in compiled_css("[itemtype*=JobPosting]").select(document.soup)]
 
 
 def _microdata(scope: Tag, depth: int) -> dict[str, Any]:
     node: dict[str, Any] = {"@type": scope.get("itemtype")}
-    waiting = list(scope.find_all(recursive=False))[::-1]
-    while waiting:
-        element = waiting.pop()
-        nested = element.has_attr("itemscope")
-        waiting += [] if nested else list(element.find_all(recursive=False))[::-1]
-        for name in str(element.get("itemprop", "")).split():
-            attribute = element.get("content") or element.get("datetime")
-            attribute = attribute or (element.get("href") if name in ("url", "sameAs") else None)
-            is_node = nested and depth < _DEEPEST
-            value = _microdata(element, depth + 1) if is_node else attribute or html.escape(text_of(element), False)
-            if name in ("jobLocation", "addressLocality"):
-                node.setdefault(name, []).append(value)
-            else:
-                node.setdefault(name, value)
+    for name, element in properties_of(scope):
+        attribute = element.get("content") or element.get("datetime")
+        attribute = attribute or (element.get("href") if name in ("url", "sameAs") else None)
+        is_node = element.has_attr("itemscope") and depth < DEEPEST
+        value = _microdata(element, depth + 1) if is_node else attribute or html.escape(text_of(element), False)
+        if name in ("jobLocation", "addressLocality"):
+            node.setdefault(name, []).append(value)
+        else:
+            node.setdefault(name, value)
     return node
-
-
-def _nodes(data: Any, depth: int) -> Iterator[dict[str, Any]]:
-    if isinstance(data, dict):
-        yield data
-    if isinstance(data, dict | list) and depth < _DEEPEST:
-        for part in data.values() if isinstance(data, dict) else data:
-            yield from _nodes(part, depth + 1)
 
 
 def _posting(node: dict[str, Any], by_id: dict[str, Any], document: Document) -> dict[str, Any]:
     def parts(of: dict[str, Any], name: str) -> list[dict[str, Any]]:
         return [
             by_id.get(str(value.get("@id")), {}) | value if isinstance(value, dict) else {"name": value}
-            for value in _all(of.get(name)) or [None]
+            for value in values_in(of.get(name)) or [None]
         ]
 
     def part(of: dict[str, Any], name: str) -> dict[str, Any]:
@@ -115,7 +80,7 @@ def _posting(node: dict[str, Any], by_id: dict[str, Any], document: Document) ->
         _words(each | {"addressLocality": city}, "addressLocality", "addressRegion", "name") or _words(site, "name")
         for site in parts(node, "jobLocation")
         for each in parts(site, "address")
-        for city in _all(each.get("addressLocality")) or [None]
+        for city in values_in(each.get("addressLocality")) or [None]
     ]
     places = [city for city in cities if city]
     is_remote = re.search("telecommute|remote", str(node.get("jobLocationType")), re.IGNORECASE)
@@ -123,7 +88,7 @@ def _posting(node: dict[str, Any], by_id: dict[str, Any], document: Document) ->
         places.append("Remote")
     own = compiled_css("link[rel=canonical][href]").select_one(document.soup)
     page = web_link(document.reply.url) or (own and str(own["href"]))
-    employer = [*_all(company.get("url")), *_all(company.get("sameAs"))]
+    employer = [*values_in(company.get("url")), *values_in(company.get("sameAs"))]
     return node | {
         "title": _words(node, "title", "name"),
         "url": _own_link(_first(node.get("url")), web_link(page or "", document.base), employer, document.base),
@@ -224,10 +189,6 @@ def _words(node: dict[str, Any], *names: str) -> str | None:
     values = (_first(node.get(name)) for name in names)
     texts = (html.unescape(str(value)).strip() for value in values if type(value) in (str, int, float))
     return next(filter(None, texts), None)
-
-
-def _all(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
 
 
 def _first(value: Any) -> Any:

@@ -10,8 +10,8 @@ from bs4 import Tag
 
 from browser_crawler.pipeline.numbers import parse_number
 from browser_crawler.sources.html_text import parse_html, text_of
-from browser_crawler.sources.postings import parse_loose_json
-from browser_crawler.sources.selectors import compiled_css
+from browser_crawler.sources.schema_org import DEEPEST, linked_data, nodes_in, properties_of, values_in
+from browser_crawler.text import folded
 
 Node = dict[str, Any]
 _PRODUCT = re.compile(r"\b(?:Product(?:Group|Model)?|IndividualProduct|Book|Car|Vehicle)\b")
@@ -20,8 +20,6 @@ _OTHER_GOODS = frozenset(
     | {"hasVariant", "isVariantOf", "itemOffered", "hasOfferCatalog"}
 )
 _NOT_THE_PRICE = re.compile("ListPrice|Strikethrough|MSRP|SRP|MinimumAdvertised|InvoicePrice")
-_COMMENTS = re.compile(r"\A(?:\s*(?:<!--[^{\[]*?-->|/\*.*?\*/|//[^\n{]*\n))+", re.DOTALL)
-_DEEPEST = 20
 
 
 def product_of(page: Tag, url: str = "") -> dict[str, Any]:
@@ -33,23 +31,21 @@ def product_of(page: Tag, url: str = "") -> dict[str, Any]:
 
 
 def _read(page: Tag, url: str) -> dict[str, Any]:
-    scripts = compiled_css('script[type*="ld+json" i]').select(page)
-    linked = [parse_loose_json(_COMMENTS.sub("", script.get_text())) for script in scripts]
     scopes = [each for each in (page, *page.find_all(itemscope=True)) if each.has_attr("itemscope")]
     outermost = [each for each in scopes if each is page or not each.has_attr("itemprop")]
-    data = [linked, [_microdata(scope, 0) for scope in outermost]]
+    data = [linked_data(page), [_microdata(scope, 0) for scope in outermost]]
     by_id: dict[str, Node] = {}
-    for node in _nodes(data, frozenset(), 0):
+    for node in nodes_in(data):
         if isinstance(node.get("@id"), str):
             by_id[node["@id"]] = node | by_id.get(node["@id"], {})
     reader = _Reader(by_id, url)
-    products = [reader.whole(node) for node in _nodes(data, _OTHER_GOODS, 0) if _PRODUCT.search(str(node.get("@type")))]
+    products = [reader.whole(node) for node in nodes_in(data, _OTHER_GOODS) if _PRODUCT.search(str(node.get("@type")))]
     if not products:
         return {}
-    heading = _folded(text_of(page.h1)) if page.h1 else ""
+    heading = folded(text_of(page.h1)) if page.h1 else ""
 
     def rank(node: Node) -> tuple[bool, ...]:
-        name = _folded(_words(node, "name") or "")
+        name = folded(_words(node, "name") or "")
         is_named = bool(name and heading) and (name in heading or heading in name)
         return bool(name) and name == heading, reader.is_here(node), is_named, "offers" in node or "hasVariant" in node
 
@@ -107,7 +103,7 @@ class _Reader:
         }
 
     def _parts(self, node: Node, name: str) -> list[Node]:
-        values = (each for each in _all(node.get(name)) if each is not None)
+        values = (each for each in values_in(node.get(name)) if each is not None)
         return [self.whole(value) if isinstance(value, dict) else {"name": value} for value in values]
 
     def _offers(self, product: Node) -> Iterator[Node]:
@@ -126,42 +122,22 @@ class _Reader:
         return next(filter(None, (_words(each, "priceCurrency") for each in self._prices(offer))), None)
 
 
-def _nodes(data: Any, skipped: frozenset[str], depth: int) -> Iterator[Node]:
-    if isinstance(data, dict):
-        yield data
-        data = [part for name, part in data.items() if name not in skipped]
-    for part in data if isinstance(data, list) and depth < _DEEPEST else ():
-        yield from _nodes(part, skipped, depth + 1)
-
-
 def _microdata(scope: Tag, depth: int) -> Node:
     node: Node = {"@type": scope.get("itemtype")}
-    waiting = list(scope.find_all(recursive=False))[::-1]
-    while waiting:
-        element = waiting.pop()
-        is_node = element.has_attr("itemscope")
-        waiting += [] if is_node else list(element.find_all(recursive=False))[::-1]
-        for name in str(element.get("itemprop", "")).split():
-            is_link = element.name in ("link", "img") or name in ("url", "image")
-            stated = element.get("content") or (is_link and (element.get("href") or element.get("src")))
-            value = _microdata(element, depth + 1) if is_node and depth < _DEEPEST else stated or text_of(element)
-            node.setdefault(name, []).append(value)
+    for name, element in properties_of(scope):
+        is_link = element.name in ("link", "img") or name in ("url", "image")
+        stated = element.get("content") or (is_link and (element.get("href") or element.get("src")))
+        is_node = element.has_attr("itemscope") and depth < DEEPEST
+        value = _microdata(element, depth + 1) if is_node else stated or text_of(element)
+        node.setdefault(name, []).append(value)
     return node
 
 
 def _number(node: Node, *names: str) -> Decimal | None:
-    values = (value for name in names for value in _all(node.get(name)))
+    values = (value for name in names for value in values_in(node.get(name)))
     return next((number for value in values if (number := parse_number(value)) is not None), None)
 
 
 def _words(node: Node, *names: str) -> str | None:
-    values = (value for name in names for value in _all(node.get(name)))
+    values = (value for name in names for value in values_in(node.get(name)))
     return next(filter(None, (html.unescape(str(v)).strip() for v in values if type(v) in (str, int, float))), None)
-
-
-def _all(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
-
-
-def _folded(text: str) -> str:
-    return "".join(text.casefold().split())

@@ -9,10 +9,10 @@ from itertools import count, groupby
 from bs4 import Tag
 
 from browser_crawler.model.items import clean_text
-from browser_crawler.sources.html_text import text_of
+from browser_crawler.sources.html_text import HIDING_STYLE, text_of
+from browser_crawler.text import folded
 
 MOST_COLUMNS = 1000  # As in browsers.
-_HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 
 Line = tuple[Tag, dict[int, Tag]]  # A row, and its cells by column.
 
@@ -20,7 +20,7 @@ Line = tuple[Tag, dict[int, Tag]]  # A row, and its cells by column.
 @dataclass(frozen=True)
 class Grid:
     names: dict[str, int]  # Each column's place, by its name.
-    places: dict[str, int]  # The same, by `_folded` names.
+    places: dict[str, int]  # The same, by `folded` names.
     lines: dict[int, Line]  # The rows of data, by the `id` of their element.
 
 
@@ -41,7 +41,7 @@ def cell_of(row: Tag, column: str) -> Tag | None:
     table = row.find_parent("table")
     if table is None or (line := (grid := _grid(table)).lines.get(id(row))) is None:
         return None
-    cell = line[1].get(grid.names.get(column, grid.places.get(_folded(column), -1)))
+    cell = line[1].get(grid.names.get(column, grid.places.get(folded(column), -1)))
     return None if cell is None else without_hidden(cell)
 
 
@@ -58,7 +58,7 @@ def without_hidden(element: Tag) -> Tag:
 def _is_hidden(element: Tag) -> bool:
     classes = element.get_attribute_list("class")
     is_mark = "sortkey" in classes or (element.name == "sup" and "reference" in classes)
-    return is_mark or element.has_attr("hidden") or bool(_HIDDEN.search(str(element.get("style", ""))))
+    return is_mark or element.has_attr("hidden") or bool(HIDING_STYLE.search(str(element.get("style", ""))))
 
 
 def _grid(table: Tag) -> Grid:
@@ -87,7 +87,7 @@ def _read(table: Tag) -> Grid:
         for row, cells in lines
         if id(row) not in in_head and not ((_is_heading(cells) or row.th is None) and _repeats(cells, repeated))
     }
-    return Grid(names, {_folded(name): place for name, place in reversed(names.items())}, data)
+    return Grid(names, {folded(name): place for name, place in reversed(names.items())}, data)
 
 
 def _lay_out(table: Tag) -> Iterator[Line]:
@@ -153,7 +153,3 @@ def _texts(cells: dict[int, Tag]) -> dict[int, str]:
 
 def _text(cell: Tag) -> str:
     return clean_text(text_of(without_hidden(cell)))
-
-
-def _folded(name: str) -> str:
-    return "".join(name.casefold().split())

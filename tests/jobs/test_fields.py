@@ -13,7 +13,7 @@ from browser_crawler.jobs.answers import Condition, NoAnswer, conditions_of, lin
 from browser_crawler.model.job import file_name
 from browser_crawler.model.recruiters import without_people
 from browser_crawler.model.salary import parse_salary
-from browser_crawler.sources.postings import parse_loose_json
+from browser_crawler.sources.schema_org import parse_loose_json
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 SALARIES = {

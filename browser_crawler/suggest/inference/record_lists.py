@@ -18,6 +18,7 @@ from browser_crawler.suggest.inference.names import words_in
 from browser_crawler.suggest.inference.parsed_page import ParsedPage
 from browser_crawler.suggest.inference.regions import Region, region_of
 from browser_crawler.suggest.inference.routes import RouteKeys
+from browser_crawler.text import folded
 
 _SAMPLE = 300
 
@@ -33,7 +34,7 @@ def record_list(page: ParsedPage, like: str = "") -> RecordList | None:
     """Returns the page's main table or grid of cards, or the one that has the words."""
 
     def rating(rows: Sequence[Tag], score: float) -> float:
-        if like and not any(_folded(like) in _folded(page.text(row)) for row in rows):
+        if like and not any(folded(like) in folded(page.text(row)) for row in rows):
             return 0
         region = max(region_of(page, above) for above in rows[0].parents if above.parent)
         return score * {Region.CONTENT: 1, Region.SIDE: 0.1, Region.NAVIGATION: 0.02 if like else 0}[region]
@@ -52,10 +53,6 @@ def record_list(page: ParsedPage, like: str = "") -> RecordList | None:
             items = rows_selector(page, group, lambda _: True)
             return RecordList({"items": items, "fields": fields}, items, others=len(groups))
     return None
-
-
-def _folded(text: str) -> str:
-    return "".join(text.casefold().split())
 
 
 def _is_data(table: Tag) -> bool:
@@ -150,7 +147,7 @@ def _names_above(table: Tag, width: int) -> list[str]:
 
 def json_record_list(data: Any, like: str = "") -> RecordList | None:
     """Returns the longest list of objects, with a field for each plain value."""
-    lists = [(path, rows) for path, rows in _object_lists(data, "", 0) if _folded(like) in _folded(str(rows))]
+    lists = [(path, rows) for path, rows in _object_lists(data, "", 0) if folded(like) in folded(str(rows))]
     if not lists:
         return None
     path, rows = max(lists, key=lambda found: len(found[1]) * len(found[1][0]))
