@@ -5,7 +5,7 @@ An upgrade of either may reword them, so the patterns for a crawl's pages are ke
 
 import re
 
-from browser_crawler.browser.driver import TOO_LARGE
+from browser_crawler.browser.driver import STALE, TOO_LARGE
 from browser_crawler.i18n import Phrase
 
 # As against a request that the page gave up, or that the browser's own rules stopped.
@@ -20,6 +20,10 @@ def summary(error: BaseException) -> str:
 
 def is_too_large(error: BaseException) -> bool:
     return TOO_LARGE in summary(error)
+
+
+def is_stale_connection(error: BaseException) -> bool:
+    return STALE in summary(error)
 
 
 def is_download(error: BaseException) -> bool:
@@ -42,6 +46,11 @@ def is_page_replaced(error: BaseException) -> bool:
     """Tell whether a script failed because the tab went on to another page."""
     # "Internal error" is the answer of a document that is being torn down as the script arrives.
     return bool(re.search("navigated|context|Internal error", str(error)))
+
+
+def is_context_destroyed(error: BaseException) -> bool:
+    """Tell whether a script was cut off by a navigation. Unlike `is_page_replaced`, it fits no script's own error."""
+    return "context was destroyed" in str(error)
 
 
 def is_bad_selector(error: BaseException) -> bool:

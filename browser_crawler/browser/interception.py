@@ -18,6 +18,7 @@ from playwright.async_api import Error as PlaywrightError
 from w3lib.encoding import html_to_unicode
 
 from browser_crawler.browser.driver import TOO_LARGE
+from browser_crawler.browser.error_texts import is_too_large
 from browser_crawler.files import MEGABYTE
 from browser_crawler.model.replies import MAX_BODY, NOT_FOLLOWED, Request, origin_of
 from browser_crawler.network.gateway import Gateway
@@ -180,7 +181,7 @@ class Interceptor:
         raise PlaywrightError(TOO_LARGE)
 
     async def _fail(self, paused: dict[str, str], error: PlaywrightError) -> None:
-        if self._on_too_large and TOO_LARGE in error.message.partition("\n")[0]:
+        if self._on_too_large and is_too_large(error):
             self._on_too_large()
         await self._devtools.send("Fetch.failRequest", paused | {"errorReason": "ConnectionFailed"})
 

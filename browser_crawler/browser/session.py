@@ -9,7 +9,7 @@ from playwright.async_api import APIResponse, BrowserContext, Page
 from playwright.async_api import Error as PlaywrightError
 
 from browser_crawler.browser.chromium import Instance, closing
-from browser_crawler.browser.driver import STALE
+from browser_crawler.browser.error_texts import is_stale_connection
 from browser_crawler.browser.identity import HONEST_AGENT, Identity
 from browser_crawler.browser.interception import Interceptor, ProxyBypass
 from browser_crawler.browser.logins import SessionStorage, login_values, restore_session_storage
@@ -80,7 +80,7 @@ class PooledContext:
             try:
                 response = await self._send(request, seconds)
             except PlaywrightError as error:
-                if STALE not in error.message.partition("\n")[0]:
+                if not is_stale_connection(error):
                     raise
                 response = await self._send(request, seconds)
             body = await response.body()

@@ -280,7 +280,7 @@ class StepRunner:
         try:
             await frames[0].evaluate(str(step.script), texts[0] if texts else None)
         except PlaywrightError as error:
-            if "context was destroyed" not in str(error):  # A script may well lead to another page.
+            if not error_texts.is_context_destroyed(error):  # A script may well lead to another page.
                 raise
 
     async def _texts(self, step: Step) -> list[str]:
