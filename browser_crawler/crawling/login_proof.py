@@ -101,7 +101,9 @@ async def prove(sessions: Sessions, source: Source, state: State, *, quietly: bo
     for route in sorted(routes, key=lambda route: bool(source.login.check) and route.format != "html"):
         failure, after = await _first_page(sessions, source, route, state, probe=quietly)
         outcome = failure.outcome if failure else Outcome.OK
-        reason = f"{failure.message}{f' (see {failure.evidence})' if failure.evidence else ''}" if failure else ""
+        reason = failure.message if failure else ""
+        if failure and failure.evidence:
+            reason = Phrase("login.with_evidence", cause=reason, folder=str(failure.evidence))
         if outcome in _NO_ANSWER:
             findings.append((LoginCheck.NO_ANSWER, reason))
         elif outcome in (Outcome.LOGIN, Outcome.BLOCKED):
@@ -117,7 +119,7 @@ async def prove(sessions: Sessions, source: Source, state: State, *, quietly: bo
             if verdict is LoginCheck.PROVEN:
                 return Proof(verdict, "", state)
             findings.append((verdict, reason))
-    nothing_to_try = LoginCheck.NO_ANSWER, "every route needs a secret that is not in .env, or has `login = false`"
+    nothing_to_try = LoginCheck.NO_ANSWER, Phrase("login.nothing_to_try")
     return Proof(*min(findings, key=lambda finding: finding[0].value, default=nothing_to_try), state)
 
 
