@@ -28,7 +28,7 @@ from browser_crawler.network.profiles import Profile
 from browser_crawler.pipeline.links import web_link
 from browser_crawler.redaction import Redactor
 from browser_crawler.sources.extract import ExtractResult
-from browser_crawler.sources.format import Detail, PageSpec, RequestSpec, Route, Rule, Source, Token
+from browser_crawler.sources.format import Detail, PageSpec, RequestSpec, Route, Rule, Source
 from browser_crawler.sources.placeholders import Unset, time_values
 from browser_crawler.sources.requests import build_request
 
@@ -115,14 +115,16 @@ class CrawlContext:
             self._secrets.add(request.headers["authorization"].split()[1])
         return replace(request, values=known, as_guest=isinstance(spec, PageSpec) and not spec.login)
 
-    async def token(self, token: Token, *, as_guest: bool) -> str:
-        """Fetch the token that a route's requests need. Raises PageFailure."""
+    async def token_values(self, route: Route) -> dict[str, str]:
+        """Fetch the `{token}` that a route's requests need, if it has one. Raises PageFailure."""
+        if not (token := route.token):
+            return {}
         spec = Detail(via="request", format="json", fields={"token": (Rule(select=token.select),)})
         parser = RecordParser(spec, self.source.model_copy(update={"script": None}), self.zone, logged_in=False)
-        page = await self.fetcher.fetch(FetchSpec(replace(self.request(token, {}), as_guest=as_guest), parser))
+        page = await self.fetcher.fetch(FetchSpec(replace(self.request(token, {}), as_guest=not route.login), parser))
         value = str(page.extracted.records[0]["token"])
         self._secrets.add(value)
-        return value
+        return {"token": value}
 
     async def read_list_page(
         self, route: Route, request: Request, *, is_first: bool, full_page: int = 0, part: Part | None = None

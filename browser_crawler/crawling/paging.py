@@ -71,8 +71,7 @@ class Paginator:
         return (await self._context.fetcher.fetch(spec)).extracted
 
     async def _take_token(self) -> None:
-        if token := self._route.token:
-            self._values = self._values | {"token": await self._context.token(token, as_guest=not self._route.login)}
+        self._values = self._values | await self._context.token_values(self._route)
 
     async def _chained(self, position: PagePosition) -> AsyncGenerator[Page, None]:
         visited: set[tuple[str | None, str | None]] = {(position.link or self._request(position).url, position.cursor)}

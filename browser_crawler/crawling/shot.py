@@ -65,9 +65,7 @@ async def _request(context: CrawlContext, spec: ShotSpec) -> Request:
     values: dict[str, object] = {"page": route.first_page, "cursor": route.first_cursor}
     if spec.url:  # The route's headers may hold a token, which is not for any address.
         return replace(context.request(Route(url="http://stand-in.invalid/"), values), url=spec.url)
-    return context.request(
-        route, values | ({"token": await context.token(route.token, as_guest=not route.login)} if route.token else {})
-    )
+    return context.request(route, values | await context.token_values(route))
 
 
 async def _wait(tab: Tab, spec: ShotSpec, check: PageCheck) -> None:

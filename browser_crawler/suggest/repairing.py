@@ -224,7 +224,7 @@ async def _from_the_site(engine: Engine, source: Source, number: int, known: Kno
     async with engine.open(source) as context:
         context.start_route(number)
         try:
-            token = await context.token(route.token, as_guest=not route.login) if route.token else ""
+            token = (await context.token_values(route)).get("token", "")
             request = context.request(route, {"page": route.first_page, "cursor": route.first_cursor, "token": token})
             if route.is_site and (page := await run_in_db_thread(_page_with_records, source, request.url)):
                 request, acting = replace(request, url=page), route.model_copy(update={"steps": ()})

@@ -60,10 +60,7 @@ class SiteCrawler(ListCrawler):
         if not route.is_site:
             return await super()._read_route(number, route, sink, values, result, notes)
         context = self._context
-        known = {
-            "page": route.first_page,
-            **({"token": await context.token(route.token, as_guest=not route.login)} if route.token else {}),
-        }
+        known = {"page": route.first_page, **await context.token_values(route)}
         starts = [context.request(route, {**variant.vars, **known}) for variant in context.source.variants()]
         return await _Crawl(context, number, route, starts, result).run(notes)
 
