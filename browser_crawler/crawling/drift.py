@@ -105,7 +105,7 @@ class DriftWatch:
         name = self._redact(" ".join(str(value) for value in values.values() if value))
         step = NextStep.REPAIR if has_selectors(route) else NextStep.LOOK
         self._lists.append(Part(name, baseline_route(self._source, number), step))
-        self._lists[-1].has_typed_rows = self._source.kind == "data"
+        self._lists[-1].has_typed_rows = self._source.has_free_fields
         return self._lists[-1]
 
     def note_whole_list(self) -> None:

@@ -90,7 +90,7 @@ def wait_for(spec: PageSpec, source: Source) -> Wait:
     if spec.format == "html" and not spec.xhr:
         first = spec.fields.get("title") or next(iter(spec.fields.values()), ())
         css, attribute = split_attribute(first[0].select or "") if len(first) == 1 else ("", None)
-        if source.kind == "data":  # Only the key is sure to be in every row.
+        if source.has_free_fields:  # Only the key is sure to be in every row.
             first = spec.fields.get(source.key[0], ()) if source.key else first if not spec.items else ()
             css, attribute = split_attribute(first[0].select or "") if len(first) == 1 else ("", None)
         rows = spec.items or (spec.table and f":is({spec.table}) tr") or css or None

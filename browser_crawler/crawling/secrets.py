@@ -41,7 +41,7 @@ class CrawlSecrets:
             found = dict(record)
             if self.certain:
                 record.update(self.certain.data(found))
-            if self._source.kind == "data":  # Its fields' names mean nothing.
+            if self._source.has_free_fields:  # Its fields' names mean nothing.
                 self._scrub_data_links(record, found)
                 continue
             for name in LINKS & found.keys():

@@ -79,7 +79,7 @@ def read_replies(
         document = Document(reply, source)
         extracted = extract(document, page_spec, source, source_zone(source, zone))
         is_job_page = source.kind == "jobs" and not isinstance(page_spec, Route)
-        diagnose = _diagnose_data if source.kind == "data" else _diagnose_job if is_job_page else _diagnose
+        diagnose = _diagnose_data if source.has_free_fields else _diagnose_job if is_job_page else _diagnose
         if fault := diagnose(document, extracted, page_spec, source, logged_in):
             failure = Unreadable(*fault, reply, extracted)
             if whole is None:
@@ -295,7 +295,7 @@ def why_nothing(document: Document, extracted: ExtractResult, page_spec: PageSpe
     if not extracted.rows:
         return Phrase("cause.no_rows", selector=page_spec.items) if page_spec.items else Phrase("cause.no_entries")
     fields = fields_of(page_spec)
-    is_data = source.kind == "data"
+    is_data = source.has_free_fields
     if is_data and not extracted.filled and not (page_spec.items or page_spec.table):
         named = ", ".join(f"{name} (`{spelled(rules)}`)" for name, rules in fields.items())
         return Phrase("records.no_product") if page_spec.product else Phrase("records.no_values", fields=named)

@@ -108,12 +108,14 @@ def extract(document: Document, page_spec: PageSpec, source: Source, zone: tzinf
     if roots is None and not source.script:
         return ExtractResult(wrong_format=True)
     is_list = isinstance(page_spec, Route)
-    rows = [(row, root) for root in roots or [] for row in rows_in(root, page_spec, is_list and source.kind != "data")]
+    rows = [
+        (row, root) for root in roots or [] for row in rows_in(root, page_spec, is_list and not source.has_free_fields)
+    ]
     extracted = ExtractResult(rows=len(rows), url=document.reply.url)
     # A template may use any field that has none, and those with one that stand before it.
     fields = sorted(fields_of(page_spec).items(), key=lambda named: any(rule.template for rule in named[1]))
     base = document.base if page_spec.format == "html" else document.reply.url
-    if source.kind == "data":
+    if source.has_free_fields:
         found = [_read_data_row(row, fields, source.vars, document, root) for row, root in rows]
     else:
         found = [read_row(row, fields, source.vars, root=root) for row, root in rows]
@@ -125,10 +127,10 @@ def extract(document: Document, page_spec: PageSpec, source: Source, zone: tzinf
         found = run_script(source.script, document.reply, found, page_spec)
         extracted.left_out += Counter({Phrase("warning.by_script"): extracted.rows - len(found)})
         extracted.rows = max(extracted.rows, len(found))
-    add = _add_data_records if source.kind == "data" else _add_items
+    add = _add_data_records if source.has_free_fields else _add_items
     add(extracted, found, page_spec, source, document, base, zone)
     if is_list and page_spec.format == "feed":
-        separate_ids(extracted.records if source.kind != "data" else [])
+        separate_ids(extracted.records if not source.has_free_fields else [])
         if document.is_cut_feed:
             extracted.cut_short = PageFailure(Outcome.BROKEN, Phrase("cause.feed_cut_short"))
     if isinstance(page_spec, Route) and roots:

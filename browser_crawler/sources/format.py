@@ -140,6 +140,11 @@ class Source(Table):
         return _REQUIRED_FIELDS[self.kind]
 
     @property
+    def has_free_fields(self) -> bool:
+        """Whether its file names and types the fields. Otherwise names such as `title` and `url` have fixed meanings."""
+        return self.kind == "data"
+
+    @property
     def company_names(self) -> frozenset[str]:
         """The placeholders that a company fills in. There are none unless the board follows companies."""
         groups = [name for pattern in self.company_patterns for name in re.compile(pattern).groupindex]
