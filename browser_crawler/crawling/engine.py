@@ -225,10 +225,6 @@ class Engine:
         """Crawl one source, as a batch of one."""
         return (await self.crawl_batch([source], only_route, due)).results[0]
 
-    async def crawl_all(self, sources: Sequence[Source], only_route: int | None = None) -> list[Result]:
-        """Crawl sources as a batch, and return only their results."""
-        return (await self.crawl_batch(sources, only_route)).results
-
     async def crawl_batch(
         self,
         sources: Sequence[Source],

@@ -20,7 +20,7 @@ async def test_pages_that_spin_reload_or_hang_free_their_slots(crawler, site, wo
         write_source(workspace, f"timeout = {60 if name == 'good' else 2}\n" + route(site.url(f"/{name}")), name)
         for name in ("spin", "reload", "hang", "good")
     ]
-    spin, reload, hang, good = await crawler.engine.crawl_all(sources)
+    spin, reload, hang, good = (await crawler.engine.crawl_batch(sources)).results
 
     assert (spin.outcome, hang.outcome, good.found) == ("unreachable", "unreachable", 3)
     assert reload.outcome.failed

@@ -24,7 +24,7 @@ async def test_a_first_crawl_waits_once_for_a_silent_host(crawler, workspace, si
     site["/"] = site["/r/programming/"] = site.hang
     home = mirrored(workspace, site)
     sources = [load_source(home, name).model_copy(update={"timeout": 1}) for name in ("v2ex", "reddit")]
-    v2ex, reddit = await crawler.engine.crawl_all(sources)
+    v2ex, reddit = (await crawler.engine.crawl_batch(sources)).results
 
     assert (v2ex.outcome, reddit.outcome) == ("unreachable", "skipped")
     assert "route 3: not tried, since www.v2ex.com" in v2ex.message and "HTTPS_PROXY" in v2ex.message
@@ -54,7 +54,9 @@ async def test_the_sites_are_asked_as_they_require(crawler, workspace, site):
     secrets = SAMPLE_SECRETS | {"REDDIT_USERNAME": "me"}
     (workspace.home / ".env").write_text("".join(f"{name}={value}\n" for name, value in secrets.items()))
     home = Workspace(mirrored(workspace, site).home)
-    results = await crawler.engine.crawl_all([load_source(home, name) for name in ("reddit", "hackernews", "v2ex")])
+    results = (
+        await crawler.engine.crawl_batch([load_source(home, name) for name in ("reddit", "hackernews", "v2ex")])
+    ).results
 
     assert [(each.outcome, each.route) for each in results] == [("ok", 1)] * 3
     for path in ("/api/v1/access_token", "/r/programming/hot"):

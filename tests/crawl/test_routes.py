@@ -55,7 +55,7 @@ async def test_a_failing_source_stops_no_other_and_errors_are_counted(crawler, s
     faulty = write_source(workspace, 'proxy = "gone"\n' + api(site.url()), "faulty")
     good = write_source(workspace, api(site.url()), "good")
     for _ in range(2):
-        results = await crawler.engine.crawl_all([down, faulty, good])
+        results = (await crawler.engine.crawl_batch([down, faulty, good])).results
 
     assert [result.outcome for result in results] == ["unreachable", "unreachable", "ok"]
     assert "refused" in results[0].message

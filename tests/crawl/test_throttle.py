@@ -60,7 +60,7 @@ async def test_the_pause_holds_across_sources_and_concurrent_pages(crawler, site
     text = "delay = [0.3, 0.4]\nconcurrency = 3\n" + api(site.url("/?p={page}"), "pages = 3")
     await crawler.engine.prepare()
     started = time.time()
-    await crawler.engine.crawl_all([write_source(workspace, text, name) for name in "ab"])
+    await crawler.engine.crawl_batch([write_source(workspace, text, name) for name in "ab"])
     assert len(site.hits) == 6
     assert all(hit.at >= started + 0.3 * turn for turn, hit in enumerate(site.hits))
 

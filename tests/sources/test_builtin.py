@@ -57,8 +57,8 @@ async def test_every_route_of_every_source_gives_the_same_items(workspace):
         sources = demo_sources(demo, ON_BY_DEFAULT)
         assert all(len(source.routes) >= 2 and source.limit and source.title != source.name for source in sources)
         async with Engine(demo, KINDS) as engine:
-            main, after_main = await engine.crawl_all(sources, 1), stored()
-            fallback = await engine.crawl_all(sources, 2)
+            main, after_main = (await engine.crawl_batch(sources, 1)).results, stored()
+            fallback = (await engine.crawl_batch(sources, 2)).results
         assert stored() == after_main
         shapes = {(each.source, each.route): usual_shape(each.source, each.route) for each in main + fallback}
 
