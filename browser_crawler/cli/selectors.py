@@ -43,19 +43,19 @@ def add(
     """Write a source for a list, table, page or site, or for an OPML file's feeds, or follow a company's jobs."""
     from browser_crawler.signals import run_until_stopped
     from browser_crawler.suggest.adding import draft_source, save_draft
-    from browser_crawler.suggest.data_analysis import Target
+    from browser_crawler.suggest.data_analysis import DataTarget
     from browser_crawler.suggest.preview import Preview
     from browser_crawler.suggest.replaying import draft_from_recording
     from browser_crawler.suggest.subscriptions import is_opml_file
 
     if bool(url) == bool(recording):
         raise UsageError("Give either the address of a page, or --recording FILE.")
-    if read_as is not None and read_as.lower() not in tuple(Target):
+    if read_as is not None and read_as.lower() not in tuple(DataTarget):
         raise UsageError(f"--as must be table, page or site, not {read_as!r}.")
-    target = Target(read_as.lower()) if read_as else None
+    target = DataTarget(read_as.lower()) if read_as else None
     if target and (link or is_opml_file(url)):
         raise UsageError("--as needs the address of a page. It can't be used with --link or an OPML file.")
-    if target is Target.SITE and like:
+    if target is DataTarget.SITE and like:
         raise UsageError("--like chooses a part of one page. Leave it out with --as site.")
     if is_opml_file(url):
         if name or like or link:

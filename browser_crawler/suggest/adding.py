@@ -23,7 +23,7 @@ from browser_crawler.sources.catalog import NAME, parse_source, source_files
 from browser_crawler.sources.format import Source
 from browser_crawler.sources.placeholders import names_in, secrets_in
 from browser_crawler.suggest.analyser import SiteAnalysis
-from browser_crawler.suggest.data_analysis import Target, analyse_data
+from browser_crawler.suggest.data_analysis import DataTarget, analyse_data
 from browser_crawler.suggest.inference.templates import literal
 from browser_crawler.suggest.saving import rewrite
 from browser_crawler.suggest.site_analysis import analyse_site
@@ -69,7 +69,7 @@ async def draft_source(
     link: str | None = None,
     observer: Observer | None = None,
     start: SourceStart | None = None,
-    target: Target | None = None,
+    target: DataTarget | None = None,
 ) -> SourceDraft:
     """Inspects a site and returns the text of a source for it. It writes no file."""
     address, start = checked_address(url), start or SourceStart()

@@ -40,23 +40,25 @@ _PROSE = ":is(h1, h2, p, li)"
 _LEAST_TEXT = 80  # A page that says less may still be loading.
 
 
-class Target(StrEnum):
+class DataTarget(StrEnum):
     TABLE = "table"
     PAGE = "page"
     SITE = "site"
 
 
 async def analyse_data(
-    engine: Engine, probe: Source, target: Target, like: str = "", steps: Sequence[RouteKeys] = ()
+    engine: Engine, probe: Source, target: DataTarget, like: str = "", steps: Sequence[RouteKeys] = ()
 ) -> SiteAnalysis:
     """Finds the route and the key of a data source. `probe` and `steps` are as for `analyse_site`."""
-    if steps and target is Target.SITE:
+    if steps and target is DataTarget.SITE:
         raise UsageError("With --as site, a recording may only sign in and then open the site's first address.")
     return await _DataAnalyser(engine, probe, target, like, steps).run()
 
 
 class _DataAnalyser(Analyser):
-    def __init__(self, engine: Engine, probe: Source, target: Target, like: str, steps: Sequence[RouteKeys]) -> None:
+    def __init__(
+        self, engine: Engine, probe: Source, target: DataTarget, like: str, steps: Sequence[RouteKeys]
+    ) -> None:
         super().__init__(engine, probe)
         self._target, self._like = target, like
         self._source = probe.model_copy(update={"kind": "data"})
@@ -68,7 +70,7 @@ class _DataAnalyser(Analyser):
             request = context.request(self._probe.routes[0], {})
             acting = self._probe.routes[0] if "steps" in self._place else None
             sent = Document(Reply(request.url, b"", 503) if acting else await request_or_503(context, request))
-            is_sitemap = self._target is Target.SITE and _sitemap_in(sent) is not None
+            is_sitemap = self._target is DataTarget.SITE and _sitemap_in(sent) is not None
             is_page = sent.reply.status >= 400 or not (is_sitemap or sent.json is not None)
             kind = sent.reply.headers.get("content-type", "html")
             if is_page and sent.reply.status < 400 and not re.search("html|text/plain", kind):
@@ -77,23 +79,23 @@ class _DataAnalyser(Analyser):
             self._place |= {"frame": rendered.frame} if rendered and rendered.frame else {}
         if is_sitemap:
             return SiteAnalysis("", [await self._of_given_sitemap(sent)], self._notes, more={"kind": "data"})
-        if rendered is None and self._target is not Target.TABLE:
+        if rendered is None and self._target is not DataTarget.TABLE:
             raise CrawlerError(f"{self._url} is JSON, and not a page. Read it with --as table.")
         shown = Document(rendered.page) if rendered else sent
         is_refused = shown.reply.status >= 400 or refusal_in(shown, self._probe.routes[0], self._probe, logged_in=False)
         if rendered and is_refused and (refusal := self._refusal(shown.reply)):
             raise refusal
         more: dict[str, Any] = {"kind": "data"}
-        if self._target is Target.TABLE:
+        if self._target is DataTarget.TABLE:
             way = await self._of_table(sent, shown, more)
         else:
-            way = self._of_page(sent, shown) if self._target is Target.PAGE else await self._of_site(sent, shown)
+            way = self._of_page(sent, shown) if self._target is DataTarget.PAGE else await self._of_site(sent, shown)
         name = shown.soup.select_one("head > title")
         return SiteAnalysis(name.get_text() if name else "", [way], self._notes, more=more)
 
     def _is_ready(self, reply: Reply) -> bool:
         document = Document(reply)
-        if self._target is Target.TABLE:
+        if self._target is DataTarget.TABLE:
             return record_list(ParsedPage(document), self._like) is not None
         if self._like:
             return self._like.lower() in document.words

@@ -16,7 +16,7 @@ from browser_crawler.model.replies import origin_of
 from browser_crawler.redaction import Redactor, secrets_of_address
 from browser_crawler.sources.placeholders import names_in, secrets_in
 from browser_crawler.suggest.adding import SourceDraft, SourceStart, draft_source, name_for
-from browser_crawler.suggest.data_analysis import Target
+from browser_crawler.suggest.data_analysis import DataTarget
 from browser_crawler.suggest.inference.templates import literal
 from browser_crawler.suggest.recording import RecordedStep, Recording, read_recording
 from browser_crawler.suggest.site_analysis import NoList
@@ -71,7 +71,7 @@ async def draft_from_recording(
     like: str,
     link: str | None,
     observer: Observer,
-    target: Target | None = None,
+    target: DataTarget | None = None,
 ) -> SourceDraft:
     """Replays a recording and returns the text of a source for it. It writes no source, and nothing to `.env`."""
     recording = read_recording(file)
@@ -106,7 +106,7 @@ async def draft_from_recording(
             if link:
                 raise
             observer.progress(name, "The page has no list of stories, so a table is looked for.")
-            target = Target.TABLE
+            target = DataTarget.TABLE
 
 
 def plan_source(recording: Recording, name: str) -> ReplayPlan:

@@ -8,7 +8,7 @@ import pytest
 from browser_crawler.errors import CrawlerError
 from browser_crawler.records.export import exported_records
 from browser_crawler.suggest.adding import draft_source, save_draft
-from browser_crawler.suggest.data_analysis import Target
+from browser_crawler.suggest.data_analysis import DataTarget
 from tests.command import bc
 from tests.records.shop import changes
 from tests.suggest.conftest import crawls
@@ -19,7 +19,7 @@ WORDS = "The guide explains each step in full, so that a new reader can follow i
 
 
 async def added(home, url, target, **options):
-    draft = await draft_source(home, url, "gazette", target=Target(target), **options)
+    draft = await draft_source(home, url, "gazette", target=DataTarget(target), **options)
     save_draft(home, draft)
     assert not list(home.failures.glob("*")), "a wrong guess left evidence"
     return tomllib.loads(draft.text)
@@ -78,7 +78,7 @@ async def test_a_site_is_read_by_its_sitemap_unless_that_is_stale(home, site, ma
     elsewhere = make_site()
     site["/robots.txt"] = f"Sitemap: {elsewhere.url('/sitemap.xml')}"
     site["/sitemap.xml"] = sitemap("/docs/")
-    draft = await draft_source(home, site.url("/docs/"), "gazette", target=Target.SITE)
+    draft = await draft_source(home, site.url("/docs/"), "gazette", target=DataTarget.SITE)
     assert 'follow = "a"' in draft.text
     site["/sitemap.xml"] = sitemap("/docs/", "/docs/a", "/docs/unlinked", "/blog")
     assert (await added(home, site.url("/docs/"), "site"))["routes"][0]["format"] == "sitemap"
