@@ -20,19 +20,9 @@ from browser_crawler.config.settings import ZoneName
 from browser_crawler.errors import nearest, suggest
 from browser_crawler.i18n import Phrase
 from browser_crawler.pipeline.categories import CategoryName
-from browser_crawler.sources.data_format import (
-    Changes,
-    Names,
-    data_fault,
-    free_name,
-)
+from browser_crawler.sources.data_format import Changes, Names, data_fault, free_name
 from browser_crawler.sources.placeholders import BUILT_IN, names_in
-from browser_crawler.sources.route_format import (
-    Css,
-    DateFormats,
-    check_address,
-    check_pattern,
-)
+from browser_crawler.sources.route_format import Css, DateFormats, check_address, check_pattern
 from browser_crawler.sources.route_format import Detail as Detail
 from browser_crawler.sources.route_format import PageSpec as PageSpec
 from browser_crawler.sources.route_format import RequestSpec as RequestSpec
@@ -141,7 +131,7 @@ class Source(Table):
 
     @property
     def has_free_fields(self) -> bool:
-        """Whether its file names and types the fields. Otherwise names such as `title` and `url` have fixed meanings."""
+        """Whether its file names and types the fields. If not, names such as `title` and `url` have fixed meanings."""
         return self.kind == "data"
 
     @property

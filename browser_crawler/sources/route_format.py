@@ -7,11 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from browser_crawler.pipeline.dates import checked_format
 from browser_crawler.pipeline.links import web_link
-from browser_crawler.sources.data_format import (
-    PRODUCT_FIELDS,
-    FieldType,
-    with_columns,
-)
+from browser_crawler.sources.data_format import PRODUCT_FIELDS, FieldType, with_columns
 from browser_crawler.sources.placeholders import names_in
 from browser_crawler.sources.scalars import Text
 from browser_crawler.sources.selectors import check_css, check_selector
