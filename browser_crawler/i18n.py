@@ -104,6 +104,13 @@ def parts_of(text: str | None, by: str = "common.semicolon") -> list[str]:
     return [text] if text else []
 
 
+def holds_phrase(value: Any, key: str) -> bool:
+    """Tells whether a message is the phrase with this key, or has it among its parts at any depth."""
+    if isinstance(value, Phrase):
+        return value.key == key or holds_phrase(list(value.values.values()), key)
+    return isinstance(value, list) and any(holds_phrase(part, key) for part in value)
+
+
 def phrase_to_json(value: Any) -> Any:
     """Turns a phrase into JSON data. Plain text stays as it is."""
     if isinstance(value, Phrase):

@@ -18,7 +18,7 @@ from browser_crawler.cli.progress import Progress, show_outcomes
 from browser_crawler.config.job_paths import page_path
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.debug.observers import Observers
-from browser_crawler.i18n import Phrase
+from browser_crawler.i18n import holds_phrase
 from browser_crawler.network.profiles import load_profile
 from browser_crawler.signals import run_until_stopped
 from browser_crawler.sources.format import Source
@@ -104,7 +104,7 @@ def _print_outcomes(workspace: Workspace, report: BatchReport, progress: Progres
             print_json(result.to_json())
     else:
         show_outcomes(progress.console, report.results)
-    if any(Phrase("advice.proxy") in result.message for result in report.results):
+    if any(holds_phrase(result.message, "advice.proxy") for result in report.results):
         say(f"A proxy goes in {workspace.home / '.env'}, as a line such as HTTPS_PROXY=http://127.0.0.1:7890")
     if report.offline:
         say("No site could be reached: check the network and the proxy. `bc demo` needs no network.")
