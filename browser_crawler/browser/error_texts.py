@@ -59,3 +59,9 @@ def is_bad_selector(error: BaseException) -> bool:
 
 def is_connection_failure(request_failure: str | None) -> bool:
     return bool(_CONNECTION_FAILED.search(request_failure or ""))
+
+
+def obstacle_in(call_log: str) -> str | None:
+    """Return what kept an action from an element, if the log of its time-out says."""
+    obstacles = {"intercepts pointer": "covered", "not enabled": "disabled", "did not find some options": "no_option"}
+    return next((name for words, name in obstacles.items() if words in call_log), None)

@@ -9,6 +9,7 @@ from browser_crawler.clock import utc_now
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.crawling import silence
 from browser_crawler.demo.news import SAMPLE_SECRETS, news_pages
+from browser_crawler.i18n import holds_phrase
 from browser_crawler.sources.catalog import load_source
 from tests.crawling import api, entries
 from tests.sources.test_builtin import mirrored
@@ -28,6 +29,7 @@ async def test_a_first_crawl_waits_once_for_a_silent_host(crawler, workspace, si
 
     assert (v2ex.outcome, reddit.outcome) == ("unreachable", "skipped")
     assert "route 3: not tried, since www.v2ex.com" in v2ex.message and "HTTPS_PROXY" in v2ex.message
+    assert holds_phrase(v2ex.message, "advice.proxy") and not holds_phrase(v2ex.message, "advice.report")
     assert "bc login reddit" in reddit.message and "proxy" in reddit.message
     assert sorted(hit.path for hit in site.hits) == ["/", "/r/programming/"]
 

@@ -336,5 +336,4 @@ async def _tick(box: Locator, ticked: bool, limit: float) -> None:
 
 def _why_stuck(log: str, seconds: float) -> str:
     """Explain a time-out by Playwright's log, which is not shown because it may quote the value."""
-    reasons = {"intercepts pointer": "covered", "not enabled": "disabled", "did not find some options": "no_option"}
-    return Phrase(f"steps.{next((key for words, key in reasons.items() if words in log), 'stuck')}", seconds=seconds)
+    return Phrase(f"steps.{error_texts.obstacle_in(log) or 'stuck'}", seconds=seconds)
