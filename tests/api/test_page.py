@@ -8,7 +8,7 @@ from PIL import Image
 from playwright.async_api import Error as PlaywrightError
 
 from browser_crawler import Crawler
-from tests.crawl.club import MEMBERS_LIST, TOKEN, give_login, sid, write_source
+from tests.crawling.club import MEMBERS_LIST, TOKEN, give_login, sid, write_source
 from tests.website import Answer
 
 NEW, GUEST = "member-token-0002", "guest-token-00003"

@@ -7,8 +7,8 @@ import pytest
 from browser_crawler.browser.logins import save_login
 from browser_crawler.status.bug_report import _Scrubber, bug_report
 from tests.command import bc
-from tests.crawl.test_without_login import COOKIE
 from tests.crawling import route
+from tests.crawling.test_without_login import COOKIE
 from tests.sources.test_builtin import mirrored
 
 

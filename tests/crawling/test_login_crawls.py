@@ -8,7 +8,7 @@ from browser_crawler.browser.logins import save_login
 from browser_crawler.crawling.engine import Engine
 from browser_crawler.errors import Outcome
 from browser_crawler.kinds import KINDS
-from tests.crawl.club import FORM, LIST, TOKEN, cookie, give_login, members_only, sid, write_source
+from tests.crawling.club import FORM, LIST, TOKEN, cookie, give_login, members_only, sid, write_source
 from tests.website import Answer, redirect
 
 

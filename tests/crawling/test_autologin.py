@@ -16,8 +16,8 @@ from browser_crawler.config.workspace import Workspace
 from browser_crawler.crawling.autologin.account import Account, parse_totp, unused_code
 from browser_crawler.notify.alerts import alert_changes
 from tests.command import bc, bc_command
-from tests.crawl.club import FORM, give_login, sid
 from tests.crawling import listing, route, write_source
+from tests.crawling.club import FORM, give_login, sid
 from tests.website import Answer, redirect
 
 PASSWORD, SEED = "c0rrect h&rse", "JBSWY3DPEHPK3PXPJBSWY3DPEHPK3PXP"

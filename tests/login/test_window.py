@@ -12,7 +12,17 @@ from browser_crawler.errors import CrawlerError, UsageError
 from browser_crawler.kinds import KINDS
 from browser_crawler.login.saving import log_in
 from tests.command import bc, bc_command
-from tests.crawl.club import FORM, IN_DATABASE, LIST, MEMBERS_LIST, TOKEN, give_login, members_only, sid, write_source
+from tests.crawling.club import (
+    FORM,
+    IN_DATABASE,
+    LIST,
+    MEMBERS_LIST,
+    TOKEN,
+    give_login,
+    members_only,
+    sid,
+    write_source,
+)
 from tests.display import display  # noqa: F401
 from tests.proxies import SocksProxy
 from tests.website import Answer

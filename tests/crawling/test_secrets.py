@@ -19,8 +19,8 @@ from browser_crawler.store.database import close_database
 from browser_crawler.store.items import save_items
 from browser_crawler.store.job_models import StoredJob
 from tests.command import bc
-from tests.crawl.club import TOKEN, give_login
 from tests.crawling import route, stored, write_source
+from tests.crawling.club import TOKEN, give_login
 from tests.notify.services import Feishu, configure
 from tests.website import Answer, redirect
 

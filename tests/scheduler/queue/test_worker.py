@@ -21,8 +21,8 @@ from tests.command import bc
 from tests.crawling import api, entries, stored, write_source
 from tests.jobs.board import Board, stored_jobs
 from tests.postgres import PASSWORD
-from tests.queue.test_queue import dispatch
 from tests.scheduler.conftest import configure, until
+from tests.scheduler.queue.test_queue import dispatch
 from tests.scheduler.test_command import started
 from tests.website import Answer
 

@@ -13,7 +13,7 @@ from browser_crawler.kinds import KINDS
 from browser_crawler.login.saving import import_login, remove_login
 from browser_crawler.store.throttle import active_cooldown, start_cooldown
 from tests.command import bc
-from tests.crawl.club import LIST, TOKEN, cookie, give_login, members_only, sid, write_source
+from tests.crawling.club import LIST, TOKEN, cookie, give_login, members_only, sid, write_source
 from tests.proxies import HttpProxy, closed_port
 from tests.website import Answer
 

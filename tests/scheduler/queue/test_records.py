@@ -3,10 +3,10 @@ from browser_crawler.records.page import page_path
 from browser_crawler.store.workers import open_tasks
 from tests.crawling import write_source
 from tests.notify.services import Feishu
-from tests.queue.test_queue import dispatch
-from tests.queue.test_worker import runs, working
 from tests.records.shop import changes, read, shelf, shop
 from tests.scheduler.conftest import configure, until
+from tests.scheduler.queue.test_queue import dispatch
+from tests.scheduler.queue.test_worker import runs, working
 
 
 async def test_a_worker_compares_records_and_pushes_the_change(workspace, site, make_site, queue):

@@ -8,8 +8,7 @@ from contextlib import closing
 import pytest
 
 from browser_crawler import Crawler
-from tests.crawl import django_admin
-from tests.crawling import write_source
+from tests.crawling import django_admin, write_source
 
 SOURCE = """kind = "data"
 key = "name"

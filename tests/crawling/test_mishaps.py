@@ -10,8 +10,8 @@ import pytest
 
 from browser_crawler.browser import chromium
 from browser_crawler.network.faults import DialFault
-from tests.crawl.club import FORM, give_login
 from tests.crawling import api, entries, listing, route, rows, stored
+from tests.crawling.club import FORM, give_login
 from tests.proxies import closed_port
 from tests.website import Answer
 
