@@ -2,7 +2,7 @@ import pytest
 
 from browser_crawler.notify.messages import _safe_link
 from browser_crawler.pipeline.domains import site_of
-from browser_crawler.suggest.adding import _name_for
+from browser_crawler.suggest.adding import name_for
 
 
 @pytest.mark.parametrize(
@@ -22,7 +22,7 @@ def test_a_site_is_a_registrable_domain(host, site):
 
 
 def test_a_source_is_named_after_its_site():
-    assert [_name_for(f"https://{host}/") for host in ("www.nhk.or.jp", "alice.github.io")] == ["nhk", "alice"]
+    assert [name_for(f"https://{host}/") for host in ("www.nhk.or.jp", "alice.github.io")] == ["nhk", "alice"]
 
 
 def test_a_pushed_link_keeps_its_host():
