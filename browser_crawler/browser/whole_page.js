@@ -3,6 +3,8 @@
   undo: [],
   images: [], // Those that the page had at first. A feed that grows for ever is followed no further than they reach.
   backgrounds: new Map(),
+  awaited: [], // The placeholders on the current screen.
+  misses: { named: 0, blank: 0 }, // For each kind of placeholder: the screens in a row on which none was replaced.
 
   *elements(root = document) {
     for (const element of root.querySelectorAll("*")) {
@@ -130,7 +132,19 @@
     this.setStyle(document.documentElement, { "overflow-y": "visible" });
   },
 
-  // Scrolls to a screen, counted from 0. Returns false if that lies past the end.
+  // Scrolls to a screen, counted from 0, and lets it be drawn. Returns its number of placeholders, or null past the end.
+  async show(screen, tallest) {
+    this.countMisses();
+    if (!this.scroll(screen, tallest)) return null;
+    await new Promise(requestAnimationFrame);
+    this.awaited = this.images.flatMap((image) => {
+      const kind = this.placeholderKind(image);
+      const counts = kind && this.misses[kind] < 3 && this.isInView(image);
+      return counts ? [{ image, kind, src: image.src }] : [];
+    });
+    return this.awaited.length;
+  },
+
   scroll(screen, tallest) {
     const panel = this.isFrame(this.panel) ? null : this.panel;
     const top = screen * 0.9 * (panel?.clientHeight ?? innerHeight);
@@ -147,15 +161,35 @@
     return new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(() => resolve(true))));
   },
 
-  // Whether an image in view still waits for a script to give it its address.
+  // Tells whether an image seems to wait for a script to give it its address, and whether it names that address.
+  placeholderKind(image) {
+    const real = image.dataset.src ?? image.dataset.original ?? image.dataset.lazySrc;
+    if (real) return image.getAttribute("src") === real ? null : "named";
+    if (image.srcset || !/^$|^data:.{0,300}$/.test(image.src)) return null;
+    const isIconOrSpacer = image.src && Math.min(image.width, image.height) <= 32 && (image.naturalWidth > 1 || image.hasAttribute("width"));
+    return isIconOrSpacer ? null : "blank";
+  },
+
+  isInView(image) {
+    const { top, bottom, left, right } = image.getBoundingClientRect();
+    return bottom >= 0 && top < innerHeight && right >= 0 && left < innerWidth && image.checkVisibility();
+  },
+
+  isUnchanged({ image, src }) {
+    return image.isConnected && image.src === src && Boolean(this.placeholderKind(image));
+  },
+
   hasPlaceholder() {
-    return this.images.some((image) => {
-      const real = image.dataset.src ?? image.dataset.original ?? image.dataset.lazySrc;
-      const waits = real ? image.getAttribute("src") !== real : /^$|^data:.{0,300}$/.test(image.src) && !image.srcset;
-      if (!waits || !image.checkVisibility()) return false;
-      const { top, bottom, left, right } = image.getBoundingClientRect();
-      return bottom >= 0 && top < innerHeight && right >= 0 && left < innerWidth;
-    });
+    return this.awaited.some((each) => this.isUnchanged(each));
+  },
+
+  // Many images only look like placeholders, and a wait for them on every screen would add up to seconds.
+  countMisses() {
+    for (const kind of new Set(this.awaited.map((each) => each.kind))) {
+      const missed = this.awaited.every((each) => each.kind !== kind || this.isUnchanged(each));
+      this.misses[kind] = missed ? this.misses[kind] + 1 : 0;
+    }
+    this.awaited = [];
   },
 
   // Returns the number of images and fonts on their way.
@@ -232,6 +266,15 @@
   releaseHeights() {
     for (const element of this.elements()) {
       for (const animation of element.getAnimations()) if (animation.id === "kept-height") animation.cancel();
+    }
+  },
+
+  // An animation leaves the HTML alone.
+  hideBrokenImages() {
+    for (const element of this.elements()) {
+      if (element.localName !== "img" || !element.currentSrc || !element.complete || element.naturalWidth) continue;
+      const animation = element.animate({ opacity: [0, 0] }, { fill: "forwards" });
+      this.undo.push(() => animation.cancel());
     }
   },
 

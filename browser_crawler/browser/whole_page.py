@@ -75,6 +75,15 @@ async def release_heights(devtools: DevTools) -> None:
     await (await _PageScript.start(devtools)).call("releaseHeights")
 
 
+@asynccontextmanager
+async def hiding_broken_images(devtools: DevTools) -> AsyncIterator[None]:
+    """For a block that takes a picture: leave out the mark that Chromium draws for an image that failed."""
+    page = await _PageScript.start(devtools)
+    await page.call("hideBrokenImages")
+    yield
+    await page.restore()
+
+
 async def await_images_in_view(devtools: DevTools, patience: float = 5) -> None:
     """Wait for the lazy images that have just come into view."""
     page = await _PageScript.start(devtools)
@@ -86,13 +95,17 @@ async def _scroll_through(page: "_PageScript") -> bool:
     """Show each screen in turn, as a reader would. Returns False if the time ran out."""
     started = time.monotonic()
     for screen in itertools.count():
-        if not await page.call("scroll", screen, MAX_HEIGHT):
+        placeholders = 0
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_FRAME_SECONDS):
+                placeholders = await page.call("show", screen, MAX_HEIGHT, awaitPromise=True)
+        if placeholders is None:
             break
         if (spent := time.monotonic() - started) > _SCROLL_SECONDS:
             return False
-        await page.drawn()
-        if spent < _SCROLL_SECONDS / 2:
+        if placeholders and spent < _SCROLL_SECONDS / 2:
             await page.wait_while("hasPlaceholder", _PLACEHOLDER_SECONDS)
+    await page.drawn()  # What the last screen has set off gets to start.
     return True
 
 

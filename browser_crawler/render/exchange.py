@@ -51,7 +51,6 @@ class Exchange:
     failure: LoadFailure | None = None
     ended: float | None = None
     cached: bool = False
-    blanked: bool = False  # It was aborted, and the page got an empty image in its place.
 
     @classmethod
     def from_devtools(cls, request: Mapping[str, Any], kind: str, main: bool) -> "Exchange":
@@ -74,7 +73,7 @@ class Exchange:
 
 
 def empty_image() -> Response:
-    """Returns an image of no size. A failed one would be drawn with a mark, which Splash's WebKit does not have."""
+    """Returns an image of no size. A failed one would take up room, and set off the page's error handlers."""
     headers = CIMultiDict({"Content-Type": "image/svg+xml", "Access-Control-Allow-Origin": "*"})
     return Response(200, "OK", headers, body=b'<svg xmlns="http://www.w3.org/2000/svg" width="0" height="0"/>')
 

@@ -22,7 +22,7 @@ from browser_crawler.render import direct_request
 from browser_crawler.render.cookies import cookie_header, store_cookies
 from browser_crawler.render.deadlines import Deadlines
 from browser_crawler.render.egress import Egress, endpoint_of
-from browser_crawler.render.exchange import Exchange, Headers, Hook, Response, empty_image, header_list, scheme_of
+from browser_crawler.render.exchange import Exchange, Headers, Hook, Response, header_list, scheme_of
 from browser_crawler.render.load_failures import LOCKED, OTHER, LoadFailure, dropped
 from browser_crawler.render.options import Options
 from browser_crawler.render.recorder import Recorder
@@ -42,6 +42,7 @@ class RenderInterceptor:
         self.response_hooks: list[Hook] = []  # They run when the headers have come.
         self.resource_timeout = 0.0
         self.keep_bodies = False
+        self.has_aborted_images = False
         # The top frame's next request takes its method, headers, body and stand-in.
         self.first: Exchange | None = None
         self.user_agent: str = version["userAgent"]
@@ -200,12 +201,12 @@ class RenderInterceptor:
             response.body = None
             text = f"the response is larger than the limit of {MAX_HANDED_BYTES:,} bytes"
             exchange.abort(LoadFailure("Network", OTHER, text, exchange.url))
-        if exchange.failure and exchange.kind == "Image":
-            response, exchange.blanked = empty_image(), True
-        elif exchange.failure or not response:
+        if exchange.failure or not response:
+            self.has_aborted_images |= exchange.kind == "Image"
             self._report(exchange)
-            # Any other reason would put Chromium's error page in the frame.
-            await self._session.send("Fetch.failRequest", requestId=paused, errorReason="Aborted")
+            # Any other reason would put Chromium's error page in a frame. But it asks again for an aborted image.
+            reason = "BlockedByClient" if exchange.kind == "Image" else "Aborted"
+            await self._session.send("Fetch.failRequest", requestId=paused, errorReason=reason)
             return
         headers: Headers = CIMultiDict(
             pair for pair in response.headers.items() if pair[0].lower() not in ENCODING_HEADERS

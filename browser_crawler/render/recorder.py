@@ -107,7 +107,7 @@ class Recorder:
     def _answer(self, chain: _Chain, reported: Event, on_wire: bool, when: float) -> None:
         if hop := chain.current:
             hop.on_wire = on_wire
-            if not (hop.exchange.response or hop.exchange.blanked):
+            if not hop.exchange.response:
                 hop.exchange.response = Response(
                     reported["status"], reported["statusText"], split_headers(reported["headers"]), when
                 )
@@ -129,7 +129,7 @@ class Recorder:
 
     def _on_data(self, event: Event) -> None:
         hop = self._chain(event["requestId"]).current
-        if hop and (response := hop.exchange.response) and response.body is None and not hop.exchange.blanked:
+        if hop and (response := hop.exchange.response) and response.body is None:
             response.size += event["dataLength"]
 
     def _on_finished(self, event: Event) -> None:

@@ -30,7 +30,7 @@ class RenderTab:
         self.interceptor = RenderInterceptor(session, egress, options, version)
         self.navigator = Navigator(session, egress, self.interceptor)
         self.document = TabDocument(session)
-        self.screen = TabScreen(session, options.screen, memory)
+        self.screen = TabScreen(session, options.screen, memory, lambda: self.interceptor.has_aborted_images)
         self.browser_version: str = version["product"].partition("/")[2]
         self.har = Har(session, self.interceptor.recorder, self.document, self.browser_version)
         self.crashed = False

@@ -2,7 +2,8 @@
 
 import asyncio
 import math
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 
 from PIL import Image
@@ -13,6 +14,7 @@ from browser_crawler.browser.capture import Size as Size
 from browser_crawler.browser.cdp import ProtocolError, TargetSession
 from browser_crawler.browser.whole_page import (
     await_images_in_view,
+    hiding_broken_images,
     keeping_heights,
     release_heights,
     whole_page,
@@ -46,9 +48,12 @@ def viewport_fault(width: int, height: int) -> str | None:
 
 
 class TabScreen:
-    def __init__(self, session: TargetSession, monitor: Size, memory: PictureMemory) -> None:
+    def __init__(
+        self, session: TargetSession, monitor: Size, memory: PictureMemory, has_aborted_images: Callable[[], bool]
+    ) -> None:
         self.viewport: Size = 0, 0
         self._session, self._monitor, self._memory = session, monitor, memory
+        self._has_aborted_images = has_aborted_images
         self._keeps_heights = False
         self.warnings: list[str] = []  # What the latest capture of the whole page lacks.
 
@@ -98,7 +103,11 @@ class TabScreen:
             raise bad_argument("width", f"The image would be {width}x{size[1]}. Lower 'width', or set 'height'.")
         x, y = (0, 0) if whole else layout.view[:2]
         region = x + left, y + top, x + right, y + bottom
-        async with self._memory.reserve(max(width * size[1], (right - left) * (bottom - top))):
+        pixels = max(width * size[1], (right - left) * (bottom - top))
+        async with self._memory.reserve(pixels), AsyncExitStack() as undo:
+            if self._has_aborted_images():
+                with suppress(ProtocolError):  # The page is going on to another.
+                    await undo.enter_async_context(hiding_broken_images(self._session))
             if kind == "png":
                 canvas, settings = Image.new("RGBA", size), {"compress_level": 1}
             else:

@@ -11,6 +11,8 @@ from browser_crawler.render.picture_memory import PictureMemory
 from tests import long_pages
 from tests.long_pages import BLUE, GREEN, PANEL_COLUMN, RED, START, WHITE, add_green_image, column, lazy_column, striped
 
+NEVER_SET = "<img style='height:700px;opacity:0'>"
+
 
 def run(server, url, body):
     script = f"function main(splash, args) assert(splash:go(args.url)) {body} end"
@@ -28,6 +30,26 @@ def test_a_banner_keeps_its_height_and_lazy_images_are_loaded(server, site):
     assert column(image) == lazy_column(768)
     assert [run for run in column(image, 1000) if run[0] == BLUE] == [(BLUE, 50)]
     assert len(site.hits_on("/green.png")) == 5
+
+
+def test_images_that_never_get_an_address_do_not_use_up_the_wait_for_lazy_ones(server, site):
+    add_green_image(site)
+    site["/"] = long_pages.LAZY.replace("<div style='height:2900px'>", "<div style='height:2900px'>" + NEVER_SET * 4)
+    image = server.get("render.png", url=site.url(), render_all=1, wait=0.01, viewport="200x768").image
+    assert column(image) == lazy_column(768)
+
+
+def test_an_aborted_image_fails_for_the_page_and_leaves_white(server, site):
+    aborted = "<img src=/a.png onload='document.title=`load`' onerror='document.title=`error`'>"
+    svg = "<svg xmlns='http://www.w3.org/2000/svg'><rect width='100%25' height='100%25' fill='red'/></svg>"
+    site["/"] = f'{START}{aborted}<img src="data:image/svg+xml,{svg}">'  # Sizeless, but not broken.
+    script = """function main(splash, args)
+        splash:on_request(function(request) if request.url:find('png') then request:abort() end end)
+        assert(splash:go(args.url)) local before, png = splash:html(), splash:png()
+        return {png=png, same=before == splash:html(), event=splash:evaljs('document.title')} end"""
+    got = server.post("execute", url=site.url(), lua_source=script).json
+    assert (got["event"], got["same"]) == ("error", True)
+    assert sorted(decoded(got["png"]).convert("RGB").getcolors()) == [(10_000, RED), (1024 * 768 - 10_000, WHITE)]
 
 
 def test_a_full_viewport_leaves_banners_their_height_until_it_is_resized(server, site):
@@ -96,7 +118,7 @@ def test_pdf_as_on_the_screen_or_for_paper(server, site):
     assert server.get("render.pdf", url=site.url(), media="tv").refused["argument"] == "media"
 
 
-async def test_large_pictures_take_turns_and_small_ones_never_wait():
+async def test_large_pictures_take_turns_and_hold_up_no_smaller_ones():
     memory, running, together = PictureMemory(), [], []
 
     async def make(pixels):
@@ -112,5 +134,6 @@ async def test_large_pictures_take_turns_and_small_ones_never_wait():
     await asyncio.sleep(0)
     tasks.pop(1).cancel()
     await asyncio.gather(*tasks)
-    assert [each for each in together if huge in each] == [[huge], [small, huge], [huge]]
+    assert max(each.count(huge) for each in together) == 1
+    assert together[:5] == [[huge], [small, huge], *([small, *[medium] * n, huge] for n in (1, 2, 3))]
     assert max(each.count(medium) for each in together) == 3
