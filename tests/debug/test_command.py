@@ -105,6 +105,7 @@ def test_a_trace_is_private_and_has_no_secrets(workspace, site):
 
 async def test_a_crawls_second_trace_lacks_the_token_that_its_first_fetched(database, workspace, site, monkeypatch):
     monkeypatch.setattr("browser_crawler.browser.session.LOADS_PER_CONTEXT", 3)
+    monkeypatch.setattr("browser_crawler.browser.session._REQUESTS_PER_LOAD", 1)
     site["/token"] = {"v": "q8Zr4Lw0Xy77Pp"}
     site["/"] = lambda hit: crawling.entries([hit.query["p"]])
     more = f'pages = 3\ntoken = {{ url = "{site.url("/token")}", select = "v" }}'
