@@ -116,6 +116,10 @@ class _Text:
         return self.host == other.host and self.shares_source(other)
 
     @cached_property
+    def is_repository(self) -> bool:
+        return any(map(_REPOSITORY.fullmatch, self.report.titles))
+
+    @cached_property
     def versions(self) -> dict[str, set[str]]:
         return versions_of(plain(" | ".join(self.report.titles)))
 
@@ -225,7 +229,7 @@ def _differ(first: _Text, second: _Text) -> bool:
         return True
     if any(numbers.isdisjoint(second.versions.get(name, numbers)) for name, numbers in first.versions.items()):
         return True
-    if _REPOSITORY.fullmatch(ours.titles[0]) and _REPOSITORY.fullmatch(theirs.titles[0]):
+    if first.is_repository and second.is_repository:
         return True
     only_ours, only_theirs = first.title - second.title, second.title - first.title
     return all(any(term.endswith(("+", "#")) for term in only) for only in (only_ours, only_theirs))

@@ -55,6 +55,14 @@ def test_titles_that_only_look_alike_stay_apart(one, other, source):
     assert not joined(report(one, "a"), report(other, source))
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_two_repositories_stay_apart_whichever_source_listed_one_first(order):
+    titles = ("sample_lab/pocket-llm", "Show HN: Pocket LLM, a language model in a 9 MB binary")[::order]
+    pocket = report("pocket", "a", titles=titles, url="https://github.com/sample_lab/pocket-llm")
+    ledger = report("sample_lab/pocket-ledger", "b", url="https://github.com/sample_lab/pocket-ledger")
+    assert not joined(pocket, ledger)
+
+
 def test_a_title_without_a_version_does_not_join_two_versions():
     titles = [f"Python {version} released with faster garbage collector" for version in ("3.13", "", "3.14")]
     first, _, last = (
