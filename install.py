@@ -158,6 +158,18 @@ def install_packages(*, for_tests: bool) -> None:
     must_run(failure, *install, "--no-deps", "--no-build-isolation", "--editable", ".")
     # Compiled now, since a scheduled run may be unable to, and would then do it at every start.
     must_run(failure, python, "-m", "compileall", "-q", "browser_crawler")
+    if for_tests:
+        install_newest_scrapy(uv, python)
+
+
+def install_newest_scrapy(uv: str | Path, python: Path) -> None:
+    """Installs a second Scrapy into a folder of its own. The tests need two versions, and an environment holds one."""
+    folder, requirements = VENV / "newest-scrapy", KEPT / "newest-scrapy.txt"
+    shutil.rmtree(folder, ignore_errors=True)
+    failure = f"Scrapy could not be installed. {TRY_A_MIRROR}"
+    must_run(failure, uv, "export", "--quiet", "--frozen", "--only-group", folder.name, "--output-file", requirements)
+    install = (uv, "pip", "install", "--quiet", "--python", python, "--target", folder)
+    must_run(failure, *install, "--require-hashes", "-r", requirements)
 
 
 def install_and_run(arguments: list[str]) -> int:
