@@ -39,7 +39,7 @@ def test_sources_are_listed_around_a_bad_file(workspace):
 
     assert table.returncode == lines.returncode == 2
     assert re.search(r"bad\.toml: limt: .*'limit'", table.stderr)
-    assert re.search(r"v2ex +yes +8m +5 +page, json +office .* built in", table.stdout)
+    assert re.search(r"v2ex +yes +8m +5 +html, json, page +office .* built in", table.stdout)
     assert "hunter22" not in table.stdout + lines.stdout
     rows = {row["name"]: row for row in json_lines(lines)}
     assert [name for name, row in rows.items() if row["enabled"]] == ["v2ex", "bad"]
