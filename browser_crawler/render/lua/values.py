@@ -82,3 +82,8 @@ def as_json(value: Any, on_handle: Callable[[Handle], Any] = _refuse) -> Any:
             except UnicodeEncodeError:
                 raise Fault("a string is not valid UTF-8; use treat.as_binary or base64.encode") from None
     return value
+
+
+def plain_text(text: str) -> str:
+    """Returns the text. Pickle needs a function to call when one type is sent as another."""
+    return text

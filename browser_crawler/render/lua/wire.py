@@ -21,7 +21,13 @@ HEAD_BYTES = 4
 MAX_BYTES = 64 * 1024 * 1024
 TOO_MUCH_CPU, TOO_MUCH_MEMORY = "script uses too much CPU", "script uses too much memory"
 
-_CLASSES = ("AnyCase", "Binary", "Callback", "Fault", "Handle", "Reraised")
+_CLASSES = ("AnyCase", "Binary", "Callback", "Fault", "Handle", "Reraised", "plain_text")
+
+
+class _Writer(pickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        """Sends a subclass of str, such as a translatable phrase, as plain text."""
+        return (values.plain_text, (value[:],)) if isinstance(value, str) else NotImplemented
 
 
 class _Reader(pickle.Unpickler):
@@ -32,7 +38,9 @@ class _Reader(pickle.Unpickler):
 
 
 def frame(message: Message) -> bytes:
-    data = pickle.dumps(message)
+    buffer = io.BytesIO()
+    _Writer(buffer).dump(message)
+    data = buffer.getvalue()
     if len(data) > MAX_BYTES:
         raise too_large()
     return len(data).to_bytes(HEAD_BYTES) + data
