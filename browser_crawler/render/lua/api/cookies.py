@@ -72,14 +72,14 @@ class CookieMethods(LuaObject, kind="splash"):
 
     @method()
     async def clear_cookies(self) -> int:
-        """Removes all; how many"""
+        """Removes all cookies, and returns their number"""
         count = len(await self.get_cookies())
         await self.init_cookies([])
         return count
 
     @method()
     async def delete_cookies(self, name: str | None = None, url: str | None = None) -> int:
-        """Removes those with this name that would be sent to this address; how many"""
+        """Removes those with this name that would be sent to this address, and returns their number"""
         doomed = [
             cookie
             for cookie in await self.get_cookies()

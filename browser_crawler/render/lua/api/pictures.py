@@ -53,7 +53,7 @@ class PictureMethods(LuaObject, kind="splash"):
 
     @method()
     async def set_viewport_full(self) -> Size:
-        """Grows the viewport to the whole page; width, height"""
+        """Grows the viewport to the whole page, and returns its width and height"""
         await self.script.page.reach()
         await self.tab.screen.fit_content()
         return self.tab.screen.viewport

@@ -29,7 +29,7 @@ class ResultMethods(LuaObject, kind="splash"):
 
     @method()
     def set_result_status_code(self, code: Number) -> None:
-        """200 to 999"""
+        """The reply's HTTP status, from 200 to 999"""
         if not 200 <= code <= 999 or code % 1:
             raise Fault("splash:set_result_status_code() argument must be a number 200 <= code <= 999", argument="code")
         self._status = int(code)

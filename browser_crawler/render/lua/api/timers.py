@@ -42,7 +42,7 @@ class LuaTimer(LuaObject, kind="timer"):
 
     @method()
     def cancel(self) -> None:
-        """It will not start"""
+        """Keeps its function from starting"""
         if self.is_pending():
             self._cancelled = True
             if self._thread:
