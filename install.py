@@ -195,7 +195,7 @@ def install_and_run(arguments: list[str]) -> int:
         return 0
     signal.signal(signal.SIGINT, lambda *_: None)  # The command gets Ctrl-C too, and needs time to stop in order.
     if for_tests:
-        workers = str(min(max(os.cpu_count() or 2, 2), 4))
+        workers = str(min((os.cpu_count() or 1) + 1, 4))
         env = {**os.environ, "PYTHONUTF8": "1"}  # The tests write Chinese files without naming an encoding.
         return subprocess.call([python, "-m", "pytest", "-n", workers, *arguments[1:]], cwd=ROOT, env=env)
     return subprocess.call([bc, *arguments])

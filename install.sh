@@ -184,7 +184,8 @@ elif [ "$1" = test ]; then
     cores=$(getconf _NPROCESSORS_ONLN)
     cd "$root"
     shift
-    exec "$python" -m pytest -n $((cores < 2 ? 2 : cores > 4 ? 4 : cores)) "$@"
+    # One more worker than cores, since many tests wait for a time-out or a child process.
+    exec "$python" -m pytest -n $((cores > 3 ? 4 : cores + 1)) "$@"
 else
     BC_STARTED_AS=$0 exec "$venv/bin/bc" "$@"
 fi
