@@ -156,10 +156,22 @@ def install_packages(*, for_tests: bool) -> None:
     must_run(failure, *install, "--compile-bytecode", "--require-hashes", "-r", KEPT / "requirements.txt")
     failure = "browser-crawler could not be installed. Stop it if it is running, and run this again."
     must_run(failure, *install, "--no-deps", "--no-build-isolation", "--editable", ".")
+    make_pth_relative()
     # Compiled now, since a scheduled run may be unable to, and would then do it at every start.
     must_run(failure, python, "-m", "compileall", "-q", "browser_crawler")
     if for_tests:
         install_newest_scrapy(uv, python)
+
+
+def make_pth_relative() -> None:
+    """Names the clone by a relative path in the .pth file that makes it importable, if its path is not ASCII.
+
+    The file is in UTF-8, but Python 3.11 and early 3.12 read it in Windows' code page, and may then fail to start.
+    """
+    for pattern in ("Lib/site-packages", "lib/*/site-packages"):
+        for file in VENV.glob(f"{pattern}/*browser_crawler.pth"):
+            if not file.read_bytes().isascii():
+                file.write_bytes(os.fsencode(os.path.relpath(ROOT, file.parent)))
 
 
 def install_newest_scrapy(uv: str | Path, python: Path) -> None:

@@ -127,6 +127,18 @@ def test_a_python_that_has_every_wheel_is_preferred(monkeypatch, windows, here, 
     assert choose() == f"/a b/python{chosen}"
 
 
+@pytest.mark.parametrize("folder", ["Lib/site-packages", "lib/python3.11/site-packages"])
+def test_a_clone_in_a_chinese_folder_is_found_whatever_the_code_page(tmp_path, folder):
+    clone = tmp_path / "小明 的"
+    (packages := clone / ".venv" / folder).mkdir(parents=True)
+    (packages / "_editable_impl_browser_crawler.pth").write_bytes(str(clone).encode())
+    (clone / "ours.py").touch()
+    shutil.copy(ROOT / "install.py", clone)
+    runpy.run_path(clone / "install.py")["make_pth_relative"]()
+    command = [sys.executable, "-S", "-c", "import site, sys; site.addsitedir(sys.argv[1]); import ours", packages]
+    subprocess.run(command, env={"LC_ALL": "C", "PYTHONUTF8": "1"}, check=True)
+
+
 def test_root_gets_debians_chromium_and_fonts_without_sudo(machine):
     if "\nID=debian\n" not in Path("/etc/os-release").read_text() or Path("/opt/google/chrome").exists():
         pytest.skip("needs Debian without Chrome")
