@@ -48,7 +48,11 @@ _TAG_VALUE = re.compile(r"""\b((?:value|content)\s*=\s*)(?:"[^"]*"|'[^']*'|[^\s>
 _PARAMETER = re.compile(r"""(?<![\w-])([\w-]{1,64})(=["']?|\s?[:=]\s?["'])([^\s&;"'<>\\]{8,})""")
 _HEADER = re.compile(r"\b((?:cookie|authorization): )[^\n\"<]+", re.IGNORECASE)
 # Pages that refuse a visitor often show the visitor's address.
-_IPV4 = re.compile(r"(?<![\w./])(?!127\.)\d{1,3}(?:\.\d{1,3}){3}(?![\w]|\.\d)")
+_IP_ADDRESS = re.compile(
+    r"(?:(?<=//)|(?<![\w./]))(?!127\.)\d{1,3}(?:\.\d{1,3}){3}(?!\w|\.\d)"
+    r"|\b[23][\da-f]{3}(?:(?::[\da-f]{1,4}){7}|(?::[\da-f]{1,4}){1,6}::[\da-f:]*)",
+    re.ASCII | re.IGNORECASE,  # Chinese text has no space around an address.
+)
 
 
 @dataclass
@@ -81,7 +85,7 @@ def bug_report(workspace: Workspace, name: str, *, with_private: bool = False) -
         report.files["source.json"] = _json(scrub.data(_settings(source)))
     for failure in recent_failures(workspace, [health], now)[:1]:
         for number, evidence in enumerate(failure.evidence, 1):
-            report.files[f"evidence-{number}/report.json"] = _json(scrub.data(evidence.report))
+            report.files[f"evidence-{number}/report.json"] = _json(scrub.data(_without_proxy(evidence.report)))
             is_private = _is_private(evidence.report, source, workspace.env)
             for path in filter(None, map(evidence.file, ("page.html", "body.txt", "screenshot.png"))):
                 inside, is_picture = f"evidence-{number}/{path.name}", path.suffix == ".png"
@@ -121,6 +125,11 @@ def _settings(source: Source) -> dict[str, Any]:
     """Returns a source's keys as they are in force. The file's comments and the login's steps may name the user."""
     private = {"path": True, "script": True, "proxy": True, "login": {"steps"}}
     return source.model_dump(mode="json", by_alias=True, exclude_defaults=True, exclude=private)  # type: ignore[arg-type]
+
+
+def _without_proxy(report: Mapping[str, Any]) -> dict[str, Any]:
+    """Hides the proxy that a crawl used. It may no longer be in force, and then the scrubber does not know it."""
+    return {**report, "proxy": "direct" if report.get("proxy") == "direct" else HIDDEN}
 
 
 def _is_private(report: Mapping[str, Any], source: Source | None, env: Mapping[str, str]) -> bool:
@@ -171,7 +180,7 @@ class _Scrubber:
         text = hide_named_secrets(self._redact(strip_credentials(text)))
         text = _TAG.sub(_without_token, _HEADER.sub(rf"\1{HIDDEN}", text))
         text = _PARAMETER.sub(lambda at: at[1] + at[2] + HIDDEN if is_secret_name(at[1]) else at[0], text)
-        text = _IPV4.sub(HIDDEN, _HOME_FOLDER.sub(rf"\1{HIDDEN}", text))
+        text = _IP_ADDRESS.sub(HIDDEN, _HOME_FOLDER.sub(rf"\1{HIDDEN}", text))
         return self._names.sub(HIDDEN, text) if self._names else text
 
     def data(self, value: Any, name: str = "") -> Any:

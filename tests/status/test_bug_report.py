@@ -45,6 +45,22 @@ async def test_what_a_sources_file_holds_stays_out(crawler, workspace, site):
     assert not [word for word in ("lihua", "plainword", '"abc"', "qwerty", "zxcvbnm", "members") if word in everything]
 
 
+async def test_a_proxy_that_is_no_longer_set_stays_out(crawler, workspace, site):
+    site["/"] = "<p>Nothing</p>"
+    await crawler(route(site.url("/"), "", "request"))
+    (file,) = workspace.failures.glob("*/report.json")
+    file.write_text(json.dumps(json.loads(file.read_bytes()) | {"proxy": "http://gate.corp.test:3128"}))
+    assert b"corp" not in bug_report(workspace, "news").files["evidence-1/report.json"]
+
+
+def test_the_visitors_address_is_hidden_in_each_form(workspace):
+    scrub = _Scrubber(workspace, "news", None)
+    for address in ("203.0.113.9", "2001:db8:1:2:a:B:c:d", "2001:db8::9f", "2001:db8:1::"):
+        for text in ("您的地址{}已被限制", "Your IP:{}.", "<b>{}</b>", "http://{}/x"):
+            assert scrub(text.format(address)) == text.format("***")
+    assert scrub(text := "31/Dec/2026:11:55:37 a::before http://127.0.0.1:80") == text
+
+
 @pytest.mark.parametrize(
     "text",
     [
