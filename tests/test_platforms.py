@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from asyncio.proactor_events import BaseProactorEventLoop
+from datetime import datetime
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,6 +15,7 @@ import pytest
 
 from browser_crawler import eventloop, files
 from browser_crawler.errors import CrawlerError
+from browser_crawler.pipeline import dates
 from browser_crawler.render.arguments import Arguments
 from browser_crawler.render.errors import ScriptError
 from browser_crawler.render.lua import endpoints, processes
@@ -170,3 +172,14 @@ async def test_without_lupa_only_scripts_fail_and_say_what_to_install(monkeypatc
     for check in endpoints.lua_endpoints(pool).values():
         with pytest.raises(ScriptError, match="pip install lupa"):
             check(Arguments.__new__(Arguments), None)
+
+
+def test_a_chinese_date_format_is_accepted_where_strftime_refuses_chinese(monkeypatch):
+    class OnWindows(datetime):
+        def strftime(self, form):
+            return super().strftime(form.encode("cp1252").decode())
+
+    monkeypatch.setattr(dates, "datetime", OnWindows)
+    assert dates.checked_format("%Y年%m月%d日") == "%Y年%m月%d日"
+    with pytest.raises(ValueError, match="the day and the month"):
+        dates.checked_format("%Y年")

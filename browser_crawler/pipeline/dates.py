@@ -114,7 +114,9 @@ def checked_format(form: str) -> str:
     """Checks a date format. Raises ValueError unless `strptime` can read a day with it."""
     sample = datetime(2024, 11, 25, tzinfo=UTC)
     with suppress(ValueError, re.error):
-        if (moment := _by_format(sample.strftime(form), [form], sample)) and moment.date() == sample.date():
+        # Code by code, since on Windows `strftime` may refuse Chinese text.
+        written = re.sub("%.", lambda code: sample.strftime(code[0]), form)
+        if (moment := _by_format(written, [form], sample)) and moment.date() == sample.date():
             return form
     raise ValueError('should give at least the day and the month in strftime codes, such as "%d/%m/%Y %H:%M"')
 
