@@ -23,7 +23,7 @@ import truststore
 from w3lib.encoding import html_to_unicode
 from yarl import URL
 
-from browser_crawler import __version__
+from browser_crawler import __version__, eventloop
 from browser_crawler.backoff import retry_time
 from browser_crawler.files import MEGABYTE
 from browser_crawler.i18n import Phrase
@@ -181,8 +181,7 @@ def request_blocking(method: str, url: str, **options: Any) -> HttpResponse:
     """Does `request` for synchronous code, and leaves the calling thread's event loop as it is."""
 
     def run() -> HttpResponse:
-        with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
-            return runner.run(request(method, url, **options))
+        return eventloop.run(request(method, url, **options))
 
     try:
         asyncio.get_running_loop()
