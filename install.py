@@ -56,6 +56,8 @@ def share_index_settings() -> None:
     pip = dict(re.findall(r"(?m)^(?:global|install)\.([\w-]+)='(.*)'", listed))
     if cert := env.get("PIP_CERT") or pip.get("cert"):
         env.setdefault("SSL_CERT_FILE", cert)
+    elif sys.platform in ("win32", "darwin"):  # As pip does. An office proxy's certificate is in the system's store.
+        env.setdefault("UV_SYSTEM_CERTS", "true")
     index, uv_index = (
         env.get("PIP_INDEX_URL") or pip.get("index-url"),
         env.get("UV_DEFAULT_INDEX") or env.get("UV_INDEX_URL"),
