@@ -119,12 +119,13 @@ async def test_failures_are_told_in_words(page, site):
     assert await page.evaluate("document.activeElement.id") == "go"
 
 
-async def test_a_newer_run_or_cancel_ends_the_older(page, site):
+@pytest.mark.parametrize("focus", ["#script", "[name=url]"])
+async def test_a_newer_run_or_cancel_ends_the_older(page, site, focus):
     site["/"], site["/slow"] = "<title>New</title>new", site.hang
     await start(page, url=site.url("/slow"))
     await page.fill("[name=url]", site.url())
     async with page.expect_event("requestfailed"):
-        await page.press("#script", "Control+Enter")
+        await page.press(focus, "Control+Enter")
     await expect(page.locator("#status")).to_contain_text("New · ", timeout=60_000)
     await start(page, url=site.url("/slow"))
     async with page.expect_event("requestfailed"):

@@ -144,7 +144,11 @@ script.addEventListener("input", () => {
   keep(`script:${chosen}`, script.value, { lasting: chosen !== LINKED });
   followScript();
 });
-script.addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && form.requestSubmit());
+form.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+  event.preventDefault();
+  form.requestSubmit();
+});
 for (const field of fields) field.addEventListener("input", keepFields);
 form.addEventListener("submit", render);
 $("#cancel").addEventListener("click", () => {
