@@ -24,12 +24,10 @@ def stories_between(
     until: datetime,
     rules: FilterRules = _NO_RULES,
     preferences: Preferences = _NO_PREFERENCES,
-    *,
-    limit: int | None = None,
 ) -> list[RankedStory]:
-    """Returns the stories first seen after `since` and up to `until`. `limit` keeps the newest."""
+    """Returns the stories first seen after `since` and up to `until`."""
     group_new_stories()
-    stories = _ranked(entries_first_seen(since, until, limit), rules, preferences)
+    stories = _ranked(entries_first_seen(since, until), rules, preferences)
     return [story for story in stories if story.first_seen > since]
 
 

@@ -54,13 +54,10 @@ class StoryItem(NamedTuple):
     after: int | None
 
 
-def entries_first_seen(since: datetime, until: datetime, limit: int | None = None) -> list[StoryItem]:
-    """Returns the items of the events that have a story first seen after `since` and up to `until`.
-
-    `limit` keeps only the newest of those stories.
-    """
+def entries_first_seen(since: datetime, until: datetime) -> list[StoryItem]:
+    """Returns the items of the events that have a story first seen after `since` and up to `until`."""
     stories = Story.select(Story.id).where(Story.first_seen > since, Story.first_seen <= until)
-    return _entries(with_same_event(stories.order_by(Story.first_seen.desc()).limit(limit)), until)
+    return _entries(with_same_event(stories), until)
 
 
 def count_first_seen(since: datetime) -> int:
