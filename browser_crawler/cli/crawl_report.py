@@ -15,6 +15,7 @@ import typer
 from browser_crawler.api.crawler import BatchReport, Crawler
 from browser_crawler.cli.common import print_json, report_delivery, say
 from browser_crawler.cli.progress import Progress, show_outcomes
+from browser_crawler.cli.startup import collector_paused
 from browser_crawler.config.job_paths import page_path
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.debug.observers import Observers
@@ -60,7 +61,9 @@ def crawl_and_report(
             _print_outcomes(workspace, report, progress, as_json=as_json)
             if searches:
                 return report, page_path(workspace)
-            page, _ = await asyncio.gather(run_in_db_thread(write_digest, workspace, crawled=sources), crawler.close())
+            with collector_paused():
+                writing = run_in_db_thread(write_digest, workspace, crawled=sources)
+                page, _ = await asyncio.gather(writing, crawler.close())
             return report, page
 
     try:

@@ -3,6 +3,8 @@
 import gc
 import io
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class _DriverFilter:
@@ -26,3 +28,13 @@ def configure_process() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # An emoji on a GBK console.
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Pause the garbage collector. It would go over a digest's many objects again and again, and find next to none."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()

@@ -1,6 +1,7 @@
 """Writes the newest stories as Atom (RFC 4287) and as JSON Feed 1.1."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from html import escape
@@ -31,22 +32,23 @@ class Feed:
     entries: list[tuple[RankedStory, str]]  # Each story with its HTML.
 
 
-def recent_feed(workspace: Workspace, now: datetime) -> Feed:
+def recent_feed(workspace: Workspace, now: datetime, last_day: Sequence[RankedStory]) -> Feed:
+    """Makes the feed of the last week. `last_day` are the index's stories, so that they are ranked only once."""
     words = workspace.translator()
-    stories = _recent_stories(workspace, now)
+    stories = _recent_stories(workspace, now, last_day)
     stories.sort(key=lambda story: story.first_seen, reverse=True)
     entries = [(each, _html(each, words)) for each in stories]
     return Feed(words.title, workspace.settings.digest.url, words.tag, now, entries)
 
 
-def _recent_stories(workspace: Workspace, now: datetime) -> list[RankedStory]:
+def _recent_stories(workspace: Workspace, now: datetime, last_day: Sequence[RankedStory]) -> list[RankedStory]:
     """Returns the period's stories. If they are too many, each day's best stay, and then the newest."""
     reader, since = (workspace.settings.filter, preferences_of(workspace)), now - FEED_PERIOD
     if count_first_seen(since) <= FEED_STORIES:
         return stories_between(since, now + DAY, *reader)
-    # Today runs past `now`, because the clock of another machine that crawls may be ahead of ours.
-    ends = [now + DAY, *(now - DAY * back for back in range(1, FEED_PERIOD.days + 1))]
-    days = [stories_between(start, end, *reader) for end, start in pairwise(ends)]
+    ends = [now - DAY * back for back in range(1, FEED_PERIOD.days + 1)]
+    today = [story for story in last_day if story.first_seen > ends[0]]
+    days = [today, *(stories_between(start, end, *reader) for end, start in pairwise(ends))]
     each_day = max(1, int(FEED_STORIES * _BEST_SHARE / len(days)))
     best = {story.id for day in days for story in top_stories(day, each_day)}
     stories = [story for day in days for story in day]

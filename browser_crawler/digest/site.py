@@ -27,13 +27,13 @@ def write_site(workspace: Workspace, now: datetime, *, sources: Collection[str] 
     Failures are named only for `sources`, if given.
     """
     inputs = site_inputs(workspace)  # Taken first, so that an item stored meanwhile leaves the site stale.
+    digest = latest_digest(workspace, now, sources)
     # The feeds go first: they need no template, so a broken one doesn't stop them.
-    feed = recent_feed(workspace, now)
+    feed = recent_feed(workspace, now, digest.stories)
     write_atomic(workspace.site / "feed.xml", atom_feed(feed))
     write_atomic(workspace.site / "feed.json", json_feed(feed))
 
     templates, editions = Templates(workspace), written_editions()
-    digest = latest_digest(workspace, now, sources)
     index = workspace.site / "index.html"
     page = templates.render(
         "digest.html",

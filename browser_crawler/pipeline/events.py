@@ -1,15 +1,16 @@
 """Groups reports of one event by the rare terms that they share (TF-IDF), the most alike first."""
 
 import re
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
 from heapq import nlargest
 from itertools import chain, pairwise
-from math import log, sqrt
-from operator import itemgetter
+from math import hypot, log
+from operator import attrgetter, itemgetter, mul
+from typing import NamedTuple
 
 from browser_crawler.pipeline.headlines import (
     EVERYDAY_NAMES,
@@ -49,8 +50,7 @@ _LINK_PATH = re.compile(r"[^/]*//[^/]*([^?#]*)")
 _REPOSITORY = re.compile(r"[\w.-]+/[\w.-]+")
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(NamedTuple):
     """One page, as the sources that list it describe it. `event` is None until it has been grouped."""
 
     id: str
@@ -67,7 +67,7 @@ def group_reports(reports: Sequence[Report]) -> dict[str, str]:
 
     Existing events gain reports but are never joined or split, so their ids stay.
     """
-    texts = [_Text(report) for report in sorted(reports, key=lambda report: (report.time, report.id))]
+    texts = [_Text(report) for report in sorted(reports, key=attrgetter("time", "id"))]
     _weigh(texts)
     known: dict[str, list[_Text]] = {}
     for text in texts:
@@ -94,23 +94,23 @@ class _Text:
     names: set[str]
 
     def __init__(self, report: Report) -> None:
-        self.report, self.host = report, host_of(report.url)
+        self.report, self.sources, self.host = report, report.sources, host_of(report.url)
         self.summary = report.summary[:SUMMARY_LENGTH]
         self.group: list[_Text] = []
         titles = [terms_of(plain(title[:SUMMARY_LENGTH])) for title in report.titles]
         summary = terms_of(plain(self.summary)) if self.summary else []
-        self.title = {term for title in titles for term in title}
-        self.weights = dict.fromkeys(self.title, 1.0)
+        self.title = set(chain(*titles))
+        self.weights = weights = dict.fromkeys(self.title, 1.0)
         for terms, weight in ((_link_terms(report.url), LINK_WEIGHT), (summary, SUMMARY_WEIGHT)):
-            for term in set(terms):
-                self.weights[term] = self.weights.get(term, weight / 2) + weight / 2
-        for terms, weight in ((summary, SUMMARY_WEIGHT), *((title, 1) for title in titles)):
-            for first, second in pairwise([None if term in USUAL or is_chinese(term) else term for term in terms]):
-                if first and second:
-                    self.weights[f"{first} {second}"] = weight * PHRASE_WEIGHT
+            for term in set(terms) if terms else ():
+                weights[term] = weights.get(term, weight / 2) + weight / 2
+        if summary:
+            weights.update(dict.fromkeys(_phrases(summary), SUMMARY_WEIGHT * PHRASE_WEIGHT))
+        for title in titles:
+            weights.update(dict.fromkeys(_phrases(title), PHRASE_WEIGHT))
 
     def shares_source(self, other: "_Text") -> bool:
-        return not self.report.sources.isdisjoint(other.report.sources)
+        return not self.sources.isdisjoint(other.sources)
 
     def shares_site(self, other: "_Text") -> bool:
         return self.host == other.host and self.shares_source(other)
@@ -124,11 +124,21 @@ class _Text:
         return versions_of(plain(" | ".join(self.report.titles)))
 
 
+def _phrases(terms: Sequence[str]) -> list[str]:
+    return [f"{first} {second}" for first, second in pairwise(map(_in_phrase, terms)) if first and second]
+
+
+@lru_cache(maxsize=8192)
+def _in_phrase(term: str) -> str | None:
+    return None if term in USUAL or is_chinese(term) else term
+
+
 def _link_terms(url: str) -> list[str]:
     """Returns the words of the part of a link that spells out a headline."""
-    found = _LINK_PATH.match(url)
-    slug = max(found[1].split("/"), key=lambda part: part.count("-") + part.count("_")) if found else ""
-    if slug.isascii() and slug.isalnum():  # One word at most.
+    path = found[1] if (found := _LINK_PATH.match(url)) else ""
+    has_joints = "-" in path or "_" in path
+    slug = max(path.split("/"), key=lambda part: part.count("-") + part.count("_")) if has_joints else ""
+    if not slug:
         return []
     terms = [term for term in terms_of(slug.lower()) if term.isalpha() and len(term) > 1]
     return terms if len(terms) > 1 and "%" not in slug else []
@@ -139,14 +149,13 @@ def _weigh(texts: Sequence[_Text]) -> None:
     counts = Counter(chain.from_iterable(text.weights for text in texts))
     names, words = names_and_words(part for text in texts for part in (*text.report.titles, text.summary))
     total = max(len(texts), _LEAST_REPORTS)
-    rarity = {
-        term: log(1 + total / max(count, 2)) / log(1 + total / 2) * _worth(term, count, words)
-        for term, count in counts.items()
-    }
+    by_count = {count: log(1 + total / max(count, 2)) / log(1 + total / 2) for count in set(counts.values())}
+    rarity = {term: by_count[count] * _worth(term, count, words) for term, count in counts.items()}
+    shared = {term for term, count in counts.items() if count > 1}
     for text in texts:
-        weights = {term: weight * rarity[term] for term, weight in sorted(text.weights.items())}
-        length = sqrt(sum([weight * weight for weight in weights.values()]))
-        text.weights = {term: weight / length for term, weight in weights.items() if counts[term] > 1}
+        own = text.weights
+        length = hypot(*sorted(map(mul, own.values(), map(rarity.__getitem__, own))))
+        text.weights = {term: own[term] * rarity[term] / length for term in sorted(shared.intersection(own))}
         text.rarity, text.names = rarity, text.title & names
 
 
@@ -161,18 +170,17 @@ def _worth(term: str, count: int, lower_case: set[str]) -> float:
 
 
 def _alike_pairs(texts: Sequence[_Text]) -> Iterator[tuple[float, _Text, _Text]]:
-    index: dict[str, list[tuple[float, int]]] = defaultdict(list)
-    for number, text in enumerate(texts):
-        for term, weight in text.weights.items():
-            index[term].append((weight, number))
-    index = {term: nlargest(_REPORTS_PER_TERM, found) for term, found in index.items()}
+    index = _index(texts)
 
     @lru_cache(maxsize=1024)  # The titles of a series differ only in terms that no other has.
     def nearest(searched: tuple[tuple[str, float], ...]) -> list[_Text]:
-        near: dict[int, float] = defaultdict(float)
+        near: dict[int, float] = {}
         for term, weight in searched:
-            for other_weight, other in index[term]:
-                near[other] += weight * other_weight
+            weights, numbers = index[term]
+            scores = dict(zip(numbers, map(weight.__mul__, weights), strict=True))
+            for other in scores.keys() & near.keys():
+                scores[other] += near[other]
+            near.update(scores)
         return [texts[other] for other in sorted(near, key=near.__getitem__, reverse=True)[: _CANDIDATES + 1]]
 
     for text in texts:
@@ -182,6 +190,17 @@ def _alike_pairs(texts: Sequence[_Text]) -> Iterator[tuple[float, _Text, _Text]]
         for other in [each for each in nearest(tuple(searched)) if each is not text][:_CANDIDATES]:
             if not _is_series(text, other) and (likeness := _likeness(text, other)) >= 1 and _has_evidence(text, other):
                 yield likeness, text, other
+
+
+def _index(texts: Sequence[_Text]) -> dict[str, tuple[Sequence[float], Sequence[int]]]:
+    """Returns each term's greatest weights, and the numbers of the reports that have them."""
+    found: dict[str, list[tuple[float, int]]] = defaultdict(list)
+    for number in reversed(range(len(texts))):  # The latest win a tie, so most of the others are dropped at a glance.
+        for term, weight in texts[number].weights.items():
+            found[term].append((weight, number))
+    columns = {term: zip(*nlargest(_REPORTS_PER_TERM, pairs), strict=True) for term, pairs in found.items()}
+    # Arrays, because reading numbers from all over the memory would take most of a search's time.
+    return {term: (array("d", weights), array("l", numbers)) for term, (weights, numbers) in columns.items()}
 
 
 def _likeness(first: _Text, second: _Text) -> float:
@@ -237,7 +256,7 @@ def _differ(first: _Text, second: _Text) -> bool:
 
 def _is_series(first: _Text, second: _Text) -> bool:
     """Tells whether one source has two titles of mostly the same words, such as "How to watch X's keynote"."""
-    if first.report.sources.isdisjoint(second.report.sources):
+    if first.sources.isdisjoint(second.sources):
         return False
     shared, ours, theirs = len(first.title & second.title), len(first.title), len(second.title)
     return ours <= 2 * shared >= theirs and (first.host == second.host or ours == theirs == shared + 1)

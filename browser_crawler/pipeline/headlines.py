@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import chain
 
 _HAN = "\u3400-\u9fff"
 _TERM = re.compile(rf"[{_HAN}]+|\d+(?:\.\d+)+|[^\W_{_HAN}]+(?:\+\+|#(?!\d))?")
@@ -101,15 +102,12 @@ def is_chinese(term: str) -> bool:
 
 def words_of(text: str) -> list[str]:
     """Splits plain text into words, numbers and runs of Chinese characters."""
-    return _TERM.findall(_HAN_FILLER.sub(" ", text))
+    return _TERM.findall(text if text.isascii() else _HAN_FILLER.sub(" ", text))
 
 
 def terms_of(text: str) -> list[str]:
     """Returns the terms of plain text, in order: word stems, and each pair of neighbouring Chinese characters."""
-    terms: list[str] = []
-    for word in words_of(text):
-        terms += _terms_of_word(word)
-    return terms
+    return list(chain.from_iterable(map(_terms_of_word, words_of(text))))
 
 
 @lru_cache(maxsize=8192)

@@ -1,9 +1,8 @@
 """Gives each new story its event, and finds the stories of an event."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import cache, lru_cache
 from typing import Any
 
 from peewee import chunked, fn
@@ -36,7 +35,7 @@ def group_new_stories() -> None:
         near = Story.first_seen.between(start - SAME_EVENT_WITHIN, end + SAME_EVENT_WITHIN)
         loose = _uncarried(start - _REGROUPED_FOR, end)
         reports = _reports(new | (near & ~_UNGROUPED))
-        groups = group_reports([replace(each, event=None) if each.id in loose else each for each in reports])
+        groups = group_reports([each._replace(event=None) if each.id in loose else each for each in reports])
         events = dict(zip(ids, ids, strict=True)) | _with_former_ids(groups, loose)
         changes = [(event, story, loose.get(story, "")) for story, event in sorted(events.items())]
         with writing():
@@ -75,25 +74,32 @@ def _reports(condition: Any) -> list[Report]:
     query = Story.select(
         Story.id, Story.event, Story.edition, fn.COALESCE(item.published, item.first_seen), *texts
     ).join(item, on=item.story == Story.id)
-    rows = defaultdict(list)
-    for story, event, edition, *fields in db.execute(query.where(condition, ~item.old).order_by(item.id)).fetchall():
-        rows[story, event or (edition and story)].append(fields)
-    reports = []
-    for (story, event), items in rows.items():
-        times, sources, titles, summaries, urls = zip(*items, strict=True)
-        time: datetime = max(map(Story.first_seen.python_value, times))
-        summary = max(filter(None, summaries), key=len, default="")
-        reports.append(Report(story, event, time, frozenset(sources), tuple(dict.fromkeys(titles)), summary, urls[0]))
-    return reports
+    moment: Any = lru_cache(maxsize=4096)(Story.first_seen.python_value)  # A page's items share their time.
+    sources_of = cache(lambda source: frozenset([source]))
+    reports: dict[str, Report] = {}
+    rows = db.execute(query.where(condition, ~item.old).order_by(item.id)).fetchall()
+    for story, event, edition, time, source, title, summary, url in rows:
+        texts = (title,), summary or "", url
+        report = Report(story, event or (edition and story), moment(time), sources_of(source), *texts)
+        reports[story] = _merged(reports[story], report) if story in reports else report
+    return list(reports.values())
+
+
+def _merged(first: Report, later: Report) -> Report:
+    return first._replace(
+        time=max(first.time, later.time),
+        sources=first.sources | later.sources,
+        titles=first.titles if later.titles[0] in first.titles else first.titles + later.titles,
+        summary=max(first.summary, later.summary, key=len),
+    )
 
 
 def with_same_event(stories: Any) -> Any:
     """Returns a query for the ids of all the stories that have the event of one of `stories`, a query for ids."""
     given, member = Story.alias("given"), Story.alias("member")
-    events = given.select(fn.COALESCE(given.event, given.id)).where(given.id.in_(stories))
-    return member.select(member.id).where(member.event.in_(events)) | member.select(member.id).where(
-        member.id.in_(events)
-    )
+    events = given.select(fn.COALESCE(given.event, given.id).alias("id")).where(given.id.in_(stories)).distinct()
+    events = events.alias("events")
+    return member.select(member.id).join(events, on=(member.event == events.c.id) | (member.id == events.c.id))
 
 
 def events_of(stories: Iterable[str]) -> dict[str, str]:

@@ -1,6 +1,5 @@
 import json
 import random
-from dataclasses import replace
 from itertools import combinations
 
 import pytest
@@ -13,7 +12,7 @@ from tests.digest.stock import DAY, NOW
 
 def report(title, source, **fields):
     url = f"https://{source}.example/1"
-    return replace(Report(f"{source} {title}", None, NOW, frozenset([source]), (title,), "", url), **fields)
+    return Report(f"{source} {title}", None, NOW, frozenset([source]), (title,), "", url)._replace(**fields)
 
 
 def joined(*reports):
@@ -92,7 +91,7 @@ def test_a_real_day_in_any_order_and_in_parts(shared):
     random.Random(1).shuffle(reports)
     assert group_reports(reports) == at_once
     for end in (150, 300, None):
-        in_parts |= group_reports([replace(each, event=in_parts.get(each.id)) for each in reports[:end]])
+        in_parts |= group_reports([each._replace(event=in_parts.get(each.id)) for each in reports[:end]])
     for events, most_wrong in ((at_once, 4), (in_parts, 8)):
         pairs = [(a, b) for a, b in combinations(rows, 2) if events[a["page"]] == events[b["page"]]]
         others = [(a, b) for a, b in pairs if not a["event"] or a["event"] != b["event"]]
