@@ -53,6 +53,7 @@ async def screenshot(tab: Tab, tallest: int = SCREENSHOT_HEIGHT) -> bytes | None
     """Takes a screenshot through DevTools. Playwright's own waits for fonts, which a failing page may never get."""
     with suppress(Exception):
         async with asyncio.timeout(_STEP_SECONDS):
+            await tab.draw()
             size = (await tab.devtools.send("Page.getLayoutMetrics"))["cssContentSize"]
             height = max(HEIGHT, min(size["height"], tallest))
             clip = {"x": 0, "y": 0, "width": WIDTH, "height": height, "scale": 1}

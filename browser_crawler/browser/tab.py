@@ -25,8 +25,9 @@ from browser_crawler.i18n import Phrase
 from browser_crawler.model.replies import Reply, Request
 
 LOADS_PER_TAB = 50
-_SETTLE, _FLATTEN, _SNAPSHOT = (
-    Path(__file__).with_name(name).read_text(encoding="utf-8") for name in ("settle.js", "shadows.js", "snapshot.js")
+_SETTLE, _FLATTEN, _SNAPSHOT, _SET_DRAWN = (
+    Path(__file__).with_name(f"{name}.js").read_text(encoding="utf-8")
+    for name in ("settle", "shadows", "snapshot", "drawing")
 )
 # Seconds: for a list to stop growing; for one to appear on a page that fetches nothing; for calls still under way.
 _QUIET, _PATIENCE, _STRAGGLERS = 0.5, 6.0, 3.0
@@ -42,6 +43,7 @@ class Wait:
     filled: str | None = None  # CSS, within a row, of a part that has text once the row is real.
     signs: tuple[str, ...] = ()  # CSS that ends the wait without rows: a block page, or "no results".
     enough: int = 0  # A full page's rows, when known: with that many there is nothing more to wait for.
+    leaves_at_once: bool = False  # The tab goes on as soon as it has read `enough`, so those rows need not be drawn.
     insist: bool = False  # Wait for the rows until the deadline.
     xhr: str | None = None  # A pattern of the page's own calls to read instead of the document.
     more: int = 0  # Times to scroll, or to click.
@@ -78,6 +80,7 @@ class Tab:
         self._loading: set[object] = set()  # Requests of any kind, and WebSockets.
         self._interceptor = Interceptor(devtools, bypass, self._refuse)
         self._too_large = False
+        self._may_be_undrawn = False
         self._is_empty = False  # The site answered with no document.
         # No listener for dialogs: without one Playwright dismisses them, and with one they hang the page.
         page.on("request", self._on_request)
@@ -131,7 +134,7 @@ class Tab:
             await self.page.goto("about:blank")  # A move to another fragment would keep the last page's list.
         self.loads += 1
         self.address, self.document, self._documents, self._is_empty = request.url, None, 0, False
-        self.frame = None
+        self.frame, self._may_be_undrawn = None, False
         self.console.clear()
         self._loading.clear()
         await self._interceptor.expect(request)
@@ -161,6 +164,11 @@ class Tab:
                 await self.devtools.send("Runtime.evaluate", {"expression": "0"})
                 return True
         return False
+
+    async def draw(self) -> None:
+        """Draws a page that was read with `leaves_at_once`, for somebody who wants to see it after all."""
+        if self._may_be_undrawn:
+            await self.devtools.send("Runtime.evaluate", {"expression": f"({_SET_DRAWN})(true)"})
 
     async def snapshot(self, frame: Frame | None = None) -> Reply:
         """Returns the document as it is now. It needs no timer, so it works on a page whose scripts were stopped."""
@@ -303,6 +311,9 @@ class Tab:
             }
             settled = f"({_SETTLE})({json.dumps(arguments)}, {_FLATTEN})"
             script = f"{settled}.then((list) => ({{...list, ...{_snapshot_script(wait)}}}))"
+            if wait.leaves_at_once and wait.enough and not (wait.more or self.frame):
+                self._may_be_undrawn = True
+                script += f".then((seen) => (seen.rows >= {wait.enough} && ({_SET_DRAWN})(false), seen))"
             try:
                 if seen := await self._evaluate(script):
                     if seen["url"].startswith("chrome-error:"):

@@ -173,5 +173,6 @@ class CrawlContext:
 
     def fetch_spec(self, spec: PageSpec, request: Request, full_page: int = 0) -> FetchSpec:
         parser = RecordParser(spec, self.source, self.zone, self.session.logged_in)
-        wait = replace(wait_for(spec, self.source), enough=full_page) if spec.in_tab else None
+        hurries = not (self.headed or any(self.source.delay))
+        wait = replace(wait_for(spec, self.source), enough=full_page, leaves_at_once=hurries) if spec.in_tab else None
         return FetchSpec(replace(request, encoding=self.source.encoding), parser, wait, spec)

@@ -50,6 +50,7 @@ class Tracer(Observer):
         A trace pictures the page only at Playwright's own actions, and the last was the start of the load.
         """
         if seen.tab and seen.replies:
+            await closing(seen.tab.draw())
             await closing(seen.tab.page.evaluate("'the page as it was read'"))
 
     async def context_closing(self, source_name: str, context: BrowserContext) -> None:
