@@ -33,7 +33,7 @@ class Progress(Observer):
 
     def progress(self, source: str, text: str) -> None:
         self._doing[source] = text
-        if not self.console.is_terminal and getattr(text, "key", None) == "sites.progress":
+        if getattr(text, "key", None) == "sites.progress" and not self.console.is_terminal:
             now = time.monotonic()
             if now - self._printed.setdefault(source, now) >= _LOG_SECONDS:
                 self._printed[source] = now

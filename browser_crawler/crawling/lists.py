@@ -128,6 +128,7 @@ class ListCrawler:
         records, details_first = page.extracted.records, sink.identifies_by_details()
         rows = [Row(record, page.index * len(records) + at) for at, record in enumerate(records, 1)]
         picker.start_page()
+        await sink.start_page(page)
         rows = picker.within_limit(rows) if details_first else picker.pick(await sink.identify(rows))
         try:
             await sink.add_details(rows)

@@ -1,13 +1,13 @@
 """Reads a route's pages: by number, several at once, or one after another by link or cursor."""
 
-import asyncio
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 from typing import Any
 
 from browser_crawler.crawling.context import CrawlContext
 from browser_crawler.crawling.drift import Part
+from browser_crawler.crawling.page_loads import PageLoads
 from browser_crawler.errors import Outcome
 from browser_crawler.i18n import Phrase, joined
 from browser_crawler.model.replies import PageFailure, Request, origin_of
@@ -32,6 +32,7 @@ class Page:
     index: int
     extracted: ExtractResult
     following: PagePosition  # To resume after this page.
+    ahead: Sequence[ExtractResult] = ()  # The pages that have arrived already, and come next without a wait.
 
 
 class Paginator:
@@ -90,43 +91,36 @@ class Paginator:
             yield Page(position.index - 1, extracted, position)
 
     async def _numbered(self, first: int, in_order: bool) -> AsyncGenerator[Page, None]:
-        running: dict[int, asyncio.Task[ExtractResult]] = {}
-        failures: dict[int, PageFailure] = {}
-        upcoming, end, last_full = first, self._count, -1
+        at_once, failures = self._context.source.concurrency, dict[int, PageFailure]()
+        # Items' own pages would load beside the pages that are read ahead, which is more than the source allows.
+        reads_ahead = not (in_order or self._route.detail or at_once == 1)
+        loads = PageLoads(lambda index: self._read(PagePosition(index)), first, self._count, at_once, reads_ahead)
+        last_full = -1
         empty: list[int] = []
-        try:
-            while running or upcoming < end:
-                while upcoming < end and len(running) < self._context.source.concurrency:
-                    running[upcoming] = asyncio.create_task(self._read(PagePosition(upcoming)))
-                    upcoming += 1
-                awaited = [running[min(running)]] if in_order else running.values()
-                await asyncio.wait(awaited, return_when=asyncio.FIRST_COMPLETED)
-                index = min(index for index, task in running.items() if task.done())
-                try:
-                    extracted = running.pop(index).result()
-                except PageFailure as failure:
-                    failures[index] = failure
-                    at_once = failure.outcome not in _OF_ONE_PAGE or (index == first and last_full < 0)
-                    if at_once or _failed_in_a_row(failures, index) >= _FAILURES_IN_A_ROW:
-                        end = upcoming
-                    continue
-                if extracted.records:
-                    last_full = max(last_full, index)
-                    yield Page(index, extracted, PagePosition(index + 1))
-                else:
-                    empty.append(index)
-                    end = upcoming
-        finally:
-            for task in running.values():
-                task.cancel()
-            await asyncio.gather(*running.values(), return_exceptions=True)
+        async with aclosing(loads):
+            while ended := await loads.take(in_order=in_order):
+                full: dict[int, ExtractResult] = {}
+                for index, outcome in ended.items():
+                    if isinstance(outcome, PageFailure):
+                        failures[index] = outcome
+                        is_final = outcome.outcome not in _OF_ONE_PAGE or (index == first and last_full < 0)
+                        if is_final or _failed_in_a_row(failures, index) >= _FAILURES_IN_A_ROW:
+                            loads.stop()
+                    elif outcome.records:
+                        last_full, full[index] = max(last_full, index), outcome
+                    else:
+                        empty.append(index)
+                        loads.stop()
+                loads.read_ahead()
+                for index in list(full):
+                    yield Page(index, full.pop(index), PagePosition(index + 1), tuple(full.values()))
         if failures:
             # A block comes first: it decides whether the route cools down, and whether the login may be saved.
             worst = failures[min(failures, key=lambda index: (failures[index].outcome in _OF_ONE_PAGE, index))]
             if len(failures) > 1:
                 worst.message = joined([worst.message, Phrase("cause.pages_failed", n=len(failures))])
-            if last_full >= 0 and not empty and end < self._count:
-                worst.message = joined([worst.message, Phrase("cause.pages_not_tried", n=end)])
+            if last_full >= 0 and not empty and loads.end < self._count:
+                worst.message = joined([worst.message, Phrase("cause.pages_not_tried", n=loads.end)])
             raise worst
         if empty and 0 < min(empty) < last_full:
             raise PageFailure(Outcome.BROKEN, Phrase("cause.empty_page", n=min(empty) + 1))

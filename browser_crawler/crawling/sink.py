@@ -32,6 +32,9 @@ class Sink(ABC):
         """Tell whether rows can be identified only after `add_details`."""
         return False
 
+    async def start_page(self, page: Page) -> None:  # noqa: B027
+        """Get ready for a page's rows."""
+
     @abstractmethod
     async def identify(self, rows: Sequence[Row]) -> list[Row]:
         """Return the rows, each with the `id` under which it is stored. Rows with one id may be merged."""
@@ -45,7 +48,10 @@ class Sink(ABC):
 
     @abstractmethod
     async def store(self, page: Page, rows: Sequence[Row], result: Result) -> None:
-        """Store a page's rows, and add to the result's counts. Raises PageFailure to stop the list."""
+        """Store a page's rows, and add to the result's counts. Raises PageFailure to stop the list.
+
+        The rows may wait for those of `page.ahead`, but no longer than `end_list`.
+        """
 
     def has_all(self) -> bool:
         """Tell whether the list has given as many rows as it says it has, so that no further page is needed."""

@@ -15,7 +15,7 @@ from browser_crawler.i18n import Phrase
 from browser_crawler.model.replies import PageFailure, Reply, Request
 from browser_crawler.network.guard import authority, endpoint
 from browser_crawler.store import throttle as store
-from browser_crawler.store.database import run_in_db_thread
+from browser_crawler.store.database import look_up, run_in_db_thread
 from browser_crawler.store.models import CachedReply
 
 # A quota that runs out in mid-crawl and returns this soon is waited for.
@@ -43,6 +43,7 @@ class Throttle:
         self._delay, self._clock, self._zone = delay, clock, zone
         self._crawl_delays: dict[str, float] = {}  # From robots.txt, by host.
         self._spent: dict[str, datetime] = {}
+        self._storing = asyncio.Lock()  # So that no request slips past a cooldown that is still being stored.
 
     def set_crawl_delay(self, url: str, seconds: float) -> None:
         self._crawl_delays[host_key(url)] = seconds
@@ -60,12 +61,15 @@ class Throttle:
         host = host_key(url)
         if (until := self._spent.get(host)) and timedelta() < (left := until - self._clock()) <= _SHORT_COOLDOWN:
             await asyncio.sleep(left.total_seconds() + 0.05)
-        if cooldown := await run_in_db_thread(store.active_cooldown, f"host:{host}", self._clock()):
+        async with self._storing:
+            cooldown = await look_up(store.active_cooldown, f"host:{host}", self._clock())
+        if cooldown:
             message = Phrase("cause.host_cooldown", host=host, until=local_time(cooldown.until, self._zone))
             raise PageFailure(Outcome.LIMITED, message)
 
     async def start_cooldown(self, url: str, until: datetime) -> None:
-        await run_in_db_thread(store.start_cooldown, f"host:{host_key(url)}", until, "limited")
+        async with self._storing:
+            await run_in_db_thread(store.start_cooldown, f"host:{host_key(url)}", until, "limited")
 
     async def note_quota(self, url: str, reply: Reply) -> None:
         """Start a cooldown if a good reply says that it was the last of a quota."""
@@ -83,7 +87,7 @@ class Conditional:
         self._request = request
 
     async def request(self) -> Request:
-        kept = self._kept = await run_in_db_thread(store.cached, self._key)
+        kept = self._kept = await look_up(store.cached, self._key)
         validators = {"if-none-match": kept.etag, "if-modified-since": kept.modified} if kept else {}
         return replace(self._request, headers={**self._request.headers, **{k: v for k, v in validators.items() if v}})
 

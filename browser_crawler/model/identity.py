@@ -6,7 +6,6 @@ Neither a site's id nor a link can be trusted alone: ids may be row numbers, and
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import replace
 from difflib import SequenceMatcher
 from hashlib import sha256
 
@@ -42,7 +41,7 @@ class Identifier:
         earlier = reissued_links(rows, stored, self._listed)
         ids = _Page(rows, stored, lambda url: self._tokens.key(earlier.get(url, url)), self._listed).ids()
         self._listed.update(ids)
-        return [row if row.id == key else replace(row, id=key) for row, key in zip(rows, ids, strict=True)]
+        return [row if row.id == key else row._replace(id=key) for row, key in zip(rows, ids, strict=True)]
 
 
 class _Page:

@@ -1,10 +1,9 @@
 """A news item, in the same form for every source."""
 
 import re
-from dataclasses import dataclass, field, fields
+from collections.abc import Mapping
 from datetime import datetime, timedelta
-from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from browser_crawler.clock import iso
 
@@ -19,7 +18,7 @@ LISTED_IN = "listed_in"
 
 def clean_text(text: str) -> str:
     """Returns the text as one line that is safe to store, print and put in a feed."""
-    return " ".join(_UNSAFE.sub("", text).split())
+    return " ".join((text if text.isprintable() else _UNSAFE.sub("", text)).split())
 
 
 def clean_lines(text: str) -> str:
@@ -27,8 +26,7 @@ def clean_lines(text: str) -> str:
     return _UNSAFE.sub("", text.replace("\r\n", "\n")).strip("\n").rstrip()
 
 
-@dataclass(frozen=True, slots=True)
-class Item:
+class Item(NamedTuple):
     source: str
     id: str
     title: str
@@ -39,7 +37,7 @@ class Item:
     comments: int | None = None
     published: datetime | None = None
     discussion: str | None = None
-    extra: dict[str, Any] = field(default_factory=dict)
+    extra: Mapping[str, Any] = {}
     # Known once the item is stored.
     first_seen: datetime | None = None
     category: str | None = None
@@ -47,12 +45,16 @@ class Item:
 
     def to_json(self) -> dict[str, Any]:
         """Returns the item as JSON data. Unknown fields are left out."""
-        values = zip(FIELDS, _values_of(self), strict=True)
-        return {name: iso(v) if isinstance(v, datetime) else v for name, v in values if v is not None and v != {}}
+        values: dict[str, Any] = {name: value for name, value in zip(FIELDS, self, strict=True) if value is not None}
+        if not self.extra:
+            del values["extra"]
+        for name in values.keys() & _MOMENTS:
+            values[name] = iso(values[name])
+        return values
 
 
-FIELDS = tuple(each.name for each in fields(Item))
-_values_of = attrgetter(*FIELDS)
+FIELDS = Item._fields
+_MOMENTS = ("published", "first_seen")
 
 
 def dates_differ(item: Item, other: Item) -> bool:

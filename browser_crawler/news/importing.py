@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from functools import cache, partial
 from pathlib import Path
@@ -28,7 +28,7 @@ from browser_crawler.sources.date_column import DateColumn
 from browser_crawler.sources.document import parse_json
 from browser_crawler.sources.format import Source
 from browser_crawler.sources.records import Record, is_garbled, item_of, tidy
-from browser_crawler.store.items import items_like
+from browser_crawler.store.item_lookup import items_like
 
 MAX_IMPORT = 1024 * MEGABYTE
 
@@ -154,7 +154,7 @@ class ItemFile:
         item = item_of(row.source, row.record)
         if is_garbled(item):
             self.notes.append(f"{where}: the text holds \ufffd or other characters that were decoded wrongly earlier.")
-        return replace(item, first_seen=datetime.fromisoformat(row.seen["published"]) if row.seen else None)
+        return item._replace(first_seen=datetime.fromisoformat(row.seen["published"]) if row.seen else None)
 
 
 @dataclass
@@ -177,7 +177,7 @@ def _source_named(workspace: Workspace, files: dict[str, Path], source: str) -> 
 def _without_secrets(item: Item, redact: Redactor) -> Item:
     """Remove secrets from an item, since an old export or snapshot may hold them."""
     texts = ("id", "title", "url", "summary", "author", "discussion", "extra")
-    return replace(item, **{name: redact.data(getattr(item, name)) for name in texts}) if redact else item
+    return item._replace(**{name: redact.data(getattr(item, name)) for name in texts}) if redact else item
 
 
 def import_file(workspace: Workspace, path: Path, now: datetime) -> ImportCounts:
@@ -191,9 +191,9 @@ def import_file(workspace: Workspace, path: Path, now: datetime) -> ImportCounts
         for item in batch:
             by_source[item.source].append(_without_secrets(item, redactors.get(item.source, redactors[None])))
         for source, rows in by_source.items():
-            named = identifiers[source].identify(rows, items_like(rows))
+            named = identifiers[source].identify(rows, items_like([rows])[0])
             ranked, category = (its.ranked, its.category) if (its := source_named(source)) else (None, None)
-            done = pipeline.process(((item, None) for item in named), now, ranked=ranked, category=category)
+            [done] = pipeline.process([[(item, None) for item in named]], now, ranked=ranked, category=category)
             tally.kept, tally.new, tally.old = tally.kept + done.kept, tally.new + done.new, tally.old + done.old
         tally.read += len(batch)
     mark_site_stale(workspace)

@@ -1,15 +1,15 @@
 """Filters, classifies and stores items, crawled and imported alike."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from datetime import datetime, timedelta
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
+from browser_crawler.config.filter import FilterRules
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.model.items import Item
 from browser_crawler.pipeline.classify import load_classifier
-from browser_crawler.store.items import save_items
+from browser_crawler.store.items import Entry, save_items
 from browser_crawler.store.runs import last_success
 
 NEWS_FOR = timedelta(days=14)
@@ -29,25 +29,32 @@ class ItemPipeline:
 
     def process(
         self,
-        entries: Iterable[tuple[Item, int | None]],
+        pages: Iterable[Sequence[Entry]],
         now: datetime,
         min_score: int | None = None,
         ranked: bool | None = None,
         category: str | None = None,
-    ) -> Processed:
-        """Store one source's items, each with its place in its list. `ranked` and `category` are the source's keys."""
-        entries = list(entries)
-        if not ranked and (ranked is False or _is_newest_first([item for item, _ in entries])):
-            entries = [(item, None) for item, _ in entries]
+    ) -> list[Processed]:
+        """Store pages of one source's items together, and count each page's. The last three are the source's keys."""
         rules = self._filter if min_score is None else self._filter.model_copy(update={"min_score": min_score})
+        judged = [self._judge(entries, now, rules, ranked, category) for entries in pages]
+        entries = [entry for kept, _ in judged for entry in kept]
+        is_new = iter(save_items(entries, now, {key for _, old in judged for key in old}))
+        return [Processed(len(kept), sum(islice(is_new, len(kept))), len(old)) for kept, old in judged]
+
+    def _judge(
+        self, entries: Sequence[Entry], now: datetime, rules: FilterRules, ranked: bool | None, category: str | None
+    ) -> tuple[list[Entry], set[tuple[str, str]]]:
+        """Return the classified entries of a page that pass the filter, and the source and id of the old ones."""
+        items = [item for item, _ in entries]
+        has_places = ranked or not (ranked is False or _is_newest_first(items))
         kept = [
-            (replace(item, category=category or self._category(item)), position)
+            (item._replace(category=category or self._category(item)), position if has_places else None)
             for item, position in entries
             if not rules.rejects(item)
         ]
-        is_ranked = _looks_ranked([item for item, _ in entries]) if ranked is None else ranked
-        old = set() if is_ranked else _old([item for item, _ in kept], now)
-        return Processed(len(kept), save_items(kept, now, old), len(old))
+        is_ranked = _looks_ranked(items) if ranked is None else ranked
+        return kept, set() if is_ranked else _old([item for item, _ in kept], now)
 
     def _category(self, item: Item) -> str:
         return self._classifier.classify(item.title, item.summary, item.url).category

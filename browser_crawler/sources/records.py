@@ -39,6 +39,8 @@ def tidy(values: Mapping[str, Any], base: str, now: datetime, zone: tzinfo) -> R
         elif name == "published":
             moment = raw if isinstance(raw, datetime) and raw.tzinfo else parse_date(raw, now, zone)
             value = iso(moment) if moment and not is_far_ahead(moment, now) else None
+        elif name in _TEXTS and type(raw) in (str, int):
+            value = clean_text(str(raw))
         elif name in _TEXTS:
             parts = raw if isinstance(raw, list) else [raw]
             value = clean_text(" ".join(str(part) for part in parts if type(part) in (str, int, float)))
@@ -60,18 +62,20 @@ def identity(record: Record) -> str:
 
 
 def item_of(source: str, record: Record) -> Item:
+    get = record.get
+    summary, author, published = get("summary"), get("author"), get("published")
     return Item(
-        source=source,
-        id=identity(record),
-        title=_cut(record["title"], _LONGEST_TITLE),
-        url=record["url"],
-        summary=record.get("summary") and _cut(record["summary"], _LONGEST_SUMMARY),
-        author=record.get("author") and _cut(record["author"], _LONGEST_TITLE),
-        score=record.get("score"),
-        comments=record.get("comments"),
-        published=record.get("published") and datetime.fromisoformat(record["published"]),
-        discussion=record.get("discussion"),
-        extra={name: value for name, value in record.items() if name not in _ITEM_FIELDS},
+        source,
+        identity(record),
+        _cut(record["title"], _LONGEST_TITLE),
+        record["url"],
+        summary and _cut(summary, _LONGEST_SUMMARY),
+        author and _cut(author, _LONGEST_TITLE),
+        get("score"),
+        get("comments"),
+        published and datetime.fromisoformat(published),
+        get("discussion"),
+        {} if record.keys() <= _ITEM_FIELDS else {name: record[name] for name in record if name not in _ITEM_FIELDS},
     )
 
 

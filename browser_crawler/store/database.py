@@ -3,12 +3,13 @@
 import asyncio
 import glob
 import sqlite3
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, suppress
 from contextvars import copy_context
 from functools import partial
 from importlib.util import find_spec
+from itertools import islice
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
@@ -152,6 +153,19 @@ def execute_many(statement: str, rows: Iterable[Sequence[Any]]) -> None:
         db.cursor().executemany(statement, rows)
 
 
+def select_among(statement: str, among: Collection[str], *before: str) -> list[Any]:
+    """Returns a query's rows. `?` marks the values `before`, and `{}` the list of those `among`."""
+    marked = statement.format(", ".join("?" * len(among))).replace("?", db.param)
+    return list(db.execute_sql(marked, [*before, *among]).fetchall())
+
+
+def batches(values: Iterable[R], size: int) -> Iterator[list[R]]:
+    """Yields the values in batches. peewee's `chunked` pads each one and trims it again, which is slow."""
+    left = iter(values)
+    while batch := list(islice(left, size)):
+        yield batch
+
+
 async def run_in_db_thread(query: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
     """Run a store function off the event loop. It is finished even if the caller is cancelled.
 
@@ -159,6 +173,15 @@ async def run_in_db_thread(query: Callable[P, R], /, *args: P.args, **kwargs: P.
     """
     work = partial(retry_transaction, partial(query, *args, **kwargs))
     return await asyncio.shield(asyncio.wrap_future(_thread.submit(copy_context().run, work)))
+
+
+async def look_up(query: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+    """Run a store function that reads one row by its key.
+
+    SQLite answers on the spot, since its readers wait for no writer. In the database thread, the query would wait for
+    whatever is being stored.
+    """
+    return await run_in_db_thread(query, *args, **kwargs) if on_postgres() else query(*args, **kwargs)
 
 
 def _is_behind() -> bool:

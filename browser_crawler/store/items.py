@@ -3,20 +3,16 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
-from itertools import islice
 from typing import Any
 
 from browser_crawler.model.items import Item
 from browser_crawler.pipeline.links import story_id
-from browser_crawler.store.database import db, execute_many, writing
+from browser_crawler.store.database import batches, execute_many, select_among, writing
 from browser_crawler.store.models import StoredItem
 from browser_crawler.store.story_links import StoryChooser, move_item
 
 _RECORD_FIELDS = ("title", "url", "summary", "author", "score", "comments", "published", "discussion")
 _BATCH = 500
-_RECENT = 1_000
-_MOST_ALIKE = 2_000  # For one query, so that a title or link shared by countless items costs no more than this.
-_TITLE_PREFIX = 100  # Of the index on titles.
 _moment: Callable[[datetime | None], str | None] = StoredItem.first_seen.db_value
 _json = StoredItem.extra.db_value
 
@@ -45,22 +41,22 @@ _ITEM = """
         discussion = COALESCE(excluded.discussion, item.discussion),
         position = CASE WHEN item.position IS NULL OR excluded.position < item.position
                         THEN excluded.position ELSE item.position END"""
-_BRIEF = """
-    SELECT id, source, native_id, title, url, summary, author, score, discussion, story, published, first_seen
-    FROM item WHERE"""
 _SCORE = """
     INSERT INTO score (item, seen, score, comments)
     SELECT id, last_seen, score, comments FROM item WHERE source = ? AND native_id = ?
     ON CONFLICT (item, seen) DO UPDATE SET score = excluded.score, comments = excluded.comments"""
 
 
-def save_items(entries: Iterable[tuple[Item, int | None]], now: datetime, old: Collection[tuple[str, str]] = ()) -> int:
-    """Store classified items, each with its place in its list, and return how many were new.
+Entry = tuple[Item, int | None]  # An item, and its place in its list.
+
+
+def save_items(entries: Iterable[Entry], now: datetime, old: Collection[tuple[str, str]] = ()) -> list[bool]:
+    """Store classified items, and tell for each whether it was new.
 
     `old` has the source and id of those that are no news. They get no row in `story`, so no edition takes them.
     """
-    new = 0
-    for batch in _batches(entries):
+    new = []
+    for batch in batches(entries, _BATCH):
         links = [story_id(item.url) for item, _ in batch]  # Before the lock, which all other writers wait for.
         with writing():
             new += _save_batch(batch, links, now, old)
@@ -78,8 +74,8 @@ def forget_dates(source: str, wrong: Mapping[str, datetime], now: datetime) -> N
 
 
 def _save_batch(
-    batch: Sequence[tuple[Item, int | None]], links: Sequence[str], now: datetime, old: Collection[tuple[str, str]]
-) -> int:
+    batch: Sequence[Entry], links: Sequence[str], now: datetime, old: Collection[tuple[str, str]]
+) -> list[bool]:
     items = [item for item, _ in batch]
     known = _known(items)
     moved = [(item, link) for item, link in zip(items, links, strict=True) if _has_moved(item, link, known)]
@@ -87,23 +83,24 @@ def _save_batch(
     # Entries that all take one link at once are no corrections.
     if [item for item, link in moved if arrivals[item.source, link] == 1 and move_item(item, link)]:
         known = _known(items)
-    unknown = {link for item, link in zip(items, links, strict=True) if (item.source, item.id) not in known}
-    chooser = StoryChooser(_where("link", unknown)[::-1], _where("story", unknown), now)
-    seen, new = _moment(now), 0
-    stories, rows, scored = [], [], []
+    chooser = StoryChooser(
+        [link for item, link in zip(items, links, strict=True) if (item.source, item.id) not in known], now
+    )
+    seen = _moment(now)
+    stories, rows, scored, new = [], [], [], []
     for (item, position), link in zip(batch, links, strict=True):
         key = (item.source, item.id)
         first_seen = _moment(item.first_seen) if item.first_seen else seen
+        new.append(key not in known)
         if key in known:
             story, _, score, comments, extra = known[key]
         else:
             story, score, comments, extra = chooser.story_for(item, link), None, None, {}
             if key not in old:
                 stories.append((story, first_seen))
-            new += 1
         if item.score not in (None, score) or item.comments not in (None, comments):
             scored.append(key)
-        extra = extra | item.extra
+        extra = {**extra, **item.extra}
         known[key] = (story, link, item.score, item.comments, extra)
         text = (item.title, item.url, item.summary, item.author)
         facts = (item.score, item.comments, _moment(item.published), item.discussion, _json(extra or None))
@@ -118,11 +115,11 @@ _Known = dict[tuple[str, str], tuple[str, str, int | None, int | None, dict[str,
 
 
 def _known(items: Sequence[Item]) -> _Known:
-    query = "SELECT native_id, story, link, score, comments, extra FROM item WHERE source = ? AND native_id IN"
+    query = "SELECT native_id, story, link, score, comments, extra FROM item WHERE source = ? AND native_id IN ({})"
     return {
         (source, native_id): (story, link, score, comments, StoredItem.extra.python_value(extra) or {})
         for source in {item.source for item in items}
-        for native_id, story, link, score, comments, extra in _select(
+        for native_id, story, link, score, comments, extra in select_among(
             query, {item.id for item in items if item.source == source}, source
         )
     }
@@ -130,54 +127,6 @@ def _known(items: Sequence[Item]) -> _Known:
 
 def _has_moved(item: Item, link: str, known: _Known) -> bool:
     return (item.source, item.id) in known and known[item.source, item.id][1] != link
-
-
-def items_like(rows: Sequence[Item]) -> list[Item]:
-    """Returns the stored items of the rows' one source that share an id, a link or a title with a row, newest first."""
-    if not rows:
-        return []
-    source, links = rows[0].source, {story_id(row.url) for row in rows}
-    by_title = _where(f"substr(title, 1, {_TITLE_PREFIX})", {row.title[:_TITLE_PREFIX] for row in rows}, source)
-    found = [*_where("native_id", {row.id for row in rows}, source), *by_title]
-    found += [each for each in _where("link", links) if each.source == source]
-    if any(story_id(each.url) not in links for each in by_title):
-        # The links may hold a token, and then a row with an edited title shares nothing with its item.
-        found += map(_brief, _select_all(f"{_BRIEF} source = ? ORDER BY last_seen DESC LIMIT {_RECENT}", source))
-    return sorted({each.id: each for each in found}.values(), key=lambda each: each.first_seen or 0, reverse=True)
-
-
-def _where(column: str, among: Collection[str], source: str | None = None) -> list[Item]:
-    """Returns the matching items, newest first, with only the fields that tell items apart."""
-    query, before = (f"{_BRIEF} source = ? AND {column} IN", [source]) if source else (f"{_BRIEF} {column} IN", [])
-    rows = []
-    for batch in _batches(among):
-        # `+ 0` keeps the database from walking the whole table by id.
-        newest = f"{query} ({', '.join('?' * len(batch))}) ORDER BY id + 0 DESC LIMIT {_MOST_ALIKE}"
-        rows += _select_all(newest, *before, *batch)
-    return [_brief(row) for row in sorted(rows, key=lambda row: row[0], reverse=True)]
-
-
-def _batches(values: Iterable[Any]) -> Iterator[list[Any]]:
-    """Yields the values in batches. peewee's `chunked` pads each one and trims it again, which is slow."""
-    left = iter(values)
-    while batch := list(islice(left, _BATCH)):
-        yield batch
-
-
-def _brief(row: Sequence[Any]) -> Item:
-    _, source, key, title, url, summary, author, score, discussion, story, *moments = row
-    published, first_seen = map(StoredItem.published.python_value, moments)
-    return Item(
-        source, key, title, url, summary, author, score, None, published, discussion, {}, first_seen, None, story
-    )
-
-
-def _select(query: str, among: Collection[str], *before: str) -> list[Any]:
-    return _select_all(f"{query} ({', '.join('?' * len(among))})", *before, *among)
-
-
-def _select_all(statement: str, *values: str) -> list[Any]:
-    return list(db.execute_sql(statement.replace("?", db.param), values).fetchall())
 
 
 def all_items(

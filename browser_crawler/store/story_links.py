@@ -1,15 +1,16 @@
 """Which story an item belongs to: when it is first stored, and when its link is corrected."""
 
-from collections.abc import Hashable, Iterable
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Hashable, Sequence
 from datetime import datetime, timedelta
 from hashlib import sha256
 
 from peewee import Value
 
 from browser_crawler.model.items import Item, dates_differ
-from browser_crawler.pipeline.links import canonical, entry_link
+from browser_crawler.pipeline.links import canonical, entry_link, story_id
 from browser_crawler.store.deliveries import Pushed, story_key
+from browser_crawler.store.item_lookup import items_where
 from browser_crawler.store.models import StoredItem, Story
 
 # Within this time, a page that a site's users submit again is the same news.
@@ -22,26 +23,28 @@ class StoryChooser:
     Items that link to one page share it, unless one source lists them as different entries.
     """
 
-    def __init__(self, stored: Iterable[Item], former: Iterable[Item], now: datetime) -> None:
-        """Starts from the stored items.
-
-        `stored` are the items at the links in question, oldest first; `former`, those whose story began there.
-        """
-        self._now = now
+    def __init__(self, links: Sequence[str], now: datetime) -> None:
+        """Reads what is stored at the links of the new items. A link is the hash of a canonical one."""
+        self._now, times = now, Counter(links)
+        stored, former = items_where("link", times), items_where("story", times)
         self._latest: dict[Hashable, Item] = {}
-        self._listed: set[tuple[str, str | None]] = {(item.source, item.story) for item in former}
-        for item in stored:
+        self._listed: set[tuple[str, str | None]] = {(item.source, item.story) for _, item in former}
+        self._contested = {link for link, _ in (*stored, *former)} | {link for link, n in times.items() if n > 1}
+        for _, item in reversed(stored):
             self._add(item)
+            self._contested.add(story_id(item.url))  # It differs where the link rules have changed since.
 
     def story_for(self, item: Item, link: str) -> str:
-        """Chooses the story of an item that is not stored yet. `link` is the hash of its canonical link."""
+        """Chooses the story of an item that is not stored yet."""
+        if link not in self._contested:
+            return link
         story = self._shared_story(item)
         if story is None:
             # A source may move an entry to its lasting link, and give the first link to the next.
             is_free = canonical(item.url) not in self._latest and (item.source, link) not in self._listed
             mark = f"{link} {item.source} {item.id}".encode(errors="replace")
             story = link if is_free else sha256(mark).hexdigest()[:20]
-        self._add(replace(item, story=story, first_seen=item.first_seen or self._now))
+        self._add(item._replace(story=story, first_seen=item.first_seen or self._now))
         return story
 
     def _add(self, item: Item) -> None:

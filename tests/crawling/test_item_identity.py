@@ -2,7 +2,6 @@
 
 import json
 import random
-from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -14,7 +13,8 @@ from browser_crawler.news.pipeline import ItemPipeline
 from browser_crawler.notify import tasks as chore
 from browser_crawler.pipeline.links import story_id
 from browser_crawler.sources.records import item_of
-from browser_crawler.store.items import items_like, save_items
+from browser_crawler.store.item_lookup import items_like
+from browser_crawler.store.items import save_items
 from browser_crawler.store.models import SourceState, StoredItem, Story
 from browser_crawler.store.stories import claim_edition, record_written
 from tests.crawling import stored
@@ -39,8 +39,8 @@ def crawl(workspace):
         identifier, now, new = Identifier(), at + timedelta(minutes=next(minutes)), 0
         for page in pages:
             items = [item_of(source, record) for record in page]
-            items = identifier.identify(items, items_like(items))
-            new += pipeline.process([(item, 1) for item in items], now, ranked=ranked).new
+            items = identifier.identify(items, items_like([items])[0])
+            new += pipeline.process([[(item, 1) for item in items]], now, ranked=ranked)[0].new
         return new
 
     return take
@@ -250,7 +250,7 @@ def store_as_released(*crawls):
             link = story_id(item.url)
             found = StoredItem.update(title=item.title, url=item.url, link=link).where(StoredItem.native_id == item.id)
             if not found.execute():
-                save_items([(replace(item, category="ai"), 1)], NOW - 2 * DAY)
+                save_items([(item._replace(category="ai"), 1)], NOW - 2 * DAY)
                 StoredItem.update(story=link).where(StoredItem.native_id == item.id).execute()
     claim_edition((NOW - DAY).date(), NOW - DAY, [])
 

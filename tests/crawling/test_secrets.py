@@ -2,7 +2,6 @@
 
 import json
 import stat
-from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
 
@@ -82,7 +81,7 @@ async def test_items_stored_with_a_secret_or_with_stars_are_mended_and_not_new(c
     write_source(workspace, source)
     links = [f"/a?s={TOKEN}", f"/?u=***&key=***&token={WRITTEN}#b", "/m***-in-npm", f"/gone?token={WRITTEN}", "/gone"]
     old = [Item("news", canonical(url), "Story", url, category="general") for url in map(site.url, links)]
-    save_items([(replace(item, summary=f"Use {KEY}"), 1) for item in old], utc_now())
+    save_items([(item._replace(summary=f"Use {KEY}"), 1) for item in old], utc_now())
     write_site(workspace, utc_now())
     stories = [item.story for item in stored()]
 

@@ -145,7 +145,7 @@ def test_the_order_of_a_feed_or_of_dates_is_no_ranking(home, site):
     (home.sources / "launches.toml").write_text(f"ranked = true\ndelay = 0\n[[routes]]\n{route}")
     assert bc(home, "crawl", "launches").returncode == 0
     posts = [(item(f"Post {n}", published=NOW - n * HOUR), n) for n in (1, 2, 3)]
-    ItemPipeline(home).process(posts, NOW)
+    ItemPipeline(home).process([posts], NOW)
     assert [story.rank for story in latest_digest(Workspace(home.home), NOW).stories] == [0.5] * 3
     assert [story["rank"] for story in json.loads(bc(home, "digest", "--format", "json").stdout)["stories"]] == [
         0.5

@@ -49,7 +49,7 @@ def test_every_table_is_copied_once_and_the_file_is_left_as_it_was(workspace, fi
     open_postgres(postgres)
     assert list(all_items()) == items
     assert db.execute_sql("SELECT body FROM cached_reply").fetchall() == [(SAMPLES["BLOB"],)]
-    assert save_items([item(2), item(3)], NOW) == 1
+    assert save_items([item(2), item(3)], NOW) == [False, True]
 
 
 def test_a_copy_that_differs_is_not_kept(workspace, file, postgres, cluster):

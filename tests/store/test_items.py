@@ -1,6 +1,5 @@
 import json
 import subprocess
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -17,28 +16,28 @@ pytestmark = pytest.mark.usefixtures("database")
 
 
 def save(*items, days=0):
-    return save_items([(item, 1) for item in items], NOW + timedelta(days=days))
+    return sum(save_items([(item, 1) for item in items], NOW + timedelta(days=days)))
 
 
 def test_seeing_an_item_again_updates_it_and_keeps_its_story():
-    assert save(replace(ITEM, summary="From the API", score=5, extra={"a": 1})) == 1
+    assert save(ITEM._replace(summary="From the API", score=5, extra={"a": 1})) == 1
     [before] = stored()
-    assert save(replace(ITEM, title="Edited", url="https://example.com/moved", extra={"b": 2}), days=400) == 0
-    assert stored() == [replace(before, title="Edited", url="https://example.com/moved", extra={"a": 1, "b": 2})]
+    assert save(ITEM._replace(title="Edited", url="https://example.com/moved", extra={"b": 2}), days=400) == 0
+    assert stored() == [before._replace(title="Edited", url="https://example.com/moved", extra={"a": 1, "b": 2})]
 
-    save(replace(ITEM, source="reddit"), replace(ITEM, source="v2ex", url="http://example.com/moved/"), days=401)
+    save(ITEM._replace(source="reddit"), ITEM._replace(source="v2ex", url="http://example.com/moved/"), days=401)
     assert {item.story for item in stored()} == {before.story}
     assert Story.get().first_seen == NOW
 
 
 def test_one_title_under_two_links_is_two_stories():
-    assert save(ITEM, replace(ITEM, id="2", url="https://example.com/A"), ITEM) == 2
+    assert save(ITEM, ITEM._replace(id="2", url="https://example.com/A"), ITEM) == 2
     assert len({item.story for item in stored()}) == 2
 
 
 def test_scores_are_recorded_when_they_change():
     for day, score in enumerate([5, 5, None, 9]):
-        save(replace(ITEM, score=score), days=day)
+        save(ITEM._replace(score=score), days=day)
     assert [(row.seen - NOW).days for row in Score.select().order_by(Score.seen)] == [0, 3]
 
 
