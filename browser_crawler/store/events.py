@@ -79,8 +79,8 @@ def _reports(condition: Any) -> list[Report]:
     reports: dict[str, Report] = {}
     rows = db.execute(query.where(condition, ~item.old).order_by(item.id)).fetchall()
     for story, event, edition, time, source, title, summary, url in rows:
-        texts = (title,), summary or "", url
-        report = Report(story, event or (edition and story), moment(time), sources_of(source), *texts)
+        about = (title,), summary or "", url
+        report = Report(story, event or (edition and story), moment(time), sources_of(source), *about)
         reports[story] = _merged(reports[story], report) if story in reports else report
     return list(reports.values())
 
