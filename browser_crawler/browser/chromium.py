@@ -153,6 +153,19 @@ class Instance:
                 total += use.rss - getattr(use, "shared", 0)
         return total
 
+    def run_as_batch(self) -> None:
+        """Tells Linux that nobody waits for the browser's single steps. Its share of the processor stays the same.
+
+        A load is hundreds of small messages between its threads. Each would otherwise interrupt its sender, which
+        takes an eighth of the time on a busy machine. Threads and processes that start later inherit the policy.
+        """
+        if sys.platform == "linux":
+            for process in self._processes:
+                with suppress(psutil.Error, OSError):
+                    for thread in process.threads():
+                        if os.sched_getscheduler(thread.id) == os.SCHED_OTHER:
+                            os.sched_setscheduler(thread.id, os.SCHED_BATCH, os.sched_param(0))
+
     async def close(self) -> None:
         processes = self._tree()
         if not self.lost:
@@ -287,6 +300,8 @@ async def _launch(launch: Launch, pipe: PipeRequest | None) -> Instance:
         driver = next(child for child in psutil.Process().children() if _has_started(child, label))
         instance = Instance(playwright, unused.browser, driver, scratch)
         instance.connection = BrowserConnection(streams, instance.mark_lost) if streams else None
+        if not launch.headed:
+            instance.run_as_batch()
         return instance
     except Exception as error:
         if playwright:

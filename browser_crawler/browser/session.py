@@ -35,6 +35,8 @@ class PooledContext:
         self.frozen = False  # A tab stopped answering, and the others share its renderer.
         self.identity, self._session_storage, self.bypass = identity, session_storage, bypass
         self._idle: list[Tab] = []
+        # Tabs that open side by side are all late. In turn, the first loads its page while the others open.
+        self._opening = asyncio.Lock()
 
     @property
     def needs_recycling(self) -> bool:
@@ -117,7 +119,7 @@ class PooledContext:
         )
 
     async def _new_tab(self) -> Tab:
-        async with self.instance.answering():
+        async with self._opening, self.instance.answering():
             page = await self.context.new_page()
             devtools = await self.context.new_cdp_session(page)
             await self.identity.set_client_hints(devtools)
