@@ -59,12 +59,10 @@ def crawl_and_report(
             with progress.live if progress.console.is_terminal and not headed else nullcontext():
                 report = await crawler.crawl_sources(sources, route=route, searches=searches)
             _print_outcomes(workspace, report, progress, as_json=as_json)
-            if searches:
-                return report, page_path(workspace)
-            with collector_paused():
-                writing = run_in_db_thread(write_digest, workspace, crawled=sources)
-                page, _ = await asyncio.gather(writing, crawler.close())
-            return report, page
+        if searches:
+            return report, page_path(workspace)
+        with collector_paused():  # After the browser has closed, so that memory never holds both.
+            return report, await run_in_db_thread(write_digest, workspace, crawled=sources)
 
     try:
         report, page = run_until_stopped(work())

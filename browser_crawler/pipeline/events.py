@@ -80,7 +80,10 @@ def group_reports(reports: Sequence[Report]) -> dict[str, str]:
             kept += added
             for text in added:
                 text.group = kept
-    return {t.report.id: t.group[0].report.event or t.group[0].report.id for t in texts if not t.report.event}
+    events = {t.report.id: t.group[0].report.event or t.group[0].report.id for t in texts if not t.report.event}
+    for text in texts:
+        text.group.clear()  # A text and its group hold each other, so neither would be freed until a collection.
+    return events
 
 
 def _seniority(report: Report) -> tuple[bool, datetime, str]:
