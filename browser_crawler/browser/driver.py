@@ -14,6 +14,8 @@ TOO_LARGE = "ERR_BUFFER_TOO_LARGE"  # In the error of a request or a tab whose r
 STALE = "ERR_STALE_CONNECTION"  # In the error of a request that met a kept connection which had been closed.
 
 _PRELOAD = f"--require {json.dumps(str(Path(__file__).with_name('driver.js')), ensure_ascii=False)}"
+# Node would let the space for new objects grow by 50 MB during a long crawl, and be no faster for it.
+_SMALL_HEAP = "--max-semi-space-size=8"
 _starting = 0
 _replaced: dict[str, str | None] = {}
 
@@ -31,7 +33,8 @@ def _driver_environment() -> Iterator[None]:
     """
     global _starting
     if not _starting:
-        ours = {"NODE_OPTIONS": f"{os.getenv('NODE_OPTIONS', '')} {_PRELOAD}", "BC_DRIVER_MAX_BODY": str(MAX_BODY)}
+        options = f"{_SMALL_HEAP} {os.getenv('NODE_OPTIONS', '')} {_PRELOAD}"
+        ours = {"NODE_OPTIONS": options, "BC_DRIVER_MAX_BODY": str(MAX_BODY)}
         # An office proxy or an antivirus program signs sites with a certificate that only the system knows.
         ours["NODE_USE_SYSTEM_CA"] = os.getenv("NODE_USE_SYSTEM_CA") or "1"
         _replaced.update({name: os.getenv(name) for name in ours})
