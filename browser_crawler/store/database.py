@@ -3,13 +3,12 @@
 import asyncio
 import glob
 import sqlite3
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, suppress
 from contextvars import copy_context
 from functools import partial
 from importlib.util import find_spec
-from itertools import islice
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
@@ -157,13 +156,6 @@ def select_among(statement: str, among: Collection[str], *before: str) -> list[A
     """Returns a query's rows. `?` marks the values `before`, and `{}` the list of those `among`."""
     marked = statement.format(", ".join("?" * len(among))).replace("?", db.param)
     return list(db.execute_sql(marked, [*before, *among]).fetchall())
-
-
-def batches(values: Iterable[R], size: int) -> Iterator[list[R]]:
-    """Yields the values in batches. peewee's `chunked` pads each one and trims it again, which is slow."""
-    left = iter(values)
-    while batch := list(islice(left, size)):
-        yield batch
 
 
 async def run_in_db_thread(query: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:

@@ -3,9 +3,11 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+from peewee import chunked
+
 from browser_crawler.model.items import Item
 from browser_crawler.pipeline.links import story_id
-from browser_crawler.store.database import batches, select_among
+from browser_crawler.store.database import select_among
 from browser_crawler.store.models import StoredItem
 
 _BATCH = 500
@@ -59,7 +61,7 @@ def items_where(column: str, among: Collection[str], source: str | None = None) 
     # `+ 0` keeps the database from walking the whole table by id.
     query = f"""SELECT id, {column}, {_BRIEF} FROM item WHERE {narrowed} {column} IN ({{}})
         ORDER BY id + 0 DESC LIMIT {_MOST_ALIKE}"""
-    rows = [row for batch in batches(among, _BATCH) for row in select_among(query, batch, *before)]
+    rows = [row for batch in chunked(among, _BATCH) for row in select_among(query, batch, *before)]
     return [(row[1], _brief(row[2:])) for row in sorted(rows, key=lambda row: row[0], reverse=True)]
 
 

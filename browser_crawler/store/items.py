@@ -5,9 +5,11 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from datetime import datetime
 from typing import Any
 
+from peewee import chunked
+
 from browser_crawler.model.items import Item
 from browser_crawler.pipeline.links import story_id
-from browser_crawler.store.database import batches, execute_many, select_among, writing
+from browser_crawler.store.database import execute_many, select_among, writing
 from browser_crawler.store.models import StoredItem
 from browser_crawler.store.story_links import StoryChooser, move_item
 
@@ -56,7 +58,7 @@ def save_items(entries: Iterable[Entry], now: datetime, old: Collection[tuple[st
     `old` has the source and id of those that are no news. They get no row in `story`, so no edition takes them.
     """
     new = []
-    for batch in batches(entries, _BATCH):
+    for batch in chunked(entries, _BATCH):
         links = [story_id(item.url) for item, _ in batch]  # Before the lock, which all other writers wait for.
         with writing():
             new += _save_batch(batch, links, now, old)
