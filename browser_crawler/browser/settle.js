@@ -1,4 +1,4 @@
-// Resolves once the page's list is drawn. See `Wait` in tab.py for the arguments.
+// Resolves once the page's list is drawn. See `Wait` in waiting.py for the arguments.
 async ({ rows, filled, signs, enough, quiet, patience, action }, flatten) => {
   // Selectors are soupsieve's, which knows more than the browser. One that fails here can't be waited for.
   const all = (selector, root = document) => {

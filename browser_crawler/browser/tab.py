@@ -1,15 +1,13 @@
 """A reusable tab: load an address, wait until its list is there, and give back what it shows or fetched."""
 
 import asyncio
-import json
 import random
 import re
 import time
 from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 from playwright.async_api import CDPSession, ConsoleMessage, Frame, Page, Response
@@ -21,42 +19,15 @@ from browser_crawler.browser.chromium import closing
 from browser_crawler.browser.driver import TOO_LARGE
 from browser_crawler.browser.frames import frame_with, frames_at, inner_frames
 from browser_crawler.browser.interception import Interceptor, ProxyBypass
+from browser_crawler.browser.waiting import DRAW_SCRIPT, QUIET, Wait, settle_script, snapshot_script
 from browser_crawler.i18n import Phrase
 from browser_crawler.model.replies import Reply, Request
 
 LOADS_PER_TAB = 50
-_SETTLE, _FLATTEN, _SNAPSHOT, _SET_DRAWN = (
-    Path(__file__).with_name(f"{name}.js").read_text(encoding="utf-8")
-    for name in ("settle", "shadows", "snapshot", "drawing")
-)
-# Seconds: for a list to stop growing; for one to appear on a page that fetches nothing; for calls still under way.
-_QUIET, _PATIENCE, _STRAGGLERS = 0.5, 6.0, 3.0
+# Seconds: for a list to appear on a page that fetches nothing; for calls still under way.
+_PATIENCE, _STRAGGLERS = 6.0, 3.0
 _MOST_DOCUMENTS = 10  # In one load. More is a loop, which would hammer the site until the deadline.
 _CALLS = ("xhr", "fetch")
-
-
-@dataclass(frozen=True)
-class Wait:
-    """What tells that a page is ready. With nothing set, it is given a moment to settle."""
-
-    rows: str | None = None  # CSS of what the page must show.
-    filled: str | None = None  # CSS, within a row, of a part that has text once the row is real.
-    signs: tuple[str, ...] = ()  # CSS that ends the wait without rows: a block page, or "no results".
-    enough: int = 0  # A full page's rows, when known: with that many there is nothing more to wait for.
-    leaves_at_once: bool = False  # The tab goes on as soon as it has read `enough`, so those rows need not be drawn.
-    insist: bool = False  # Wait for the rows until the deadline.
-    xhr: str | None = None  # A pattern of the page's own calls to read instead of the document.
-    more: int = 0  # Times to scroll, or to click.
-    click: str | None = None
-    wanted: int | None = None  # Rows at which to stop scrolling.
-    pause: tuple[float, float] = (0, 0)  # Seconds before each scroll or click, which asks the site for more.
-    parts: tuple[str, ...] = ()  # Other CSS that is read, and so may call for the page's shadow roots.
-    frame: tuple[str, ...] = ()  # The path to the frame that is read.
-
-    @property
-    def extra_seconds(self) -> float:
-        """What scrolling adds to the deadline."""
-        return self.more * (self.pause[1] + 2 * _QUIET)
 
 
 class Tab:
@@ -168,13 +139,13 @@ class Tab:
     async def draw(self) -> None:
         """Draws a page that was read with `leaves_at_once`, for somebody who wants to see it after all."""
         if self._may_be_undrawn:
-            await self.devtools.send("Runtime.evaluate", {"expression": f"({_SET_DRAWN})(true)"})
+            await self.devtools.send("Runtime.evaluate", {"expression": DRAW_SCRIPT})
 
     async def snapshot(self, frame: Frame | None = None) -> Reply:
         """Returns the document as it is now. It needs no timer, so it works on a page whose scripts were stopped."""
         if frame:
-            return self._reply(await frame.evaluate(_snapshot_script(Wait())))
-        call = {"expression": _snapshot_script(Wait()), "returnByValue": True}
+            return self._reply(await frame.evaluate(snapshot_script(Wait())))
+        call = {"expression": snapshot_script(Wait()), "returnByValue": True}
         result = await self.devtools.send("Runtime.evaluate", call)
         return self._reply(result["result"]["value"])
 
@@ -240,7 +211,7 @@ class Tab:
         in_page = asyncio.create_task(self._await_rows(wait, last_call))
         try:
             while True:
-                await asyncio.wait([in_page], timeout=_QUIET)
+                await asyncio.wait([in_page], timeout=QUIET)
                 if in_page.done() and (in_page.result()["rows"] or not wait.rows or self.status >= 400):
                     return in_page.result()
                 # Without steps that lead there, another site's frame is more likely an advertisement.
@@ -260,14 +231,14 @@ class Tab:
 
     async def _await_rows(self, wait: Wait, last_call: float) -> dict[str, Any]:
         refused = self.status >= 400
-        patience = _QUIET if refused or not wait.rows else float("inf") if wait.insist else _PATIENCE
+        patience = QUIET if refused or not wait.rows else float("inf") if wait.insist else _PATIENCE
         seen = await self._settle(wait, patience, last_call)
         # The page is still fetching, so what it shows may not be all. A poll that never ends is not waited out.
         give_up = min(last_call, time.monotonic() + (_STRAGGLERS if seen["rows"] else 2 * _PATIENCE))
         while self._pending and not refused and not 0 < wait.enough <= seen["rows"] and time.monotonic() < give_up:
             while self._pending and time.monotonic() < give_up:
                 await asyncio.sleep(0.05)
-            seen = await self._settle(wait, _QUIET, last_call)
+            seen = await self._settle(wait, QUIET, last_call)
         return seen
 
     async def _read_calls(self, pattern: str, wait: Wait, last_call: float) -> list[Reply]:
@@ -289,7 +260,7 @@ class Tab:
         for _ in range(wait.more):
             known = len(answers())
             # Even with no pause, the page can't scroll until it has drawn the last answer.
-            await asyncio.sleep(max(_QUIET, random.uniform(*wait.pause)))
+            await asyncio.sleep(max(QUIET, random.uniform(*wait.pause)))
             await self._settle(Wait(), 0, action=_action(wait))
             if not await await_answer(known, _STRAGGLERS):
                 break
@@ -300,20 +271,8 @@ class Tab:
     ) -> dict[str, Any]:
         while self._documents <= _MOST_DOCUMENTS:
             left = max(0.0, last_call - time.monotonic())
-            arguments = {
-                "rows": wait.rows,
-                "filled": wait.filled,
-                "signs": wait.signs,
-                "enough": 0 if action else wait.enough,
-                "quiet": min(_QUIET, patience, left) * 1000,
-                "patience": min(patience, left) * 1000,
-                "action": action,
-            }
-            settled = f"({_SETTLE})({json.dumps(arguments)}, {_FLATTEN})"
-            script = f"{settled}.then((list) => ({{...list, ...{_snapshot_script(wait)}}}))"
-            if wait.leaves_at_once and wait.enough and not (wait.more or self.frame):
-                self._may_be_undrawn = True
-                script += f".then((seen) => (seen.rows >= {wait.enough} && ({_SET_DRAWN})(false), seen))"
+            self._may_be_undrawn = bool(wait.leaves_at_once and wait.enough and not (wait.more or self.frame))
+            script = settle_script(wait, min(patience, left), action, stops_drawing=self._may_be_undrawn)
             try:
                 if seen := await self._evaluate(script):
                     if seen["url"].startswith("chrome-error:"):
@@ -399,10 +358,6 @@ async def read_call(call: Response) -> Reply:
     Chromium has decoded a text answer and hands it over as UTF-8, whatever its headers say.
     """
     return Reply.of_text(call.url, (await call.body()).decode("utf-8-sig", "replace"), call.status, call.headers)
-
-
-def _snapshot_script(wait: Wait) -> str:
-    return f"({_SNAPSHOT})({_FLATTEN}, {json.dumps(wait.rows)}, {json.dumps([*wait.parts, *wait.signs])})"
 
 
 def _action(wait: Wait) -> object:

@@ -11,7 +11,8 @@ from playwright.async_api import Error as PlaywrightError
 from browser_crawler.browser import error_texts
 from browser_crawler.browser.pool import SourceSession
 from browser_crawler.browser.session import PooledContext
-from browser_crawler.browser.tab import Tab, Wait
+from browser_crawler.browser.tab import Tab
+from browser_crawler.browser.waiting import Wait
 from browser_crawler.clock import Clock
 from browser_crawler.crawling.mirrors import Mirrors
 from browser_crawler.crawling.parsers import Parser, asks_for_login

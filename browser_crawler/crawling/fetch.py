@@ -13,7 +13,8 @@ from browser_crawler.backoff import exponential
 from browser_crawler.browser import error_texts
 from browser_crawler.browser.chromium import BrowserLost
 from browser_crawler.browser.pool import SourceSession
-from browser_crawler.browser.tab import Tab, Wait
+from browser_crawler.browser.tab import Tab
+from browser_crawler.browser.waiting import Wait
 from browser_crawler.clock import Clock
 from browser_crawler.crawling.attempt import Attempt, NoReply
 from browser_crawler.crawling.connectivity import Connectivity

@@ -8,7 +8,8 @@ from playwright.async_api import Error as PlaywrightError
 
 from browser_crawler.browser import error_texts
 from browser_crawler.browser.picture import PictureSpec, TakenPicture, take_picture
-from browser_crawler.browser.tab import Tab, Wait
+from browser_crawler.browser.tab import Tab
+from browser_crawler.browser.waiting import Wait
 from browser_crawler.crawling.context import CrawlContext
 from browser_crawler.crawling.fetch import FetchSpec
 from browser_crawler.crawling.parsers import PageCheck

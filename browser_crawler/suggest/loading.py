@@ -11,7 +11,8 @@ from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Frame
 
 from browser_crawler.browser.frames import inner_frames
-from browser_crawler.browser.tab import Tab, Wait, read_call
+from browser_crawler.browser.tab import Tab, read_call
+from browser_crawler.browser.waiting import Wait
 from browser_crawler.crawling.context import CrawlContext
 from browser_crawler.crawling.fetch import FetchSpec
 from browser_crawler.crawling.paging import Paginator

@@ -12,7 +12,8 @@ from playwright.async_api import Page, Request
 
 from browser_crawler.browser.evidence import PageCapture
 from browser_crawler.browser.logins import State
-from browser_crawler.browser.tab import Tab, Wait
+from browser_crawler.browser.tab import Tab
+from browser_crawler.browser.waiting import Wait
 from browser_crawler.crawling import page_evidence
 from browser_crawler.crawling.autologin.account import unused_code
 from browser_crawler.crawling.context import CrawlContext
