@@ -1,6 +1,6 @@
 """`bc crawl` against plain Scrapy, scrapy-playwright, Crawlee and crawl4ai: whole processes, in turn, on loopback.
 
-python bench/crawl.py [--runs 3] [--slow-runs 1] [--rows html api script site] [--chart docs/images/speed.svg]
+python bench/crawl.py [--runs 3] [--slow-runs 1] [--rows html api varied script site] [--chart docs/images/speed.svg]
 
 The first run installs the peers into bench/peers/.venv, or into the folder that --peers names.
 """
@@ -63,6 +63,7 @@ fields = { text = { type = "markdown" } }"""
 ROWS = {
     "html": Row("HTML lists by request", 2000, 200, ("plain Scrapy",), f'{_LIST}via = "request"\n{_HTML}'),
     "api": Row("JSON lists by request", 2000, 200, ("plain Scrapy",), f'{_LIST}via = "request"\n{_JSON}'),
+    "varied": Row("JSON lists with varied titles", 2000, 200, ("plain Scrapy",), f'{_LIST}via = "request"\n{_JSON}'),
     "script": Row("Lists drawn by script", 200, 100, ("scrapy-playwright", "Crawlee"), _LIST + _HTML),
     "site": Row("A site to Markdown", 1000, 100, ("crawl4ai, HTTP", "crawl4ai, browser"), _SITE),
 }
@@ -136,8 +137,7 @@ def compare(bench, options):
             pages = options.pages or ROWS[kind].pages
             for tool in (OURS, *(() if options.only_ours else ROWS[kind].peers)):
                 is_slow = tool != OURS and (TOOLS[tool].has_browser or kind == "site")
-                is_left_out = tool == "crawl4ai, browser" and not options.crawl4ai_browser
-                if not (is_left_out or (is_slow and run >= options.slow_runs)):
+                if not (is_slow and run >= options.slow_runs):
                     times[f"{ROWS[kind].title}, {pages:,} pages", tool].append(bench.measure(tool, kind, pages)[0])
     seconds = {case: median(runs) for case, runs in times.items()}
     print("| Work | Tool | Runs | Seconds | Range | Time against `bc crawl` |\n|---|---|--:|--:|--:|--:|")
@@ -167,7 +167,6 @@ def main():
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
     parser.add_argument("--pages", type=int, help="instead of each row's own number")
     parser.add_argument("--peers", type=Path, default=PEERS / ".venv", help="the peers' virtual environment")
-    parser.add_argument("--crawl4ai-browser", action="store_true", help="also run crawl4ai's slower way")
     parser.add_argument("--only-ours", action="store_true", help="leave the peers out")
     parser.add_argument("--no-scale", action="store_true", help="leave out the runs with ten times the pages")
     parser.add_argument("--chart", type=Path, help="write the times as an SVG chart")

@@ -3,9 +3,11 @@
 import asyncio
 import random
 import socket
+import string
 import struct
 import zlib
 from html import escape
+from itertools import accumulate
 
 import docs_site
 from aiohttp import web
@@ -15,6 +17,8 @@ _TOPICS = (
     "Rust compiler", "PostgreSQL replication", "React server components", "LLM agents", "Kubernetes operators",
     "Android 17", "a zero-day exploit", "RISC-V boards", "Neovim plugins", "分布式数据库", "前端性能优化", "大模型推理",
 )  # fmt: skip
+_WORDS = ["".join(random.Random(n).choices(string.ascii_lowercase, k=7)) for n in range(30_000)]
+_COMMONNESS = list(accumulate(1 / place for place in range(20, len(_WORDS) + 20)))
 _KEPT = {"Cache-Control": "max-age=3600"}
 _STYLE = """@font-face {font-family: Site; src: url(/font.woff2)} body {font-family: Site, sans-serif; margin: 2em}
 .item {display: flex; gap: 1em; padding: .5em; border-bottom: 1px solid #ddd} img {width: 64px; height: 64px}
@@ -61,6 +65,13 @@ def items(request):
     ]
 
 
+def varied(request):
+    """Each title has nine words, which are as unevenly common as a language's."""
+    chance = random.Random(request.query["page"])
+    found = [it | {"title": " ".join(chance.choices(_WORDS, cum_weights=_COMMONNESS, k=9))} for it in items(request)]
+    return web.json_response({"items": found})
+
+
 def rendered(request):
     rows = (
         f'<div class="item" data-id="{it["id"]}"><img src="{it["image"]}"><a class="title" href="{it["url"]}">'
@@ -92,6 +103,7 @@ def main():
         "/script": lambda _: web.Response(text=_SHELL.format("", _DRAW), content_type="text/html"),
         "/html": rendered,
         "/api": lambda request: web.json_response({"items": items(request)}),
+        "/varied": varied,
         "/docs/{pages}/{number}": article,
         "/site.css": asset(_STYLE.encode(), "text/css"),
         "/framework.js": asset(framework().encode(), "text/javascript"),

@@ -40,7 +40,7 @@ class Lists(scrapy.Spider):
             yield scrapy.Request(f"{origin}/{kind}?page={page}", meta=dict(meta))
 
     def parse(self, response):
-        if kind == "api":
+        if kind in ("api", "varied"):
             # A tab wraps JSON in a page.
             yield from json.loads(
                 scrapy.Selector(text=response.text).css("pre::text").get() if chromium else response.text
