@@ -1,6 +1,7 @@
 """The demo's own workspace: `demo/` in the user's, with the built-in sources pointed at the sample sites."""
 
 import json
+import re
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -44,7 +45,8 @@ def demo_workspace(own: Workspace, *, jobs: bool = False, shop: bool = False) ->
     settings, demo, now = own.settings, _DemoWorkspace(own.home / "demo"), utc_now()
     _reserve_folder(demo.home)
     chinese = settings.reading_language == "zh"
-    pages = shop_pages(chinese, lambda: shop_day(demo)) if shop else job_pages(chinese) if jobs else news_pages(now)
+    more = shop_pages(chinese, lambda: shop_day(demo)) if shop else job_pages(chinese) if jobs else {}
+    pages = {**news_pages(now), **more}  # With no mirror, a later crawl here would add real stories to the samples.
     with FileLock(demo.home / ".lock"), serving(pages) as mirrors:
         if abs(now.timestamp() - (demo.home / _MARK).stat().st_mtime) > _KEPT_SECONDS:
             shutil.rmtree(demo.data, ignore_errors=True)
@@ -68,13 +70,15 @@ def demo_sources(demo: Workspace, names: Sequence[str] = ()) -> list[Source]:
 
 
 def demo_board(demo: Workspace) -> Source:
-    return load_source(demo, BOARD_FILE.stem, {BOARD_FILE.stem: BOARD_FILE})
+    board = load_source(demo, BOARD_FILE.stem, {BOARD_FILE.stem: BOARD_FILE})
+    return board.model_copy(update={"title": _title(demo, board.name)})
 
 
 def demo_shop(demo: Workspace) -> list[Source]:
     """Put the sources of the sample shop and its guide into the workspace, where the user can read them."""
-    for file in SHOP_FILES.values():
-        write_atomic(demo.sources / file.name, read_text(file))
+    for name, file in SHOP_FILES.items():
+        text = re.sub("(?m)^title = .*", f'title = "{_title(demo, name)}"', read_text(file), count=1)
+        write_atomic(demo.sources / file.name, text)
     return [load_source(demo, name) for name in SHOP_FILES]
 
 
@@ -85,6 +89,10 @@ def shop_day(demo: Workspace) -> int:
 
 def change_prices(demo: Workspace) -> None:
     write_atomic(demo.data / _DAYS, "." * (shop_day(demo) + 1))
+
+
+def _title(demo: Workspace, name: str) -> str:
+    return demo.translator()(f"sample_{name}")
 
 
 def _reserve_folder(folder: Path) -> None:
