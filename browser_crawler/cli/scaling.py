@@ -16,7 +16,7 @@ commands.add_typer(database, name="database")
 def worker(
     context: typer.Context,
     queues: Annotated[
-        list[str] | None, typer.Option("--queue", metavar="NAME", help="A queue to take; repeatable. Default: default.")
+        list[str] | None, typer.Option("--queue", metavar="NAME", help="Queues to take, with commas. Default: default.")
     ] = None,
 ) -> None:
     """Take the crawls that `bc run --queue` puts on the queue. Needs PostgreSQL."""

@@ -6,9 +6,11 @@ from difflib import SequenceMatcher
 from itertools import takewhile
 from typing import NamedTuple
 
+from browser_crawler.text import HAN
+
 # Chinese has no spaces, so each character is a word.
 _WORD = re.compile(r"[\u2e80-\u9fff\uff00-\uffef]\s*|[^\s\u2e80-\u9fff\uff00-\uffef]+\s*")
-_CONTEXT = 5  # Words on each side of a change.
+_CONTEXT, _CHINESE_CONTEXT = 5, 12  # Words, or characters, on each side of a change.
 _MOST_COMPARED = 1500  # Lines, or words of one passage. Beyond that the time would grow with their square.
 
 
@@ -26,7 +28,8 @@ def passages(old: str, new: str) -> Iterator[Passage]:
             yield Passage(" ".join(old_lines), " ".join(new_lines))
             continue
         words = (_WORD.findall(" ".join(lines)) for lines in (old_lines, new_lines))
-        for old_words, new_words in _differences(next(words), next(words), _CONTEXT):
+        context = _CHINESE_CONTEXT if HAN.search(new_lines[0]) else _CONTEXT
+        for old_words, new_words in _differences(next(words), next(words), context):
             yield Passage("".join(old_words).strip(), "".join(new_words).strip())
 
 
