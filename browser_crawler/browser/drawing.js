@@ -1,7 +1,7 @@
 // Stops or resumes the drawing of a page. A constructed style sheet changes no markup, and no policy forbids it.
 (isDrawn) => {
-  const mark = Symbol.for("browser-crawler.undrawn");
   try {
+    const mark = Symbol.for("browser-crawler.undrawn");
     const sheets = document.adoptedStyleSheets.filter((sheet) => !sheet[mark]);
     if (!isDrawn) {
       const sheet = Object.assign(new CSSStyleSheet(), { [mark]: true });

@@ -21,6 +21,8 @@ from browser_crawler.store.models import CachedReply
 # A quota that runs out in mid-crawl and returns this soon is waited for.
 _SHORT_COOLDOWN = timedelta(seconds=60)
 _LARGEST_CACHED = 2 * MEGABYTE
+# The cooldowns, with their hosts, that wait for the database. No request of any source may slip past one meanwhile.
+_unstored: list[tuple[str, datetime]] = []
 
 
 def host_key(url: str) -> str:
@@ -43,7 +45,6 @@ class Throttle:
         self._delay, self._clock, self._zone = delay, clock, zone
         self._crawl_delays: dict[str, float] = {}  # From robots.txt, by host.
         self._spent: dict[str, datetime] = {}
-        self._storing = asyncio.Lock()  # So that no request slips past a cooldown that is still being stored.
 
     def set_crawl_delay(self, url: str, seconds: float) -> None:
         self._crawl_delays[host_key(url)] = seconds
@@ -61,15 +62,21 @@ class Throttle:
         host = host_key(url)
         if (until := self._spent.get(host)) and timedelta() < (left := until - self._clock()) <= _SHORT_COOLDOWN:
             await asyncio.sleep(left.total_seconds() + 0.05)
-        async with self._storing:
-            cooldown = await look_up(store.active_cooldown, f"host:{host}", self._clock())
-        if cooldown:
-            message = Phrase("cause.host_cooldown", host=host, until=local_time(cooldown.until, self._zone))
+        now = self._clock()
+        until = next((until for its_host, until in _unstored if its_host == host and until > now), None)
+        if not until and (cooldown := await look_up(store.active_cooldown, f"host:{host}", now)):
+            until = cooldown.until
+        if until:
+            message = Phrase("cause.host_cooldown", host=host, until=local_time(until, self._zone))
             raise PageFailure(Outcome.LIMITED, message)
 
     async def start_cooldown(self, url: str, until: datetime) -> None:
-        async with self._storing:
-            await run_in_db_thread(store.start_cooldown, f"host:{host_key(url)}", until, "limited")
+        host = host_key(url)
+        _unstored.append((host, until))
+        try:
+            await run_in_db_thread(store.start_cooldown, f"host:{host}", until, "limited")
+        finally:
+            _unstored.remove((host, until))
 
     async def note_quota(self, url: str, reply: Reply) -> None:
         """Start a cooldown if a good reply says that it was the last of a quota."""

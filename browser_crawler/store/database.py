@@ -3,6 +3,7 @@
 import asyncio
 import glob
 import sqlite3
+import threading
 from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, suppress
@@ -25,6 +26,8 @@ BUSY_SECONDS = 60
 db: Any = peewee.DatabaseProxy()
 # One thread, so one connection: writes from this process never wait for each other's locks.
 _thread = ThreadPoolExecutor(1, thread_name_prefix="database")
+# The thread that opened SQLite, and so has a connection. None unless it is in WAL mode, where no reader waits.
+_reads_at_once: threading.Thread | None = None
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -63,6 +66,7 @@ def open_database(workspace: Workspace) -> None:
 
 
 def open_sqlite(path: Path) -> None:
+    global _reads_at_once
     close_database()
     path.parent.mkdir(parents=True, exist_ok=True)
     with suppress(OSError):  # It exists, or opening it will report the fault.
@@ -79,6 +83,8 @@ def open_sqlite(path: Path) -> None:
             with FileLock(f"{path}.lock"):
                 db.execute_sql("PRAGMA journal_mode=wal")
                 _migrate()
+        if db.execute_sql("PRAGMA journal_mode").fetchall() == [("wal",)]:
+            _reads_at_once = threading.current_thread()
     except (peewee.DatabaseError, sqlite3.DatabaseError) as error:
         raise CrawlerError(f"The database {path} cannot be opened: {error}. It was left as it is.") from None
 
@@ -86,7 +92,7 @@ def open_sqlite(path: Path) -> None:
 def open_postgres(url: str) -> None:
     close_database()
     if not (find_spec("psycopg") and find_spec("procrastinate")):
-        raise UsageError("PostgreSQL needs an extra. Run ./install.sh, or pip install 'browser-crawler[postgres]'.")
+        raise UsageError("PostgreSQL needs an extra. In the clone, run ./install.sh or pip install '.[postgres]'.")
     import psycopg
 
     from browser_crawler.store.postgres import Postgres
@@ -125,6 +131,8 @@ def erase_deleted() -> None:
 
 
 def close_database() -> None:
+    global _reads_at_once
+    _reads_at_once = None
     if db.obj is not None:
         if on_postgres():
             db.shut()
@@ -170,10 +178,11 @@ async def run_in_db_thread(query: Callable[P, R], /, *args: P.args, **kwargs: P.
 async def look_up(query: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
     """Run a store function that reads one row by its key.
 
-    SQLite answers on the spot, since its readers wait for no writer. In the database thread, the query would wait for
-    whatever is being stored.
+    In the database thread, it would wait for whatever is being stored. So it runs on the spot where that is safe.
     """
-    return await run_in_db_thread(query, *args, **kwargs) if on_postgres() else query(*args, **kwargs)
+    if threading.current_thread() is _reads_at_once:
+        return query(*args, **kwargs)
+    return await run_in_db_thread(query, *args, **kwargs)
 
 
 def _is_behind() -> bool:

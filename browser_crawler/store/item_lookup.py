@@ -1,6 +1,7 @@
 """Finds the stored items that a list's rows may be: those with the same id, link or title."""
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 from peewee import chunked
@@ -10,7 +11,7 @@ from browser_crawler.pipeline.links import story_id
 from browser_crawler.store.database import select_among
 from browser_crawler.store.models import StoredItem
 
-_BATCH = 500
+BATCH = 500  # Rows for one query or one transaction.
 _RECENT = 1_000
 _MOST_ALIKE = 2_000  # For one query, so that a title or link shared by countless items costs no more than this.
 _TITLE_PREFIX = 100  # Of the index on titles.
@@ -61,14 +62,19 @@ def items_where(column: str, among: Collection[str], source: str | None = None) 
     # `+ 0` keeps the database from walking the whole table by id.
     query = f"""SELECT id, {column}, {_BRIEF} FROM item WHERE {narrowed} {column} IN ({{}})
         ORDER BY id + 0 DESC LIMIT {_MOST_ALIKE}"""
-    rows = [row for batch in chunked(among, _BATCH) for row in select_among(query, batch, *before)]
+    rows = [row for batch in chunked(among, BATCH) for row in select_among(query, batch, *before)]
     return [(row[1], _brief(row[2:])) for row in sorted(rows, key=lambda row: row[0], reverse=True)]
 
 
 def _pages_by_key(pages: Sequence[Sequence[Item]]) -> Sequence[Mapping[str, int]]:
-    """Returns the page of each id, title and link. It stops at a page that repeats one of an earlier page."""
+    """Returns the page of each id, title and link.
+
+    It stops at a page that repeats one of an earlier page, or that the end of a transaction would cut in two.
+    """
     page_of: list[dict[str, int]] = [{}, {}, {}]
-    for number, rows in enumerate(pages):
+    for number, (rows, total) in enumerate(zip(pages, accumulate(map(len, pages)), strict=True)):
+        if number and total > BATCH:
+            break
         keys = (
             dict.fromkeys([row.id for row in rows], number),
             dict.fromkeys([row.title[:_TITLE_PREFIX] for row in rows], number),

@@ -10,11 +10,11 @@ from peewee import chunked
 from browser_crawler.model.items import Item
 from browser_crawler.pipeline.links import story_id
 from browser_crawler.store.database import execute_many, select_among, writing
+from browser_crawler.store.item_lookup import BATCH
 from browser_crawler.store.models import StoredItem
 from browser_crawler.store.story_links import StoryChooser, move_item
 
 _RECORD_FIELDS = ("title", "url", "summary", "author", "score", "comments", "published", "discussion")
-_BATCH = 500
 _moment: Callable[[datetime | None], str | None] = StoredItem.first_seen.db_value
 _json = StoredItem.extra.db_value
 
@@ -58,7 +58,7 @@ def save_items(entries: Iterable[Entry], now: datetime, old: Collection[tuple[st
     `old` has the source and id of those that are no news. They get no row in `story`, so no edition takes them.
     """
     new = []
-    for batch in chunked(entries, _BATCH):
+    for batch in chunked(entries, BATCH):
         links = [story_id(item.url) for item, _ in batch]  # Before the lock, which all other writers wait for.
         with writing():
             new += _save_batch(batch, links, now, old)
@@ -139,7 +139,7 @@ def all_items(
     seen_since: datetime | None = None,
 ) -> Iterator[Item]:
     """Yields every item, oldest first. They are read a batch at a time."""
-    query = _narrowed(sources, category).order_by(StoredItem.id).limit(_BATCH)
+    query = _narrowed(sources, category).order_by(StoredItem.id).limit(BATCH)
     if since:
         query = query.where(StoredItem.first_seen >= since)
     if seen_since:

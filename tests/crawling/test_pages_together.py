@@ -117,6 +117,14 @@ def test_generated_lists(database, workspace, seeds, monkeypatch):
     assert {1, 2, 3, 4} <= set(sizes)
 
 
+def test_pages_that_are_stored_together_fit_into_one_transaction(database):
+    def page(start, size):
+        return [item_of("s", {"title": f"{n}", "url": f"https://example.com/{n}"}) for n in range(start, start + size)]
+
+    assert len(items_like([page(n * 30, 30) for n in range(18)])) == item_lookup.BATCH // 30
+    assert len(items_like([page(0, 600), page(600, 1)])) == 1
+
+
 async def test_a_later_page_settles_the_dates_of_one_that_is_not_stored_yet(crawler, site, together):
     dates = {"1": "03/04/2020", "2": "25/04/2020", "3": "05/04/2020"}
     site["/"] = lambda hit: {"items": [entries([hit.query["p"]])["items"][0] | {"on": dates[hit.query["p"]]}]}
@@ -179,3 +187,17 @@ async def test_no_page_starts_while_a_cooldown_is_being_stored(crawler, site, mo
     monkeypatch.setattr(throttle, "start_cooldown", store_slowly)
     result = await crawler("concurrency = 2\n" + api(site.url("/?p={page}"), "pages = 50"))
     assert (result.outcome, result.found, len(site.hits)) == ("limited", 1, 2)
+
+
+async def test_nor_does_a_page_of_another_source(crawler, site, monkeypatch):
+    storing, start_cooldown = threading.Event(), throttle.start_cooldown
+    monkeypatch.setattr(
+        throttle, "start_cooldown", lambda *given: storing.set() or time.sleep(1) or start_cooldown(*given)
+    )
+    site["/a"] = lambda hit: other_began.wait(30) and Answer("", 429, {"Retry-After": 600})
+    site["/b"] = lambda hit: other_began.set() or (storing.wait(30) and entries([hit.query["p"]]))
+    other_began = threading.Event()
+    other = crawler("concurrency = 2\n" + api(site.url("/b?p={page}"), "pages = 50"), "b")
+    results = await asyncio.gather(crawler(api(site.url("/a")), "a"), other)
+    assert [result.outcome for result in results] == ["limited", "limited"]
+    assert len(site.hits_on("/b")) <= 2

@@ -64,3 +64,10 @@ async def test_a_page_that_fails_is_drawn_for_its_screenshot(crawler, site, undr
     picture = Image.open(io.BytesIO((Path(result.evidence) / "screenshot.png").read_bytes())).convert("RGB")
     assert (result.outcome, undrawn) == ("broken", [False, True])
     assert (picture.size, picture.getpixel((600, 300))) == ((1366, 900), (255, 0, 0))
+
+
+@pytest.mark.parametrize("name", ["Symbol", "CSSStyleSheet"])
+async def test_a_page_that_has_its_own_use_for_a_global_name(crawler, site, name):
+    site["/"] = lambda hit: listing([hit.query["p"]], f"<script>var {name} = 'ACME'</script>")
+    result = await crawler("timeout = 5\n" + route(site.url("/?p={page}"), "pages = 2"))
+    assert (result.outcome, result.found) == ("ok", 2)
