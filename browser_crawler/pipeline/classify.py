@@ -24,7 +24,7 @@ ENOUGH = 1.5
 SUMMARY_SHARE = 0.6
 # A summary says what it is about at its start; a whole article would touch on every category.
 _SUMMARY_LENGTH = 400
-_HUMPS = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+_HUMPS = re.compile(r"(?=[A-Z])(?:(?<=[a-z]{2})|(?<=[A-Z]{2})(?=.[a-z]{2}))")
 _BUILT_IN = Path(__file__).with_name("rules")
 
 
@@ -142,8 +142,10 @@ class Classifier:
 
     def classify(self, title: str, summary: str | None = None, url: str | None = None) -> Classification:
         """Returns the category with the most weight. In a tie, the one that was mentioned first."""
+        named = self._words.longest_in(title)
         # A title that is only a product's name may still tell by its parts: `PhotoEditorAI`.
-        named = self._words.longest_in(title) or self._words.longest_in(_HUMPS.sub(" ", title))
+        if not named and (parts := _HUMPS.sub(" ", title)) != title:
+            named = self._words.longest_in(parts)
         places = dict.fromkeys(named, "title")
         for term in self._words.longest_in(summary[:_SUMMARY_LENGTH]) if summary else ():
             places.setdefault(term, "summary")

@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
-from heapq import nlargest
 from itertools import chain, pairwise
 from math import hypot, log
 from operator import attrgetter, itemgetter, mul
@@ -45,6 +44,8 @@ SUMMARY_LENGTH = 300
 _LEAST_REPORTS = 400
 # These bound the work for one report, however many there are.
 _TERMS_SEARCHED, _REPORTS_PER_TERM, _CANDIDATES, _MEMBERS_COMPARED = 12, 40, 10, 12
+# The lightest terms are not searched while together they could give no more than this share of the least cosine.
+_UNSEARCHED_SHARE = 0.7
 
 _LINK_PATH = re.compile(r"[^/]*//[^/]*([^?#]*)")
 _REPOSITORY = re.compile(r"[\w.-]+/[\w.-]+")
@@ -131,7 +132,7 @@ def _phrases(terms: Sequence[str]) -> list[str]:
     return [f"{first} {second}" for first, second in pairwise(map(_in_phrase, terms)) if first and second]
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=50_000)
 def _in_phrase(term: str) -> str | None:
     return None if term in USUAL or is_chinese(term) else term
 
@@ -173,37 +174,57 @@ def _worth(term: str, count: int, lower_case: set[str]) -> float:
 
 
 def _alike_pairs(texts: Sequence[_Text]) -> Iterator[tuple[float, _Text, _Text]]:
-    index = _index(texts)
+    index, least = _index(texts), _least_cosine(texts)
 
     @lru_cache(maxsize=1024)  # The titles of a series differ only in terms that no other has.
-    def nearest(searched: tuple[tuple[str, float], ...]) -> list[_Text]:
+    def nearest(weights: tuple[tuple[str, float], ...]) -> list[_Text]:
         near: dict[int, float] = {}
-        for term, weight in searched:
-            weights, numbers = index[term]
-            scores = dict(zip(numbers, map(weight.__mul__, weights), strict=True))
+        unseen = 0.0  # The most that a report can share beyond its score in `near`.
+        for place, (term, weight) in reversed(list(enumerate(weights))):
+            its_weights, numbers = index[term]
+            most = weight * its_weights[0]
+            if place >= _TERMS_SEARCHED or unseen + most < least * _UNSEARCHED_SHARE:
+                unseen += most
+                continue
+            if len(numbers) == _REPORTS_PER_TERM:
+                unseen += weight * its_weights[-1]
+            scores = dict(zip(numbers, map(weight.__mul__, its_weights), strict=True))
             for other in scores.keys() & near.keys():
                 scores[other] += near[other]
             near.update(scores)
-        return [texts[other] for other in sorted(near, key=near.__getitem__, reverse=True)[: _CANDIDATES + 1]]
+        needed = least - unseen - 1e-9
+        found = [other for other, score in near.items() if score >= needed]
+        return [texts[other] for other in sorted(found, key=near.__getitem__, reverse=True)[: _CANDIDATES + 1]]
 
     for text in texts:
         if text.report.event:
             continue
-        searched = sorted(text.weights.items(), key=itemgetter(1), reverse=True)[:_TERMS_SEARCHED]
-        for other in [each for each in nearest(tuple(searched)) if each is not text][:_CANDIDATES]:
+        weights = tuple(sorted(text.weights.items(), key=itemgetter(1), reverse=True))
+        for other in [each for each in nearest(weights) if each is not text][:_CANDIDATES]:
             if not _is_series(text, other) and (likeness := _likeness(text, other)) >= 1 and _has_evidence(text, other):
                 yield likeness, text, other
+
+
+def _least_cosine(texts: Sequence[_Text]) -> float:
+    """Returns the cosine that any two of the reports need at least."""
+    if not texts or not frozenset.intersection(*{text.sources for text in texts}):
+        return ALIKE
+    return ALIKE_IN_ONE_SOURCE if len({text.host for text in texts}) > 1 else ALIKE_IN_ONE_SITE
 
 
 def _index(texts: Sequence[_Text]) -> dict[str, tuple[Sequence[float], Sequence[int]]]:
     """Returns each term's greatest weights, and the numbers of the reports that have them."""
     found: dict[str, list[tuple[float, int]]] = defaultdict(list)
-    for number in reversed(range(len(texts))):  # The latest win a tie, so most of the others are dropped at a glance.
-        for term, weight in texts[number].weights.items():
+    for number, text in enumerate(texts):
+        for term, weight in text.weights.items():
             found[term].append((weight, number))
-    columns = {term: zip(*nlargest(_REPORTS_PER_TERM, pairs), strict=True) for term, pairs in found.items()}
-    # Arrays, because reading numbers from all over the memory would take most of a search's time.
-    return {term: (array("d", weights), array("l", numbers)) for term, (weights, numbers) in columns.items()}
+    index: dict[str, tuple[Sequence[float], Sequence[int]]] = {}
+    for term, pairs in found.items():
+        pairs.sort(key=itemgetter(0))  # The latest report wins a tie.
+        weights, numbers = zip(*pairs[: -_REPORTS_PER_TERM - 1 : -1], strict=True)
+        # Arrays, because reading numbers from all over the memory would take most of a search's time.
+        index[term] = array("d", weights), array("l", numbers)
+    return index
 
 
 def _likeness(first: _Text, second: _Text) -> float:

@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, filterfalse
 
 _HAN = "\u3400-\u9fff"
 _TERM = re.compile(rf"[{_HAN}]+|\d+(?:\.\d+)+|[^\W_{_HAN}]+(?:\+\+|#(?!\d))?")
@@ -110,7 +110,7 @@ def terms_of(text: str) -> list[str]:
     return list(chain.from_iterable(map(_terms_of_word, words_of(text))))
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=50_000)
 def _terms_of_word(word: str) -> tuple[str, ...]:
     if is_chinese(word):
         return tuple(word[at : at + 2] for at in range(len(word) - 1))
@@ -119,14 +119,15 @@ def _terms_of_word(word: str) -> tuple[str, ...]:
 
 def names_and_words(texts: Iterable[str]) -> tuple[set[str], set[str]]:
     """Returns the stems that the texts mostly write as names, and those that they mostly write in lower case."""
+    spelled = [_INNER_WORD.findall(text) for text in texts if text]
     balance: Counter[str] = Counter()
-    for found, times in Counter(tuple(_INNER_WORD.findall(text)) for text in texts if text).items():
+    for word, times in Counter(filter(str.islower, chain.from_iterable(spelled))).items():
+        balance[stem(word)] -= times
+    for found, times in Counter(tuple(words) for words in spelled if not all(map(str.islower, words))).items():
         # In A Title Written Like This, a first capital says nothing.
         capitals_count = any(word.islower() and len(word) > 4 and word not in FILLER for word in found)
-        for word in found:
-            if word.islower():
-                balance[stem(word)] -= times
-            elif capitals_count or not word.istitle():
+        for word in filterfalse(str.islower, found):
+            if capitals_count or not word.istitle():
                 balance[stem(word.lower())] += times
     return {term for term, n in balance.items() if n > 0} - USUAL, {term for term, n in balance.items() if n < 0}
 

@@ -124,3 +124,19 @@ def test_a_real_day_in_any_order_and_in_parts(shared):
 )
 def test_offers(title, expected):
     assert is_offer(title) == expected
+
+
+@pytest.mark.parametrize(("sources", "sites"), [(20, 20), (1, 20), (1, 1)])
+def test_leaving_out_light_terms_finds_the_same_events(monkeypatch, sources, sites):
+    rng, titles = random.Random(1), []
+    words = ["".join(rng.choices("bcdfghkmnprtvw", k=6)) for _ in range(3000)]
+    for _ in range(1200):
+        title = rng.choices(words, [1 / place for place in range(5, len(words) + 5)], k=rng.randint(4, 14))
+        titles.append(rng.choice(titles)[: rng.randint(3, 8)] + title[:5] if titles and rng.random() < 0.3 else title)
+    reports = [
+        report(" ".join(title), f"s{n % sources}", id=str(n), url=f"https://site{n % sites}.example/{n}")
+        for n, title in enumerate(titles)
+    ]
+    quick = group_reports(reports)
+    monkeypatch.setattr("browser_crawler.pipeline.events._least_cosine", lambda texts: 0)
+    assert group_reports(reports) == quick and len(set(quick.values())) < len(reports)
