@@ -16,6 +16,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
+import psutil
 from chart import draw
 from docs_site import is_main_text
 from list_site import ITEMS
@@ -26,6 +27,7 @@ from browser_crawler.browser.find import find_chromium
 HERE = Path(__file__).resolve().parent
 PEERS = HERE / "peers"
 OURS = "bc crawl"
+_MOST_STOLEN, _TRIES = 0.02, 20
 
 
 class Peer(NamedTuple):
@@ -82,7 +84,19 @@ class Bench:
         self._origin, self._python = origin, python
 
     def measure(self, tool, kind, pages, *, weigh=False):
-        """Seconds, and peak MB if it is to `weigh`. Reading a tree's memory takes time from it on a small machine."""
+        """Seconds, and peak MB if it is to `weigh`. Reading a tree's memory takes time from it on a small machine.
+
+        A virtual machine is not idle while its host gives the processor to others, so such a run is made again.
+        """
+        for _ in range(_TRIES):
+            before = stolen_seconds()
+            seconds, peak = self._run(tool, kind, pages, weigh)
+            if (share := (stolen_seconds() - before) / seconds / psutil.cpu_count()) <= _MOST_STOLEN:
+                return seconds, peak
+            print(f"  the host took {share:.0%} of the processor, so this run does not count", file=sys.stderr)
+        sys.exit("The machine is not idle.")
+
+    def _run(self, tool, kind, pages, weigh):
         with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as log:
             crawl, show = self._commands(tool, kind, pages, Path(folder))
             started = time.perf_counter()
@@ -121,6 +135,10 @@ class Bench:
             "items.jsonl",
             *chromium,
         ], show
+
+
+def stolen_seconds():
+    return getattr(psutil.cpu_times(), "steal", 0)
 
 
 def count_good(kind, items):
