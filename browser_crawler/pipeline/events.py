@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
 from itertools import chain, pairwise
 from math import hypot, log
-from operator import attrgetter, itemgetter, mul
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from browser_crawler.pipeline.headlines import (
@@ -47,6 +47,7 @@ _TERMS_SEARCHED, _REPORTS_PER_TERM, _CANDIDATES, _MEMBERS_COMPARED = 12, 40, 10,
 # The lightest terms are not searched while together they could give no more than this share of the least cosine.
 _UNSEARCHED_SHARE = 0.7
 
+_NO_NAMES: set[str] = set()
 _LINK_PATH = re.compile(r"[^/]*//[^/]*([^?#]*)")
 _REPOSITORY = re.compile(r"[\w.-]+/[\w.-]+")
 
@@ -154,13 +155,15 @@ def _weigh(texts: Sequence[_Text]) -> None:
     names, words = names_and_words(part for text in texts for part in (*text.report.titles, text.summary))
     total = max(len(texts), _LEAST_REPORTS)
     by_count = {count: log(1 + total / max(count, 2)) / log(1 + total / 2) for count in set(counts.values())}
-    rarity = {term: by_count[count] * _worth(term, count, words) for term, count in counts.items()}
-    shared = {term for term, count in counts.items() if count > 1}
+    # Most terms are phrases that one report has. They count only towards its length, and are not kept.
+    rarity = {term: by_count[count] * _worth(term, count, words) for term, count in counts.items() if count > 1}
+    del counts
     for text in texts:
         own = text.weights
-        length = hypot(*sorted(map(mul, own.values(), map(rarity.__getitem__, own))))
-        text.weights = {term: own[term] * rarity[term] / length for term in sorted(shared.intersection(own))}
-        text.rarity, text.names = rarity, text.title & names
+        weights = {term: own[term] * (rarity.get(term) or _worth(term, 1, words)) for term in own}
+        length = hypot(*sorted(weights.values()))
+        text.weights = {term: weights[term] / length for term in sorted(own.keys() & rarity.keys())}
+        text.rarity, text.names = rarity, text.title & names or _NO_NAMES
 
 
 def _worth(term: str, count: int, lower_case: set[str]) -> float:
