@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from browser_crawler.cli.common import AsJson, Headed, RouteNumber, open_in_browser, say, workspace_of
-from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import UsageError
 
 if TYPE_CHECKING:
@@ -59,7 +58,7 @@ def demo_jobs_hint(own: "Workspace") -> str | None:
     return f"The demo keeps its jobs apart from yours. List them with: {command}" if page_path(demo).exists() else None
 
 
-def _watch_shop(own: Workspace, *, headed: bool, as_json: bool, show: bool) -> None:
+def _watch_shop(own: "Workspace", *, headed: bool, as_json: bool, show: bool) -> None:
     """Crawl the sample shop before and after its prices change, and list the changes."""
     from browser_crawler.api.crawler import Crawler
     from browser_crawler.api.records import change_lines

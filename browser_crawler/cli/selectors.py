@@ -2,13 +2,15 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from browser_crawler.cli.common import opened, say, workspace_of
-from browser_crawler.config.workspace import Workspace
 from browser_crawler.errors import CrawlerError, UsageError
+
+if TYPE_CHECKING:
+    from browser_crawler.config.workspace import Workspace
 
 commands = typer.Typer()
 
@@ -109,7 +111,7 @@ def repair(
         say("Nothing is broken.")
 
 
-def _follow_company(workspace: Workspace, url: str, name: str | None, yes: bool, proxy: str | None) -> bool:
+def _follow_company(workspace: "Workspace", url: str, name: str | None, yes: bool, proxy: str | None) -> bool:
     """Add a careers page to its board, and tell whether the address is one."""
     from browser_crawler.signals import run_until_stopped
     from browser_crawler.suggest.careers import find_careers

@@ -27,6 +27,7 @@ def test_help_imports_no_browser_or_database_library():
     imported = set(re.findall(r"\| +(\w+)", done.stderr))
     assert "typer" in imported
     assert not imported & {"playwright", "playwright_stealth", "peewee", "playhouse", "sqlite3", "psycopg", "bs4"}
+    assert "pydantic" not in imported  # With the settings, it would take longer than all the rest.
     assert all(f"  {name} " in done.stdout for name in ("demo", "sources", "init", "doctor"))
 
 
