@@ -12,7 +12,7 @@ from browser_crawler.clock import iso
 from browser_crawler.config.workspace import Workspace
 from browser_crawler.digest.preferences import preferences_of
 from browser_crawler.digest.ranking import RankedStory, top_stories
-from browser_crawler.digest.stories import DAY, stories_between
+from browser_crawler.digest.stories import DAY, leading_stories, stories_between
 from browser_crawler.i18n import Translator
 from browser_crawler.model.items import clean_text
 from browser_crawler.store.stories import count_first_seen
@@ -21,6 +21,7 @@ from browser_crawler.views.filters import shorten
 FEED_STORIES = 1_000
 FEED_PERIOD = timedelta(days=7)
 _BEST_SHARE = 0.7  # Of a full feed, at most this much is kept for each day's best stories.
+_MOST_RANKED = 2_000  # Of an earlier day's stories. Every refresh of the site ranks them again.
 
 
 @dataclass(frozen=True)
@@ -44,12 +45,17 @@ def recent_feed(workspace: Workspace, now: datetime, last_day: Sequence[RankedSt
 def _recent_stories(workspace: Workspace, now: datetime, last_day: Sequence[RankedStory]) -> list[RankedStory]:
     """Returns the period's stories. If they are too many, each day's best stay, and then the newest."""
     reader, since = (workspace.settings.filter, preferences_of(workspace)), now - FEED_PERIOD
-    if count_first_seen(since) <= FEED_STORIES:
+    if count_first_seen(since, now + DAY) <= FEED_STORIES:
         return stories_between(since, now + DAY, *reader)
     ends = [now - DAY * back for back in range(1, FEED_PERIOD.days + 1)]
-    today = [story for story in last_day if story.first_seen > ends[0]]
-    days = [today, *(stories_between(start, end, *reader) for end, start in pairwise(ends))]
-    each_day = max(1, int(FEED_STORIES * _BEST_SHARE / len(days)))
+    each_day = max(1, int(FEED_STORIES * _BEST_SHARE / len(ends)))
+    days = [[story for story in last_day if story.first_seen > ends[0]]]
+    for end, start in pairwise(ends):
+        if count_first_seen(start, end) <= _MOST_RANKED:
+            days.append(stories_between(start, end, *reader))
+        else:
+            room = FEED_STORIES - sum(map(len, days))
+            days.append(leading_stories(start, end, *reader, each_source=2 * each_day, newest=room))
     best = {story.id for day in days for story in top_stories(day, each_day)}
     stories = [story for day in days for story in day]
     return sorted(stories, key=lambda story: (story.id in best, story.first_seen), reverse=True)[:FEED_STORIES]

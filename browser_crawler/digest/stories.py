@@ -12,6 +12,7 @@ from browser_crawler.store.stories import (
     entries_listed,
     entries_of_editions,
     events_carried_before,
+    leading_entries,
     source_titles,
 )
 
@@ -28,6 +29,14 @@ def stories_between(
     """Returns the stories first seen after `since` and up to `until`."""
     group_new_stories()
     stories = _ranked(entries_first_seen(since, until), rules, preferences)
+    return [story for story in stories if story.first_seen > since]
+
+
+def leading_stories(
+    since: datetime, until: datetime, rules: FilterRules, preferences: Preferences, *, each_source: int, newest: int
+) -> list[RankedStory]:
+    """Returns those of `stories_between` that can lead it, and the newest. Only they are read and ranked."""
+    stories = _ranked(leading_entries(since, until, each_source, newest), rules, preferences)
     return [story for story in stories if story.first_seen > since]
 
 

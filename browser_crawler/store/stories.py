@@ -60,8 +60,24 @@ def entries_first_seen(since: datetime, until: datetime) -> list[StoryItem]:
     return _entries(with_same_event(stories), until)
 
 
-def count_first_seen(since: datetime) -> int:
-    return int(Story.select().where(Story.first_seen > since).count())
+def leading_entries(since: datetime, until: datetime, each_source: int, newest: int) -> list[StoryItem]:
+    """Returns the part of `entries_first_seen` that can lead the ranking, and the `newest` stories.
+
+    That is each source's items with the highest counts or places, and whatever has more than one item.
+    """
+    item, in_time = StoredItem.alias("listed"), (Story.first_seen > since) & (Story.first_seen <= until)
+    merits = (fn.COALESCE(item.score, 0).desc(), fn.COALESCE(item.comments, 0).desc(), item.position.asc(nulls="last"))
+    place = fn.ROW_NUMBER().over(partition_by=[item.source], order_by=merits).alias("place")
+    size = fn.COUNT(item.id).over(partition_by=[EVENT]).alias("size")
+    rank = fn.ROW_NUMBER().over(order_by=[Story.first_seen.desc()]).alias("age")
+    listed = Story.select(Story.id, place, size, rank).join(item, on=item.story == Story.id).where(in_time, ~item.old)
+    day: Any = listed.alias("day")
+    leading = day.select_from(day.c.id).where((day.c.place <= each_source) | (day.c.size > 1) | (day.c.age <= newest))
+    return _entries(with_same_event(leading), until)
+
+
+def count_first_seen(since: datetime, until: datetime) -> int:
+    return int(Story.select().where(Story.first_seen > since, Story.first_seen <= until).count())
 
 
 def titles_first_seen(since: datetime, until: datetime) -> list[tuple[str, datetime, str, str | None, str]]:

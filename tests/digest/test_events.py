@@ -152,6 +152,20 @@ def test_the_order_of_a_feed_or_of_dates_is_no_ranking(home, site):
     ] * 3
 
 
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"], indirect=True)
+def test_a_crowded_day_gives_the_feed_the_same_stories_from_its_leading_ones(home, database, monkeypatch):
+    monkeypatch.setattr(feeds, "FEED_STORIES", 20)
+    for n in range(60):
+        store(item(f"Entry {n}", "ab"[n % 2], score=n * 37 % 61), at=NOW - 3 * DAY - n * HOUR / 10)
+    store(*(item("Shared", source, url="https://example.com/s", score=0) for source in "ab"), at=NOW - 3.9 * DAY)
+    store(item("Today"))
+    write_site(home, NOW)
+    of_all = [entry["title"] for entry in feed(home)]
+    monkeypatch.setattr(feeds, "_MOST_RANKED", 10)
+    write_site(home, NOW)
+    assert [entry["title"] for entry in feed(home)] == of_all and len(of_all) == 20 and "Shared" in of_all
+
+
 def test_a_full_feed_keeps_each_days_best(home, monkeypatch):
     monkeypatch.setattr(feeds, "FEED_STORIES", 20)
     store(
