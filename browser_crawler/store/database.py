@@ -92,7 +92,9 @@ def open_sqlite(path: Path) -> None:
 def open_postgres(url: str) -> None:
     close_database()
     if not (find_spec("psycopg") and find_spec("procrastinate")):
-        raise UsageError("PostgreSQL needs an extra. In the clone, run ./install.sh or pip install '.[postgres]'.")
+        raise UsageError(
+            "PostgreSQL needs browser-crawler[postgres]. In the clone, run ./install.sh or pip install '.[postgres]'."
+        )
     import psycopg
 
     from browser_crawler.store.postgres import Postgres
