@@ -1,6 +1,7 @@
 """Gives each new story its event, and finds the stories of an event."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import cache, lru_cache
 from typing import Any
@@ -76,21 +77,20 @@ def _reports(condition: Any) -> list[Report]:
     ).join(item, on=item.story == Story.id)
     moment: Any = lru_cache(maxsize=4096)(Story.first_seen.python_value)  # A page's items share their time.
     sources_of = cache(lambda source: frozenset([source]))
-    reports: dict[str, Report] = {}
+    by_story: dict[str, list[Report]] = defaultdict(list)
     rows = db.execute(query.where(condition, ~item.old).order_by(item.id)).fetchall()
     for story, event, edition, time, source, title, summary, url in rows:
         about = (title,), summary or "", url
-        report = Report(story, event or (edition and story), moment(time), sources_of(source), *about)
-        reports[story] = _merged(reports[story], report) if story in reports else report
-    return list(reports.values())
+        by_story[story].append(Report(story, event or (edition and story), moment(time), sources_of(source), *about))
+    return [reports[0] if len(reports) == 1 else _merged(reports) for reports in by_story.values()]
 
 
-def _merged(first: Report, later: Report) -> Report:
-    return first._replace(
-        time=max(first.time, later.time),
-        sources=first.sources | later.sources,
-        titles=first.titles if later.titles[0] in first.titles else first.titles + later.titles,
-        summary=max(first.summary, later.summary, key=len),
+def _merged(reports: Sequence[Report]) -> Report:
+    return reports[0]._replace(
+        time=max(each.time for each in reports),
+        sources=frozenset(source for each in reports for source in each.sources),
+        titles=tuple(dict.fromkeys(title for each in reports for title in each.titles)),
+        summary=max((each.summary for each in reports), key=len),
     )
 
 
